@@ -1,0 +1,43 @@
+# Compiler settings, and the functions that declare this project's targets.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+
+add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
+  -Wno-missing-field-initializers -ffunction-sections -fdata-sections)
+if(CUDATAP_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(CUDATAP_SANITIZE)
+  add_compile_options(-fsanitize=${CUDATAP_SANITIZE} -fno-sanitize-recover=all
+    -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${CUDATAP_SANITIZE})
+endif()
+
+# The build tree has the layout of an installation, so bin/cudatap finds its library the same way.
+set(CUDATAP_LIBRARY_DIR lib/cudatap)
+
+# Makes the current folder's headers visible, as "path/from/root.h", to TARGET and to the targets
+# that link it, and to no other: an include against the layering fails the build.
+function(cudatap_share_headers target)
+  file(RELATIVE_PATH folder "${PROJECT_SOURCE_DIR}" "${CMAKE_CURRENT_SOURCE_DIR}")
+  set(root "${PROJECT_BINARY_DIR}/include/${target}")
+  get_filename_component(parent "${root}/${folder}" DIRECTORY)
+  file(MAKE_DIRECTORY "${parent}")
+  file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}" "${root}/${folder}" SYMBOLIC)
+  target_include_directories(${target} PUBLIC "${root}")
+endfunction()
+
+# cudatap_library(NAME SOURCES ... [PUBLIC libraries...] [PRIVATE libraries...])
+function(cudatap_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PUBLIC;PRIVATE")
+  add_library(${name} STATIC ${arg_SOURCES})
+  set_target_properties(${name} PROPERTIES
+    CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  target_link_libraries(${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+  cudatap_share_headers(${name})
+endfunction()

@@ -1,0 +1,98 @@
+#include "common/base/file.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/base/error.h"
+
+namespace cudatap {
+
+File::File(std::string path, int flags)
+    : path_(std::move(path)), fd_(open(path_.c_str(), flags | O_CLOEXEC, S_IRUSR | S_IWUSR)) {
+  if (fd_ < 0) {
+    const int cause = errno;
+    throw SystemError(((flags & O_CREAT) != 0 ? "cannot create " : "cannot open ") + path_, cause);
+  }
+}
+
+File::~File() {
+  if (fd_ >= 0) close(fd_);
+}
+
+uint64_t File::size() const {
+  struct stat status {};
+  if (fstat(fd_, &status) != 0) throw SystemError("cannot read " + path_);
+  return status.st_size;
+}
+
+void File::check_size_limit(uint64_t end) const {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && end > limit.rlim_cur) {
+    throw SystemError("cannot write " + path_, EFBIG);
+  }
+}
+
+void File::reserve(uint64_t offset, uint64_t size) {
+  check_size_limit(offset + size);
+  int failure = EINTR;
+  while (failure == EINTR) {
+    failure = posix_fallocate(fd_, static_cast<off_t>(offset), static_cast<off_t>(size));
+  }
+  if (failure != 0) throw SystemError("cannot write " + path_, failure);
+}
+
+void File::write_at(uint64_t offset, Bytes bytes) {
+  check_size_limit(offset + bytes.size());
+  while (!bytes.empty()) {
+    const ssize_t written = pwrite(fd_, bytes.data(), bytes.size(), static_cast<off_t>(offset));
+    if (written < 0 && errno == EINTR) continue;
+    if (written < 0) throw SystemError("cannot write " + path_);
+    bytes = bytes.subspan(written);
+    offset += written;
+  }
+}
+
+void File::truncate(uint64_t size) {
+  if (ftruncate(fd_, static_cast<off_t>(size)) != 0) throw SystemError("cannot write " + path_);
+}
+
+Mapping::Mapping(const File& file, Access access, uint64_t offset, size_t size) {
+  if (size == 0) return;
+  const int protection = access == Access::write ? PROT_READ | PROT_WRITE : PROT_READ;
+  void* address =
+      mmap(nullptr, size, protection, MAP_SHARED, file.fd(), static_cast<off_t>(offset));
+  if (address == MAP_FAILED) throw SystemError("cannot map " + file.path());
+  data_ = static_cast<std::byte*>(address);
+  size_ = size;
+}
+
+Mapping::Mapping(const std::string& path) {
+  const File file(path, O_RDONLY);
+  *this = Mapping(file, Access::read, 0, file.size());
+}
+
+Mapping::~Mapping() {
+  if (data_ != nullptr) munmap(data_, size_);
+}
+
+std::string read_file(const std::string& path) {
+  constexpr size_t kStep = 16384;
+  const File file(path, O_RDONLY);
+  std::string content;
+  for (size_t size = 0;;) {
+    content.resize(size + kStep);
+    const ssize_t got = read(file.fd(), content.data() + size, kStep);
+    if (got < 0 && errno == EINTR) continue;
+    if (got < 0) throw SystemError("cannot read " + path);
+    if (got == 0) {
+      content.resize(size);
+      return content;
+    }
+    size += got;
+  }
+}
+
+}  // namespace cudatap

@@ -1,0 +1,21 @@
+#include "common/base/hash.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "common/base/hex.h"
+
+namespace cudatap {
+
+std::string Hash::hex() const {
+  XXH128_canonical_t canonical;
+  XXH128_canonicalFromHash(&canonical, {.low64 = low, .high64 = high});
+  return to_hex(bytes_of(canonical));
+}
+
+Hash hash_of(Bytes bytes) {
+  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
+  return {hash.high64, hash.low64};
+}
+
+}  // namespace cudatap

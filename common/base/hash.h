@@ -1,0 +1,28 @@
+// The content hash that names code, cubins and constant values: XXH3, 128 bits.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include "common/base/bytes.h"
+
+namespace cudatap {
+
+struct Hash {
+  uint64_t high = 0;
+  uint64_t low = 0;
+
+  bool operator==(const Hash&) const = default;
+  // 32 lower-case digits, as `xxhsum -H2` prints them.
+  std::string hex() const;
+};
+
+Hash hash_of(Bytes bytes);
+
+}  // namespace cudatap
+
+template <>
+struct std::hash<cudatap::Hash> {
+  size_t operator()(const cudatap::Hash& value) const noexcept { return value.low; }
+};

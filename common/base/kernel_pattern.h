@@ -1,0 +1,30 @@
+// Kernel names: demangling, and the REGEX that `--kernel` searches in them.
+#pragma once
+
+#include <regex.h>
+
+#include <string>
+
+namespace cudatap {
+
+// Returns `name` itself where it is not a mangled C++ name.
+std::string demangle(const std::string& name);
+
+// A POSIX extended regular expression, as `grep -E` takes it, plus \d for a digit. It comes from
+// the C library, so the preloaded library and the reading commands select the same kernels.
+class KernelPattern {
+ public:
+  // Throws Error for a malformed expression.
+  explicit KernelPattern(const std::string& expression);
+  ~KernelPattern();
+  KernelPattern(const KernelPattern&) = delete;
+  KernelPattern& operator=(const KernelPattern&) = delete;
+
+  // Searches the mangled and the demangled name.
+  bool matches(const std::string& mangled_name) const;
+
+ private:
+  regex_t compiled_{};
+};
+
+}  // namespace cudatap

@@ -23,13 +23,13 @@ set(CUDATAP_LIBRARY_DIR lib/cudatap)
 
 # Makes the current folder's headers visible, as "path/from/root.h", to TARGET and to the targets
 # that link it, and to no other: an include against the layering fails the build.
-function(cudatap_share_headers target)
+function(cudatap_share_headers target scope)
   file(RELATIVE_PATH folder "${PROJECT_SOURCE_DIR}" "${CMAKE_CURRENT_SOURCE_DIR}")
   set(root "${PROJECT_BINARY_DIR}/include/${target}")
   get_filename_component(parent "${root}/${folder}" DIRECTORY)
   file(MAKE_DIRECTORY "${parent}")
   file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}" "${root}/${folder}" SYMBOLIC)
-  target_include_directories(${target} PUBLIC "${root}")
+  target_include_directories(${target} ${scope} "${root}")
 endfunction()
 
 # cudatap_library(NAME SOURCES ... [PUBLIC libraries...] [PRIVATE libraries...])
@@ -39,5 +39,12 @@ function(cudatap_library name)
   set_target_properties(${name} PROPERTIES
     CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
   target_link_libraries(${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
-  cudatap_share_headers(${name})
+  cudatap_share_headers(${name} PUBLIC)
+endfunction()
+
+# cudatap_header_library(NAME [libraries...])
+function(cudatap_header_library name)
+  add_library(${name} INTERFACE)
+  target_link_libraries(${name} INTERFACE ${ARGN})
+  cudatap_share_headers(${name} INTERFACE)
 endfunction()

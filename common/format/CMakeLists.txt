@@ -1,0 +1,1 @@
+cudatap_header_library(common_format common_base)

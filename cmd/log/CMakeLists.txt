@@ -1,0 +1,1 @@
+cudatap_library(cmd_log SOURCES log.cpp PRIVATE spdlog::spdlog)

@@ -1,0 +1,15 @@
+// cudatap's own words, on stderr: "cudatap: MESSAGE".
+#pragma once
+
+#include <string_view>
+
+namespace cudatap::log {
+
+void info(std::string_view message);
+void warning(std::string_view message);
+void error(std::string_view message);
+
+// Leaves only warnings and errors.
+void be_quiet();
+
+}  // namespace cudatap::log

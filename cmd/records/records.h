@@ -1,0 +1,246 @@
+// The records of a run file as typed values. docs/run-format.md gives each field's meaning.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/base/bytes.h"
+#include "common/format/kinds.h"
+
+namespace cudatap::run {
+
+inline constexpr std::string_view kFormat = "cudatap-run";
+inline constexpr int kVersion = 1;
+
+using Id = uint32_t;
+using Dimensions = std::array<uint32_t, 3>;
+// Empty if the call never returned.
+using Result = std::optional<int32_t>;
+
+struct Options {
+  std::optional<std::string> kernel;
+  uint64_t launch_skip = 0;
+  std::optional<uint64_t> launch_count;
+  std::optional<uint64_t> max_size;
+  bool timing = false;
+  bool verify = false;
+  std::string cupti = "auto";
+};
+
+struct Header {
+  std::string tool;
+  std::vector<std::string> command;
+  std::string host;
+  std::string started;
+  bool address_randomisation = true;
+  Options options;
+};
+
+struct Process {
+  Id id = 0;
+  int32_t pid = 0;
+  int32_t parent_pid = 0;
+  uint64_t time = 0;
+  std::string executable;
+  std::vector<std::string> command;
+  std::map<std::string, std::string> environment;
+  int32_t driver_version = 0;
+};
+
+struct Thread {
+  Id id = 0;
+  Id process = 0;
+  int32_t tid = 0;
+};
+
+struct Context {
+  Id id = 0;
+  Id process = 0;
+  uint64_t handle = 0;
+  std::optional<int32_t> device;
+  std::string device_name;
+  std::optional<uint32_t> sm;
+};
+
+struct Stream {
+  Id id = 0;
+  Id context = 0;
+  StreamKind kind = StreamKind::legacy;
+  uint64_t handle = 0;
+};
+
+struct ConstantSymbol {
+  std::string name;
+  uint32_t offset = 0;
+  uint32_t size = 0;
+  std::vector<uint32_t> address_offsets;
+};
+
+struct Module {
+  Id id = 0;
+  Id context = 0;
+  CodeSource source = CodeSource::unknown;
+  std::string cubin;
+  std::optional<uint32_t> sm;
+  std::vector<ConstantSymbol> constants;
+};
+
+struct Parameter {
+  uint32_t offset = 0;
+  uint32_t size = 0;
+
+  bool operator==(const Parameter&) const = default;
+};
+
+struct Kernel {
+  Id id = 0;
+  Id module = 0;
+  std::string name;
+  std::string code;
+  std::optional<std::vector<Parameter>> params;
+  ConstantUse constants = ConstantUse::unknown;
+};
+
+// Like Launch, it views bytes that its producer owns.
+struct Constants {
+  Id id = 0;
+  Bytes bytes;
+};
+
+struct Attribute {
+  uint32_t id = 0;
+  std::string name;
+  std::map<std::string, double> fields;
+  std::optional<uint64_t> address;
+};
+
+struct Launch {
+  // Empty for a captured launch.
+  std::optional<uint64_t> n;
+  Id kernel = 0;
+  Id stream = 0;
+  Id thread = 0;
+  uint64_t time = 0;
+  Result result;
+  LaunchApi api = LaunchApi::plain;
+  Dimensions grid{};
+  Dimensions block{};
+  uint32_t shared = 0;
+  std::vector<Attribute> attributes;
+  Bytes params;
+  bool extra = false;
+  std::vector<uint32_t> unreadable;
+  std::optional<Id> constants;
+  std::string constants_unknown;
+};
+
+struct GraphLaunch {
+  Id thread = 0;
+  Id stream = 0;
+  uint64_t time = 0;
+  uint64_t handle = 0;
+  Result result;
+};
+
+struct Allocation {
+  Id id = 0;
+  Id thread = 0;
+  Id context = 0;
+  uint64_t time = 0;
+  AllocationKind kind = AllocationKind::device;
+  uint64_t address = 0;
+  uint64_t size = 0;
+  std::optional<uint64_t> pitch;
+  std::optional<uint64_t> device_address;
+  std::string name;
+  std::optional<Id> stream;
+};
+
+struct Free {
+  Id thread = 0;
+  uint64_t time = 0;
+  uint64_t address = 0;
+  std::optional<Id> allocation;
+  std::optional<Id> stream;
+  bool implicit = false;
+  Result result;
+};
+
+// A `map` or an `unmap` record.
+struct MapChange {
+  bool mapped = true;
+  Id thread = 0;
+  uint64_t time = 0;
+  uint64_t address = 0;
+  uint64_t size = 0;
+};
+
+struct CopySide {
+  MemoryKind memory = MemoryKind::unified;
+  uint64_t address = 0;
+  std::optional<uint64_t> pitch;
+};
+
+struct Copy {
+  Id thread = 0;
+  Id stream = 0;
+  uint64_t time = 0;
+  CopySide to;
+  CopySide from;
+  uint64_t width = 0;
+  uint64_t height = 1;
+  uint64_t depth = 1;
+  bool async = false;
+  bool captured = false;
+  Result result;
+};
+
+struct Memset {
+  Id thread = 0;
+  Id stream = 0;
+  uint64_t time = 0;
+  uint64_t address = 0;
+  uint32_t value = 0;
+  uint32_t element_size = 1;
+  uint64_t width = 0;
+  uint64_t height = 1;
+  std::optional<uint64_t> pitch;
+  bool async = false;
+  bool captured = false;
+  Result result;
+};
+
+struct Timing {
+  uint64_t launch = 0;
+  uint64_t start = 0;
+  uint64_t end = 0;
+};
+
+struct Gap {
+  std::string kind;
+  std::string message;
+};
+
+struct Verification {
+  uint64_t kernels = 0;
+  uint64_t missing = 0;
+  bool finished = false;
+};
+
+struct End {
+  std::optional<int32_t> exit_code;
+  std::optional<int32_t> signal;
+  uint64_t duration = 0;
+  uint64_t launches = 0;
+  uint64_t launches_seen = 0;
+  std::vector<Gap> gaps;
+  std::vector<std::string> notes;
+  std::optional<Verification> verify;
+};
+
+}  // namespace cudatap::run

@@ -1,0 +1,33 @@
+"""The fixtures and markers that all of the Python tests share."""
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+import harness  # noqa: E402
+
+
+def pytest_report_header():
+    driver = "the real one" if harness.ON_GPU else "the stand-in"
+    return f"build: {harness.BUILD}, driver: {driver}, sanitizers: {harness.SANITIZE or 'none'}"
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu") and not harness.ON_GPU:
+        pytest.skip("needs a real GPU: set CUDATAP_TEST_GPU=1")
+    if item.get_closest_marker("stand_in") and harness.ON_GPU:
+        pytest.skip("needs the stand-in driver: unset CUDATAP_TEST_GPU")
+
+
+@pytest.fixture
+def cudatap(tmp_path):
+    """The built cudatap, working in a folder of the test's own."""
+    with harness.Cudatap(tmp_path) as tool:
+        yield tool
+
+
+@pytest.fixture(scope="module")
+def module_cudatap(tmp_path_factory):
+    """The same, for a recording that several tests of a file read."""
+    with harness.Cudatap(tmp_path_factory.mktemp("module")) as tool:
+        yield tool

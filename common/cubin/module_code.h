@@ -31,7 +31,15 @@ struct KernelCode {
   std::optional<uint32_t> registers;
 };
 
-// Holds views into the bytes that it was made from. Damaged input throws Error.
+struct ParameterSlot {
+  uint32_t offset = 0;  // From the first byte of the parameters, as cuFuncGetParamInfo gives it
+  uint32_t size = 0;
+
+  bool operator==(const ParameterSlot&) const = default;
+};
+
+// Holds views into the bytes that it was made from, and never changes, so threads can share it.
+// Damaged input throws Error, from any method.
 class ModuleCode {
  public:
   virtual ~ModuleCode() = default;
@@ -45,6 +53,11 @@ class ModuleCode {
   virtual std::vector<Variable> constants() const = 0;
   // Every __device__ and __managed__ variable.
   virtual std::vector<Variable> globals() const = 0;
+  // In the order of declaration. Empty for PTX, or if the module has no such kernel.
+  virtual std::optional<std::vector<ParameterSlot>> parameters(std::string_view kernel) const = 0;
+  // What a variable holds at load, before the loader fills in addresses. Empty for PTX, for an
+  // unknown name, and for a variable that starts as zeros.
+  virtual Bytes initial_bytes(std::string_view variable) const = 0;
 };
 
 std::unique_ptr<ModuleCode> read_cubin(Bytes cubin);

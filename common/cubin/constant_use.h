@@ -1,0 +1,11 @@
+// Decides whether a kernel can read __constant__ data. docs/cubins.md gives the reasoning.
+#pragma once
+
+#include "common/cubin/reach.h"
+
+namespace cudatap {
+
+// A wrong "false" hides a changed constant and a wrong "true" costs a copy, so doubt gives true.
+bool may_read_constants(const Cubin& cubin, const Reach& reach);
+
+}  // namespace cudatap

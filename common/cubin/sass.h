@@ -1,0 +1,56 @@
+// Decodes the constant operands and the calls of 128-bit machine instructions (sm_70 and later).
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+namespace cudatap {
+
+constexpr unsigned kParameterBank = 0;  // The driver's fields, then the parameters
+constexpr unsigned kVariableBank = 3;   // __constant__ variables
+constexpr unsigned kAddressBank = 4;    // 8-byte slots that the loader fills with addresses
+
+struct Instruction {
+  uint64_t low;
+  uint64_t high;
+};
+
+// What differs between the architectures whose machine code is known.
+struct Architecture {
+  // Where bank 0 holds the 8-byte generic address of the __constant__ variables.
+  uint32_t constant_space_field;
+};
+
+// Empty where the encoding has not been checked against nvdisasm.
+std::optional<Architecture> known_architecture(unsigned sm);
+
+// c[bank][index + offset]
+struct ConstantOperand {
+  std::optional<unsigned> bank;  // Empty where a register chooses it
+  uint32_t offset = 0;
+  uint32_t size = 0;  // Of a load. An inline operand counts as 4, though it may be an aligned 8.
+  bool indexed = false;
+};
+
+std::optional<ConstantOperand> constant_operand(Instruction instruction);
+
+// The same instruction, with 0 as its constant operand's offset.
+Instruction without_constant_offset(Instruction instruction);
+
+// Whether it calls or jumps to an absolute address, or calls through a register or a constant.
+// All other control flow stays in the section, or returns to a caller.
+bool may_leave_section(Instruction instruction);
+
+// The register that indexes an LDC.
+std::optional<unsigned> index_register(Instruction instruction);
+
+// MOV Rd, value
+struct ImmediateMove {
+  unsigned destination;
+  uint32_t value;
+};
+
+std::optional<ImmediateMove> immediate_move(Instruction instruction);
+Instruction without_immediate(Instruction instruction);
+
+}  // namespace cudatap

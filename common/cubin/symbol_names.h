@@ -1,0 +1,22 @@
+// What the names in a cubin or in PTX tell about their symbols.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace cudatap {
+
+// A string literal, such as $str$2. Its number depends on the rest of the module.
+bool is_literal(std::string_view name);
+
+// A variable that no source declares: a literal, or a table of the math library.
+bool is_compiler_made(std::string_view name);
+
+// A function that the driver supplies, and that runs none of the module's code.
+bool is_leaf_system_call(std::string_view name);
+
+// Leaves out the file identifier that nvcc puts in internal names. It changes with the file's path
+// and with the file's first definition.
+std::string without_file_id(std::string_view name);
+
+}  // namespace cudatap

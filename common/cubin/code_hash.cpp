@@ -72,8 +72,8 @@ class Digest {
   }
 
   bool add_slots(const ConstantOperand& operand) {
-    // A load is at most 32 bytes wide. The limit keeps a damaged table from costing more.
-    constexpr size_t kMostSlots = 4;
+    // The limit keeps a damaged table from costing more than a sound one.
+    constexpr size_t kMostSlots = kWidestConstantLoad / kAddressSize;
     const auto slots = cubin_.address_slots(operand.offset, operand.size);
     if (slots.empty() || slots.size() > kMostSlots) return false;
     for (const Relocation& slot : slots) {

@@ -11,7 +11,7 @@ bool leads_to_constants(const ConstantOperand& operand, const Architecture& arch
   if (!operand.bank || *operand.bank == kVariableBank) return true;
   // With the generic address of constant space, any load or callee can read it.
   const uint32_t field = architecture.constant_space_field;
-  return *operand.bank == kParameterBank && operand.offset < field + sizeof(uint64_t) &&
+  return *operand.bank == kParameterBank && operand.offset < field + kAddressSize &&
          operand.offset + operand.size > field;
 }
 
@@ -35,6 +35,7 @@ bool leads_to_constants(const Reach& reach, const Elf& elf, const Architecture& 
 
 bool may_read_constants(const Cubin& cubin, const Reach& reach) {
   const Elf& elf = cubin.elf();
+  if (elf.is_linked() && cubin.constants().empty()) return false;
   const std::optional<Architecture> architecture = known_architecture(elf.sm());
   if (!architecture || leads_to_constants(reach, elf, *architecture)) return true;
   return reach.indexes_address_bank &&

@@ -8,7 +8,6 @@
 namespace cudatap {
 namespace {
 
-constexpr uint64_t kSlotSize = 8;
 constexpr uint64_t kBankSize = 0x10000;
 
 template <class Map, class Key>
@@ -42,7 +41,7 @@ void Cubin::index_sections() {
     if (section.name == ".nv.constant4") address_bank_ = index;
     if (index == address_bank_ || space_of(section) != Space::other) {
       relocation_count += (data_relocations_[index] = elf_.relocations(index)).size();
-      if (relocation_count > elf_.file_size() / kSlotSize) {
+      if (relocation_count > elf_.file_size() / kAddressSize) {
         throw Error("the cubin is damaged: its relocation tables overlap");
       }
     }
@@ -118,7 +117,7 @@ std::span<const Relocation> Cubin::addresses_in(const Symbol& variable) const {
 
 std::span<const Relocation> Cubin::address_slots(uint64_t offset, uint64_t size) const {
   // Code may read the two halves of a slot apart.
-  return addresses_in(address_bank_, offset - offset % kSlotSize, size + offset % kSlotSize);
+  return addresses_in(address_bank_, offset - offset % kAddressSize, size + offset % kAddressSize);
 }
 
 std::span<const Relocation> Cubin::addresses_in(uint32_t section, uint64_t offset,

@@ -10,6 +10,8 @@
 
 namespace cudatap {
 
+constexpr uint64_t kAddressSize = 8;
+
 enum class Space { constant, global, other };
 
 Space space_of(const Section& section);

@@ -68,7 +68,12 @@ class CubinCode final : public ModuleCode {
       Variable variable{.name = std::string(source.name), .size = source.size};
       if (space == Space::constant) variable.bank_offset = static_cast<uint32_t>(source.value);
       for (const Relocation& address : cubin_.addresses_in(source)) {
-        variable.address_offsets.push_back(static_cast<uint32_t>(address.offset - source.value));
+        const auto offset = static_cast<uint32_t>(address.offset - source.value);
+        // A pointer in a packed structure has a relocation for each of its bytes.
+        if (variable.address_offsets.empty() ||
+            offset - variable.address_offsets.back() >= kAddressSize) {
+          variable.address_offsets.push_back(offset);
+        }
       }
       found.push_back(std::move(variable));
     }

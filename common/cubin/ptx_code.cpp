@@ -16,6 +16,11 @@ bool is_code(const PtxDeclaration& declaration) {
   return declaration.kind == Kind::entry || declaration.kind == Kind::function;
 }
 
+// One colon ends a label. Two are part of a qualifier, as in .shared::cta.
+bool defines_label(const std::vector<std::string_view>& tokens, size_t i) {
+  return i + 2 < tokens.size() && tokens[i + 1] == ":" && tokens[i + 2] != ":";
+}
+
 // Goes through an entry and all that it names. PTX reads constant space only by naming it or one of
 // its variables, so the tokens decide.
 class EntryWalk {
@@ -67,16 +72,10 @@ class EntryWalk {
   }
 
   void append_code(const std::vector<std::string_view>& tokens) {
-    // One colon ends a label. Two are part of a qualifier, as in .shared::cta.
-    const auto defines_label = [&](size_t i) {
-      return is_ptx_name(tokens[i]) && i + 2 < tokens.size() && tokens[i + 1] == ":" &&
-             tokens[i + 2] != ":" &&
-             (i == 0 || tokens[i - 1] != ":" || i < 2 || tokens[i - 2] != ":");
-    };
     std::unordered_set<std::string_view> labels;
     std::unordered_set<std::string_view> mentioned;
     for (size_t i = 0; i < tokens.size(); ++i) {
-      if (is_ptx_name(tokens[i])) (defines_label(i) ? labels : mentioned).insert(tokens[i]);
+      if (is_ptx_name(tokens[i])) (defines_label(tokens, i) ? labels : mentioned).insert(tokens[i]);
     }
 
     // The compiler numbers these across the whole module.
@@ -89,7 +88,7 @@ class EntryWalk {
         append(token);
       } else if (const PtxDeclaration* target = module_.find(token)) {
         append('@' + std::to_string(number_of(*target)));
-      } else if (defines_label(i) && !mentioned.contains(token)) {
+      } else if (defines_label(tokens, i) && !mentioned.contains(token)) {
         ++i;  // Only line tables refer to it
       } else if (labels.contains(token) || token.starts_with("__local_depot")) {
         append('#' +

@@ -66,18 +66,18 @@ class Walk {
     spend(routine.code.size() + routine.literals.size());
     add(routine.relocations);
     add(routine.literal_relocations);
-    if (known_architecture(elf_.sm())) decode(routine);
+    if (const auto architecture = known_architecture(elf_.sm())) decode(routine, *architecture);
     return routine;
   }
 
-  void decode(Routine& routine) {
+  void decode(Routine& routine, const Architecture& architecture) {
     const Bytes info = cubin_.function_info(routine.section);
     spend(info.size());
     const std::vector<uint32_t> system_calls = system_call_offsets(info);
     CheckedReader reader(routine.code, "the cubin's machine code");
     for (size_t index = 0; reader.remaining() > 0; ++index) {
       const auto instruction = reader.next<Instruction>();
-      if (const auto operand = constant_operand(instruction)) {
+      if (const auto operand = constant_operand(instruction, architecture)) {
         routine.constant_operands.push_back({index, *operand});
         if (operand->bank == kAddressBank && operand->indexed) {
           reach_.indexes_address_bank = true;

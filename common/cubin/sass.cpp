@@ -36,22 +36,44 @@ constexpr Field kUsesUniformRegister{91, 1};
 constexpr uint32_t kFormConstantC = 3;
 constexpr uint32_t kFormConstantB = 5;
 constexpr uint32_t kZeroRegister = 255;
+constexpr uint32_t kOffsetMask = 0xffff;  // A bank has 64 KB, and offsets wrap
 
 constexpr uint32_t kLdc = 0xb82;
 constexpr uint32_t kUldc = 0xab9;
+constexpr uint32_t kUldcIndexed = 0xabb;
 constexpr uint32_t kLdcu = 0x7ac;
+constexpr uint32_t kLdcu256 = 0xdac;
+// These read cx[URn][...]. With kLdcu256, they are the constant loads outside forms 3 and 5.
+constexpr uint32_t kLdcAnyBank = 0x582;
+constexpr uint32_t kLdcu256AnyBank = 0x5ac;
+// These are of form 3 or 5, and have no constant operand. The last three only from sm_100.
+constexpr uint32_t kBar = 0xb1d;
+constexpr uint32_t kSel64 = 0x607;
+constexpr uint32_t kF2fpRegister = 0x63e;
+constexpr uint32_t kF2fpImmediate = 0xa3e;
 constexpr uint32_t kMovImmediate = 0x802;
 constexpr uint32_t kImadImmediateC = 0x424;
 constexpr uint32_t kCallRelativeImmediate = 0x944;
 
+// Operations, in any form.
 constexpr uint32_t kCallAbsolute = 0x143;
 constexpr uint32_t kCallRelative = 0x144;
 constexpr uint32_t kJmp = 0x14a;
 constexpr uint32_t kJmx = 0x14c;
+constexpr uint32_t kJmxu = 0x159;
 
 uint32_t load_size(Instruction instruction) {
-  constexpr uint32_t kSizes[] = {1, 1, 2, 2, 4, 8, 16, 32};
+  constexpr uint32_t kSizes[] = {1, 1, 2, 2, 4, 8, 16, kWidestConstantLoad};
   return kSizes[kLoadWidth.of(instruction)];
+}
+
+// An opcode that nobody has seen is taken to have a constant operand if its form says so.
+bool has_constant_form(Instruction instruction, const Architecture& architecture) {
+  const uint32_t form = kForm.of(instruction);
+  const uint32_t opcode = kOpcode.of(instruction);
+  if ((form != kFormConstantB && form != kFormConstantC) || opcode == kBar) return false;
+  return architecture.inline_constants ||
+         (opcode != kSel64 && opcode != kF2fpRegister && opcode != kF2fpImmediate);
 }
 
 }  // namespace
@@ -64,42 +86,51 @@ std::optional<Architecture> known_architecture(unsigned sm) {
     case 87:
     case 88:
     case 89:
-      return Architecture{.constant_space_field = 0x50};
+      return Architecture{.constant_space_field = 0x50, .inline_constants = true};
     case 90:
-      return Architecture{.constant_space_field = 0xd0};
+      return Architecture{.constant_space_field = 0xd0, .inline_constants = true};
     case 100:
     case 103:
     case 110:
     case 120:
     case 121:
-      return Architecture{.constant_space_field = 0x120};
+      return Architecture{.constant_space_field = 0x120, .inline_constants = false};
     default:
       return std::nullopt;
   }
 }
 
-std::optional<ConstantOperand> constant_operand(Instruction instruction) {
+std::optional<ConstantOperand> constant_operand(Instruction instruction,
+                                                const Architecture& architecture) {
   const uint32_t opcode = kOpcode.of(instruction);
-  const uint32_t form = kForm.of(instruction);
-  if (form != kFormConstantB && form != kFormConstantC) return std::nullopt;
-  ConstantOperand operand{kBank.of(instruction), kOffset.of(instruction), 4};
-  if (opcode == kLdcu) {
-    operand.offset = kLdcuOffset.of(instruction) & 0xffff;
-    operand.size = load_size(instruction);
-    operand.indexed = kSourceA.of(instruction) != kZeroRegister;
-    return operand;
+  if (opcode == kLdcAnyBank || opcode == kLdcu256AnyBank) return ConstantOperand{.indexed = true};
+  if (opcode == kLdcu || opcode == kLdcu256) {
+    return ConstantOperand{
+        .bank = kBank.of(instruction),
+        .offset = kLdcuOffset.of(instruction) & kOffsetMask,
+        .size = opcode == kLdcu256 ? kWidestConstantLoad : load_size(instruction),
+        .indexed = kSourceA.of(instruction) != kZeroRegister};
   }
-  if (opcode == kLdc || opcode == kUldc) operand.size = load_size(instruction);
+  if (!has_constant_form(instruction, architecture)) return std::nullopt;
+
+  ConstantOperand operand{kBank.of(instruction), kOffset.of(instruction), sizeof(uint32_t)};
+  if (opcode == kLdc || opcode == kUldc || opcode == kUldcIndexed)
+    operand.size = load_size(instruction);
+  if (opcode == kUldcIndexed) {
+    operand.indexed = true;
+  } else if (kUsesUniformRegister.of(instruction) != 0) {
+    operand.bank.reset();
+  }
   if (opcode == kLdc) {
     operand.indexed = kSourceA.of(instruction) != kZeroRegister;
     if (kLdcMode.of(instruction) != 0) operand.bank.reset();
   }
-  if (kUsesUniformRegister.of(instruction) != 0) operand.bank.reset();
   return operand;
 }
 
 Instruction without_constant_offset(Instruction instruction) {
-  return (kOpcode.of(instruction) == kLdcu ? kLdcuOffset : kOffset).cleared(instruction);
+  const uint32_t opcode = kOpcode.of(instruction);
+  return (opcode == kLdcu || opcode == kLdcu256 ? kLdcuOffset : kOffset).cleared(instruction);
 }
 
 bool may_leave_section(Instruction instruction) {
@@ -108,7 +139,7 @@ bool may_leave_section(Instruction instruction) {
     return kOpcode.of(instruction) != kCallRelativeImmediate ||
            kUsesUniformRegister.of(instruction) != 0;
   }
-  return operation == kCallAbsolute || operation == kJmp || operation == kJmx;
+  return operation == kCallAbsolute || operation == kJmp || operation == kJmx || operation == kJmxu;
 }
 
 std::optional<unsigned> index_register(Instruction instruction) {

@@ -10,6 +10,8 @@ constexpr unsigned kParameterBank = 0;  // The driver's fields, then the paramet
 constexpr unsigned kVariableBank = 3;   // __constant__ variables
 constexpr unsigned kAddressBank = 4;    // 8-byte slots that the loader fills with addresses
 
+constexpr uint32_t kWidestConstantLoad = 32;
+
 struct Instruction {
   uint64_t low;
   uint64_t high;
@@ -19,6 +21,8 @@ struct Instruction {
 struct Architecture {
   // Where bank 0 holds the 8-byte generic address of the __constant__ variables.
   uint32_t constant_space_field;
+  // Whether arithmetic can take c[bank][offset] as an operand. Where not, only loads can.
+  bool inline_constants;
 };
 
 // Empty where the encoding has not been checked against nvdisasm.
@@ -32,7 +36,8 @@ struct ConstantOperand {
   bool indexed = false;
 };
 
-std::optional<ConstantOperand> constant_operand(Instruction instruction);
+std::optional<ConstantOperand> constant_operand(Instruction instruction,
+                                                const Architecture& architecture);
 
 // The same instruction, with 0 as its constant operand's offset.
 Instruction without_constant_offset(Instruction instruction);

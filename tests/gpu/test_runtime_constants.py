@@ -1,0 +1,119 @@
+"""A launch's recorded constants are those that the kernel itself read."""
+
+import json
+import struct
+
+import pytest
+
+from harness import BUILD
+
+pytestmark = pytest.mark.gpu
+
+PROGRAMS = BUILD / "tests/gpu"
+
+# What the program's reading launches must find in `table`, by what wrote it last.
+TABLES = [
+    [1, 2, 3, 4],  # the initialiser
+    [11, 12, 13, 14],  # cudaMemcpyToSymbol
+    [21, 22, 23, 24],  # cudaMemcpyToSymbolAsync
+    [31, 22, 23, 24],  # a copy on the device
+    [31, -1, 23, 24],  # a memset
+    [31, -1, 43, 24],  # another kernel
+    [31, -1, 43, 24],  # nothing
+]
+
+
+def symbol(launch, name):
+    """By the end of its name: scope and -rdc put a prefix before it, and mangling an E after."""
+    found, = [entry for entry in launch.module.constants
+              if entry["name"].endswith((name, name + "E"))]
+    return found
+
+
+def recorded_constants(launch):
+    def read(name, layout):
+        return struct.unpack(layout, launch.constant(symbol(launch, name)["name"]))
+
+    values = {name: read(name, "<i")[0] for name in ("file_local", "gravity", "unnamed_scope")}
+    return {**values, "table": list(read("table", "<4i")), "cursor": read("cursor", "<Q")[0]}
+
+
+def check_readings(recording, tables):
+    """Returns the reading launches."""
+    readings = [json.loads(line) for line in recording.stdout.splitlines()]
+    assert [reading.pop("at_cursor") for reading in readings] == [30] * len(tables)
+    assert [reading["table"] for reading in readings] == tables
+    launches = [launch for launch in recording.launches if launch.name.startswith("read_")]
+    assert [recorded_constants(launch) for launch in launches] == readings
+    assert recording.run.gaps == []
+    return launches
+
+
+@pytest.mark.parametrize("build, scenario, stream_kind", [
+    ("jit", "created-stream", "created"),
+    ("cubin", "created-stream", "created"),
+    ("cubin", "default-stream", "legacy"),
+    ("shared-runtime", "default-stream", "legacy"),
+    ("per-thread", "default-stream", "per_thread"),
+    ("debug", "created-stream", "created"),
+    ("relocatable", "created-stream", "created"),
+])
+def test_every_way_of_writing_is_seen_in_stream_order(cudatap, build, scenario, stream_kind):
+    recording = cudatap.record(PROGRAMS / f"constants-{build}", scenario)
+    launches = check_readings(recording, TABLES)
+    assert {launch.stream.kind for launch in launches} == {stream_kind}
+    assert launches[-1].constants.id == launches[-2].constants.id
+    assert all(launch.kernel.code for launch in recording.launches)
+
+
+@pytest.mark.parametrize("build", ["jit", "cubin"])
+def test_constants_are_recorded_without_cupti(cudatap, build):
+    program = PROGRAMS / f"constants-{build}"
+    check_readings(cudatap.record(program, "created-stream", options=["--cupti", "off"]), TABLES)
+
+
+def test_constants_are_recorded_with_eager_loading(cudatap):
+    eager = {"CUDA_MODULE_LOADING": "EAGER"}
+    check_readings(cudatap.record(PROGRAMS / "constants-jit", "created-stream", env=eager), TABLES)
+
+
+@pytest.mark.parametrize("build", ["jit", "cubin"])
+def test_only_kernels_that_can_read_constants_carry_them(cudatap, build):
+    recording = cudatap.record(PROGRAMS / f"constants-{build}", "created-stream")
+    assert {launch.name: launch.kernel.constants for launch in recording.launches} == {
+        "store": "unread", "hold_stream": "unread",
+        "read_directly": "read", "read_in_callee": "read"}
+    for launch in recording.launches:
+        assert (launch.constants is None) == (launch.kernel.constants == "unread")
+
+
+@pytest.mark.parametrize("build", ["jit", "cubin", "debug"])
+def test_a_read_through_a_generic_address_counts(cudatap, build):
+    recording = cudatap.record(PROGRAMS / f"constants-{build}", "generic-address")
+    assert recording.stdout == "99\n"
+    launch, = recording.launches
+    assert launch.constant("table", "4i") == (99, 2, 3, 4)
+
+
+def test_a_constant_pointer_leads_to_its_variable(cudatap):
+    first, second = (
+        cudatap.record(PROGRAMS / "constants-cubin", "created-stream", options=["--keep-aslr"])
+        for _ in range(2))
+    launch = check_readings(first, TABLES)[0]
+    targets, = [record for record in first.run.all("allocation") if record.name == "targets"]
+    assert (targets.kind, targets.size) == ("symbol", 16)
+    assert launch.constant("cursor", "Q") == targets.address + 8
+    assert symbol(launch, "cursor")["address_offsets"] == [0]
+    difference = cudatap.diff(first, second)
+    assert difference.exit_code == 0, difference.stdout + difference.stderr
+
+
+@pytest.mark.parametrize("build", ["jit", "cubin"])
+def test_a_device_reset_starts_a_new_context_with_fresh_constants(cudatap, build):
+    recording = cudatap.record(PROGRAMS / f"constants-{build}", "reset")
+    before, fresh, after = check_readings(recording, [[51, 2, 3, 4], [1, 2, 3, 4], [52, 2, 3, 4]])
+    assert before.context.id != fresh.context.id == after.context.id
+    assert before.kernel.code == fresh.kernel.code
+    buffers = [record for record in recording.run.all("allocation") if record.kind == "device"]
+    assert len(buffers) == 3
+    assert set(buffers) <= {free.allocation for free in recording.run.all("free") if free.implicit}

@@ -19,4 +19,10 @@ target_compile_definitions(cudatap PRIVATE CUDATAP_VERSION="${PROJECT_VERSION}")
 # Parsing a command line takes no time; optimising CLI11 takes half a minute.
 target_compile_options(cudatap PRIVATE -O0)
 set_target_properties(cudatap PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+# Where scripts/bundle.sh puts the shared libraries. RPATH, unlike RUNPATH, also serves the
+# libraries' own needs, and unlike LD_LIBRARY_PATH it does not reach the recorded program.
+# BUILD_RPATH would be padded with an empty entry, which means the current folder.
+set_target_properties(cudatap PROPERTIES INSTALL_RPATH "$ORIGIN/../${CUDATAP_LIBRARY_DIR}/bundled"
+  BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
+target_link_options(cudatap PRIVATE LINKER:--disable-new-dtags)
 install(TARGETS cudatap DESTINATION bin)

@@ -1,0 +1,19 @@
+# shellcheck shell=bash
+# Sourced by the other scripts. Sets `root`, the repository or bundle that they are in, and `build`:
+# $CUDATAP_BUILD if set, else the bundle itself or the repository's build/.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+if [[ -n ${CUDATAP_BUILD:-} ]]; then
+  build=$(realpath -m "$CUDATAP_BUILD")
+elif [[ -f $root/CMakeLists.txt ]]; then
+  build=$root/build
+else
+  build=$root
+fi
+
+require_build() {
+  if [[ ! -x $build/bin/cudatap || ! -x $build/tests/gpu/launches ]]; then
+    echo "$0: $build is no build with tests: run scripts/test.sh plain, or set CUDATAP_BUILD" >&2
+    exit 2
+  fi
+}

@@ -1,0 +1,46 @@
+#!/usr/bin/env bash
+# Makes the recordings that the demo and the tests read where there is no GPU. Run it on a GPU
+# machine that has PyTorch, then copy FOLDER/examples and FOLDER/tests over the repository's.
+#
+# usage: scripts/record-examples.sh FOLDER
+set -euo pipefail
+
+if [[ $# -ne 1 ]]; then
+  echo "usage: $0 FOLDER" >&2
+  exit 2
+fi
+# shellcheck source=scripts/folders.sh
+source "$(dirname "$0")/folders.sh"
+require_build
+mkdir -p "$1/examples/recordings" "$1/tests/recordings"
+output=$(cd "$1" && pwd)
+
+# A run names its program's path and its host. Neither should tell of the machine that made it.
+scratch=$(mktemp -d /tmp/cudatap.XXXXXX)
+trap 'rm -rf "$scratch"' EXIT
+cp "$build"/examples/{add,blur} "$build/tests/gpu/fragile" \
+  "$root/tests/gpu/frameworks/torch_step.py" "$scratch"
+cd "$scratch"
+
+failed=0
+record() {
+  local file=$1
+  shift
+  if "$build/bin/cudatap" run --quiet -o run.json "$@"; then
+    sed -E '0,/"host":"[^"]*"/s//"host":"gpu-host"/' run.json >"$output/$file"
+  else
+    echo "$0: could not record $file" >&2
+    failed=1
+  fi
+}
+
+record examples/recordings/a.json ./blur 6
+record examples/recordings/b.json ./blur 8
+record tests/recordings/add-10-15.json ./add 10 15
+record tests/recordings/add-10-15-again.json ./add 10 15
+record tests/recordings/add-10-15-aslr.json --keep-aslr ./add 10 15
+record tests/recordings/add-10-16.json ./add 10 16
+record tests/recordings/blur-timing-verify.json --timing --verify ./blur 6
+record tests/recordings/graph.json ./fragile first-launch-in-capture
+record tests/recordings/torch-step.json python3 torch_step.py
+exit "$failed"

@@ -3,8 +3,8 @@
 #
 # usage: scripts/benchmark.sh [--help] [--quick] [--json FILE] [PART...]
 set -euo pipefail
-# shellcheck source=scripts/folders.sh
-source "$(dirname "$0")/folders.sh"
+# shellcheck source=scripts/build-folder.sh
+source "$(dirname "$0")/build-folder.sh"
 require_build
 
 exec "${PYTHON:-python3}" -B "$root/tests/bench/launch_cost.py" --build "$build" "$@"

@@ -5,8 +5,8 @@
 #
 # usage: scripts/bundle.sh [--output FOLDER] [--tarball FILE] [BUILD]
 set -euo pipefail
-# shellcheck source=scripts/folders.sh
-source "$(dirname "$0")/folders.sh"
+# shellcheck source=scripts/build-folder.sh
+source "$(dirname "$0")/build-folder.sh"
 
 fail() {
   echo "$0: $1" >&2
@@ -53,7 +53,7 @@ mkdir -p "$bundle/lib/cudatap/bundled"
 # Not the stand-in driver: nothing in a bundle may take the real one's place.
 copy_from "$build" bin lib/cudatap examples tests/{programs,gpu,bench}
 copy_from "$root" pytest.ini docs/run-format.schema.json examples/recordings \
-  scripts/{folders,test-gpu,benchmark,record-examples}.sh
+  scripts/{build-folder,test-gpu,benchmark,record-examples}.sh
 (cd "$root" && copy_from . tests/*.py tests/{e2e,recordings} tests/gpu/{*.py,frameworks} \
   tests/bench/*.py)
 

@@ -9,8 +9,8 @@ if [[ $# -ne 1 ]]; then
   echo "usage: $0 FOLDER" >&2
   exit 2
 fi
-# shellcheck source=scripts/folders.sh
-source "$(dirname "$0")/folders.sh"
+# shellcheck source=scripts/build-folder.sh
+source "$(dirname "$0")/build-folder.sh"
 require_build
 mkdir -p "$1/examples/recordings" "$1/tests/recordings"
 output=$(cd "$1" && pwd)

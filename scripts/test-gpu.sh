@@ -6,8 +6,8 @@
 # PYTHON names the interpreter. It needs pytest and pytest-xdist; tests of a framework that it
 # lacks are skipped.
 set -euo pipefail
-# shellcheck source=scripts/folders.sh
-source "$(dirname "$0")/folders.sh"
+# shellcheck source=scripts/build-folder.sh
+source "$(dirname "$0")/build-folder.sh"
 require_build
 cd "$root"
 

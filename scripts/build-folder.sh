@@ -17,3 +17,9 @@ require_build() {
     exit 2
   fi
 }
+
+# configure FOLDER CMAKE_OPTION...
+configure() {
+  # As a variable, the generator yields to the one that an existing folder was made with.
+  CMAKE_GENERATOR=Ninja cmake -S "$root" -B "$@" --log-level=WARNING
+}

@@ -1,0 +1,57 @@
+// What nvcc declares by itself, so that clang-tidy can read .cu files. Clang's own CUDA headers
+// support only the toolkits that are older than it.
+#pragma once
+#pragma clang system_header
+
+#include <cuda_runtime.h>
+
+#undef __global__
+#undef __device__
+#undef __constant__
+#undef __shared__
+#undef __managed__
+#undef __grid_constant__
+#undef __launch_bounds__
+#define __global__ __attribute__((global))
+#define __device__ __attribute__((device))
+#define __constant__ __attribute__((constant))
+#define __shared__ __attribute__((shared))
+#define __managed__ __attribute__((device))
+#define __grid_constant__
+#define __launch_bounds__(...)
+// An empty definition also suits the standard library, which writes __attribute__((__noinline__)).
+#define __noinline__
+
+extern const __device__ uint3 threadIdx, blockIdx;
+extern const __device__ uint3 blockDim, gridDim;
+
+__device__ void __syncthreads();
+__device__ void __threadfence_system();
+__device__ long long clock64();
+__device__ int atomicAdd(int*, int);
+__device__ int atomicMin(int*, int);
+
+// cuda_runtime.h declares these for nvcc alone.
+template <class T>
+cudaError_t cudaMemcpyToSymbol(const T&, const void*, size_t, size_t = 0,
+                               cudaMemcpyKind = cudaMemcpyHostToDevice);
+template <class T>
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes*, T*);
+
+namespace cooperative_groups {
+struct grid_group {
+  __device__ void sync() const;
+};
+__device__ grid_group this_grid();
+}  // // cuda_runtime.h declares these for nvcc alone.
+template <class T>
+cudaError_t cudaMemcpyToSymbol(const T&, const void*, size_t, size_t = 0,
+                               cudaMemcpyKind = cudaMemcpyHostToDevice);
+template <class T>
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes*, T*);
+
+namespace cooperative_groups
+
+// What <<<...>>> turns into, by Clang's version.
+extern "C" int cudaConfigureCall(dim3, dim3, size_t = 0, cudaStream_t = nullptr);
+extern "C" unsigned __cudaPushCallConfiguration(dim3, dim3, size_t = 0, void* = nullptr);

@@ -1,0 +1,59 @@
+#!/usr/bin/env bash
+# Checks for the CUDA toolkit, and installs the Debian or Ubuntu packages that are missing.
+#
+# usage: scripts/setup.sh [tests] [lint]
+set -euo pipefail
+
+fail() {
+  echo "$1" >&2
+  exit 1
+}
+
+# PACKAGE:COMMAND where a copy from elsewhere serves as well.
+wanted=(g++:g++ cmake:cmake ninja-build:ninja libcli11-dev libspdlog-dev libfmt-dev
+  nlohmann-json3-dev libsimdjson-dev libzstd-dev liblz4-dev libxxhash-dev)
+for purpose in "$@"; do
+  case $purpose in
+    tests) wanted+=(libgtest-dev libgmock-dev python3-pytest python3-pytest-xdist
+      python3-jsonschema jq:jq binutils:readelf) ;;
+    lint) wanted+=(clang-format:clang-format clang-tidy:clang-tidy flake8:flake8 mypy:mypy
+      shellcheck:shellcheck) ;;
+    *) fail "usage: $0 [tests] [lint]" ;;
+  esac
+done
+
+# The places where CMake looks too, so that nvcc need not be on PATH.
+has_toolkit() {
+  command -v nvcc >/dev/null && return
+  for folder in "${CUDAToolkit_ROOT:-}" "${CUDA_PATH:-}" /usr/local/cuda /usr/local/cuda-*; do
+    [[ -n $folder && -x $folder/bin/nvcc ]] && return
+  done
+  return 1
+}
+has_toolkit ||
+  fail "No CUDA toolkit found: install it from developer.nvidia.com, or put its nvcc on PATH."
+
+if ! command -v dpkg-query >/dev/null || ! command -v apt-get >/dev/null; then
+  echo "This is not Debian or Ubuntu. The build needs the equivalents of: ${wanted[*]%:*}" >&2
+  exit 0
+fi
+
+missing=()
+for entry in "${wanted[@]}"; do
+  package=${entry%:*}
+  [[ $entry == *:* ]] && command -v "${entry#*:}" >/dev/null && continue
+  [[ $(dpkg-query -W -f '${Status}' "$package" 2>/dev/null) == *'ok installed'* ]] && continue
+  missing+=("$package")
+done
+[[ ${#missing[@]} -gt 0 ]] || exit 0
+
+apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=120)
+if [[ $EUID -ne 0 ]]; then
+  command -v sudo >/dev/null || fail "Run as root: apt-get install ${missing[*]}"
+  apt=(sudo "${apt[@]}")
+fi
+echo "Installing ${missing[*]}"
+# One unreachable source fails the update, though the packages may come from another.
+"${apt[@]}" update || true
+"${apt[@]}" install --yes --no-install-recommends "${missing[@]}" ||
+  fail "Could not install ${missing[*]}: see apt-get's message above."

@@ -1,5 +1,5 @@
 // What nvcc declares by itself, so that clang-tidy can read .cu files. Clang's own CUDA headers
-// support only the toolkits that are older than it.
+// support only the toolkits that are older than it. Add a built-in when a kernel first uses it.
 #pragma once
 #pragma clang system_header
 
@@ -25,7 +25,13 @@
 extern const __device__ uint3 threadIdx, blockIdx;
 extern const __device__ uint3 blockDim, gridDim;
 
+extern "C" __device__ int printf(const char*, ...);
+extern "C" __device__ void __assert_fail(const char*, const char*, unsigned, const char*);
+__device__ double exp(double);
+template <class T>
+__device__ T tex1Dfetch(cudaTextureObject_t, int);
 __device__ void __syncthreads();
+__device__ void __threadfence();
 __device__ void __threadfence_system();
 __device__ long long clock64();
 __device__ int atomicAdd(int*, int);
@@ -43,14 +49,7 @@ struct grid_group {
   __device__ void sync() const;
 };
 __device__ grid_group this_grid();
-}  // // cuda_runtime.h declares these for nvcc alone.
-template <class T>
-cudaError_t cudaMemcpyToSymbol(const T&, const void*, size_t, size_t = 0,
-                               cudaMemcpyKind = cudaMemcpyHostToDevice);
-template <class T>
-cudaError_t cudaFuncGetAttributes(cudaFuncAttributes*, T*);
-
-namespace cooperative_groups
+}  // namespace cooperative_groups
 
 // What <<<...>>> turns into, by Clang's version.
 extern "C" int cudaConfigureCall(dim3, dim3, size_t = 0, cudaStream_t = nullptr);

@@ -30,7 +30,7 @@ log=$(mktemp)
 trap 'rm -f "$log"' EXIT
 "${pytest[@]}" -n "$workers" "$frameworks" >"$log" 2>&1 &
 status=0
-"${pytest[@]}" -n "$workers" --ignore "$frameworks" tests/gpu tests/e2e || status=$?
+"${pytest[@]}" -n "$workers" --ignore "$frameworks" tests || status=$?
 wait $! || status=$?
 cat "$log"
 exit "$status"

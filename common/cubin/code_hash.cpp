@@ -44,6 +44,7 @@ class Digest {
     std::vector<Instruction> code(routine.code.size() / sizeof(Instruction));
     for (Instruction& instruction : code) instruction = reader.next<Instruction>();
     for (const auto& [index, operand] : routine.constant_operands) {
+      if (routine.is_relocated(index)) continue;  // Its offset is not filled in yet
       if (operand.bank == kAddressBank && operand.indexed) {
         take_out_index(code, index, operand);
       } else if (operand.bank == kAddressBank) {

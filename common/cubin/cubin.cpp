@@ -51,6 +51,7 @@ void Cubin::index_sections() {
 }
 
 void Cubin::index_symbols() {
+  size_t address_count = 0;
   for (uint32_t index = 0; index < elf_.symbols().size(); ++index) {
     const Symbol& symbol = elf_.symbol(index);
     if (symbol.is_kernel() && kernels_by_name_.emplace(symbol.name, index).second) {
@@ -66,6 +67,9 @@ void Cubin::index_symbols() {
       throw Error("the cubin is damaged: " + std::string(symbol.name) +
                   " lies outside its section");
     }
+    address_count += addresses_in(symbol).size();
+    if (address_count > elf_.file_size())
+      throw Error("the cubin is damaged: its variables overlap");
     variables_by_name_.emplace(symbol.name, index);
     (space == Space::constant ? constants_ : globals_).push_back(index);
   }

@@ -5,6 +5,7 @@
 
 #include "common/base/checked_reader.h"
 #include "common/cubin/nv_info.h"
+#include "common/cubin/symbol_names.h"
 
 namespace cudatap {
 namespace {
@@ -50,6 +51,7 @@ class Walk {
     while (followed_ < reach_.symbols.size()) {
       const Symbol& symbol = elf_.symbol(reach_.symbols[followed_++]);
       if (!elf_.section(symbol.section).is_code()) {
+        if (is_literal(symbol.name)) spend(cubin_.initial_bytes(symbol).size());  // It gets hashed
         add(cubin_.addresses_in(symbol));
       } else if (seen_sections_.insert(symbol.section).second) {
         reach_.routines.push_back(read_routine(symbol.section));
@@ -85,9 +87,9 @@ class Walk {
           add(cubin_.address_slots(operand->offset, operand->size));
         }
       }
-      const uint64_t offset = index * sizeof(Instruction);
-      if (may_leave_section(instruction) && !std::ranges::binary_search(system_calls, offset) &&
-          !std::ranges::binary_search(routine.relocations, offset, {}, &Relocation::offset)) {
+      if (!may_leave_section(instruction)) continue;
+      const bool named = has_immediate_target(instruction) && routine.is_relocated(index);
+      if (!named && !std::ranges::binary_search(system_calls, index * sizeof(Instruction))) {
         reach_.calls_through_pointer = true;
       }
     }
@@ -111,6 +113,11 @@ class Walk {
 };
 
 }  // namespace
+
+bool Routine::is_relocated(size_t instruction) const {
+  return std::ranges::binary_search(relocations, instruction * sizeof(Instruction), {},
+                                    &Relocation::offset);
+}
 
 Reach reach_of(const Cubin& cubin, uint32_t kernel) {
   const Symbol& symbol = cubin.elf().symbol(kernel);

@@ -21,6 +21,8 @@ struct Routine {
   Bytes literals;
   std::vector<Relocation> literal_relocations;
   std::vector<Operand> constant_operands;  // None on an unknown architecture
+
+  bool is_relocated(size_t instruction) const;
 };
 
 struct Reach {

@@ -34,6 +34,7 @@ constexpr Field kLdcMode{78, 2};  // .IL, .IS and .ISL let the index carry into 
 constexpr Field kUsesUniformRegister{91, 1};
 
 constexpr uint32_t kFormConstantC = 3;
+constexpr uint32_t kFormImmediateB = 4;
 constexpr uint32_t kFormConstantB = 5;
 constexpr uint32_t kZeroRegister = 255;
 constexpr uint32_t kOffsetMask = 0xffff;  // A bank has 64 KB, and offsets wrap
@@ -53,7 +54,6 @@ constexpr uint32_t kF2fpRegister = 0x63e;
 constexpr uint32_t kF2fpImmediate = 0xa3e;
 constexpr uint32_t kMovImmediate = 0x802;
 constexpr uint32_t kImadImmediateC = 0x424;
-constexpr uint32_t kCallRelativeImmediate = 0x944;
 
 // Operations, in any form.
 constexpr uint32_t kCallAbsolute = 0x143;
@@ -135,11 +135,13 @@ Instruction without_constant_offset(Instruction instruction) {
 
 bool may_leave_section(Instruction instruction) {
   const uint32_t operation = kOperation.of(instruction);
-  if (operation == kCallRelative) {
-    return kOpcode.of(instruction) != kCallRelativeImmediate ||
-           kUsesUniformRegister.of(instruction) != 0;
-  }
+  if (operation == kCallRelative) return !has_immediate_target(instruction);
   return operation == kCallAbsolute || operation == kJmp || operation == kJmx || operation == kJmxu;
+}
+
+bool has_immediate_target(Instruction instruction) {
+  return kForm.of(instruction) == kFormImmediateB && kUsesUniformRegister.of(instruction) == 0 &&
+         kOperation.of(instruction) != kJmx;
 }
 
 std::optional<unsigned> index_register(Instruction instruction) {

@@ -46,6 +46,9 @@ Instruction without_constant_offset(Instruction instruction);
 // All other control flow stays in the section, or returns to a caller.
 bool may_leave_section(Instruction instruction);
 
+// For such an instruction: whether an immediate is all of its target, so a relocation can name it.
+bool has_immediate_target(Instruction instruction);
+
 // The register that indexes an LDC.
 std::optional<unsigned> index_register(Instruction instruction);
 

@@ -91,6 +91,26 @@ TEST(ConstantUse, KnowsRareInstructions) {
   }
 }
 
+// With a table of functions, a call has both a register and a relocation.
+TEST(ConstantUse, RelocationDoesNotNameTheTargetOfARegisterCall) {
+  ByteBuffer image = cubin_of("constant_use.linked", 90).image;
+  const Cubin cubin(image);
+  const uint32_t section = cubin.elf().symbol(cubin.find_kernel("plain_callee").value()).section;
+  const size_t start = cubin.elf().section(section).bytes.data() - image.data();
+  const Instruction call_r2{0x0000000002007343, 0x3c00000};
+  overwrite(image, start + cubin.elf().relocations(section).at(0).offset, call_r2);
+  EXPECT_TRUE(kernel_of(*read_cubin(image), "plain_callee").may_read_constants);
+}
+
+TEST(ConstantUse, IsImpossibleInAModuleWithoutConstants) {
+  ByteBuffer image = cubin_of("pointers.release", 90).image;
+  const size_t name = as_text(image).find(".nv.constant3");
+  overwrite(image, name + std::string_view(".nv.constant").size(), '9');
+  const auto code = read_cubin(image);
+  ASSERT_TRUE(code->constants().empty());
+  EXPECT_FALSE(kernel_of(*code, "reads_through_function_argument").may_read_constants);
+}
+
 void expect_hashes(const std::string& first, const std::string& second, bool edited) {
   const std::vector<Build> before = builds_of("hashed." + first);
   const std::vector<Build> after = builds_of("hashed." + second);

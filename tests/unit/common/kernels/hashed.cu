@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #ifdef NEIGHBOUR
+__constant__ int neighbour_limit;
 __device__ int neighbour_count;
 
 __device__ __noinline__ int neighbour_callee(int x) {
@@ -11,7 +12,7 @@ __device__ __noinline__ int neighbour_callee(int x) {
 }
 
 extern "C" __global__ void neighbour(int* out) {
-  if (*out > 0) printf("neighbour %d\n", neighbour_callee(neighbour_count++));
+  if (*out > neighbour_limit) printf("neighbour %d\n", neighbour_callee(neighbour_count++));
 }
 #endif
 

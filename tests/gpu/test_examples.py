@@ -25,7 +25,8 @@ def test_add_shows_its_arguments(cudatap):
 
     shown = cudatap.run("show", recording, "--launch", 0)
     assert shown.exit_code == 0, shown.stderr
-    assert re.search(r"\bint\b.*\s10\b.*\n.*\bint\b.*\s15\b", shown.stdout), shown.stdout
+    integers = [words for words in map(str.split, shown.stdout.splitlines()) if "int" in words]
+    assert len(integers) == 2 and "10" in integers[0] and "15" in integers[1], shown.stdout
 
 
 @pytest.mark.parametrize("options", [[], ["--keep-aslr"]], ids=["default", "keep-aslr"])

@@ -1,0 +1,24 @@
+# libcuda.so.1 and libcupti.so.13 for machines without a GPU. Tests choose them through
+# LD_LIBRARY_PATH.
+
+set(CMAKE_SKIP_BUILD_RPATH ON)
+# Their speed matters less than the time that they take to build.
+add_compile_options(-O0)
+
+add_library(stand_in_driver SHARED
+  contexts.cpp entry.cpp kernels.cpp launches.cpp memory.cpp modules.cpp streams.cpp transfers.cpp)
+set_target_properties(stand_in_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
+  CXX_VISIBILITY_PRESET hidden)
+# cuda.h then declares every version and twin of a call under its exported name.
+target_compile_definitions(stand_in_driver PRIVATE __CUDA_API_VERSION_INTERNAL)
+target_link_libraries(stand_in_driver PUBLIC cuda_headers PRIVATE common_cubin Threads::Threads)
+cudatap_share_headers(stand_in_driver PRIVATE)
+
+add_library(stand_in_cupti SHARED cupti.cpp)
+set_target_properties(stand_in_cupti PROPERTIES OUTPUT_NAME cupti SOVERSION 13)
+target_link_libraries(stand_in_cupti PRIVATE stand_in_driver Threads::Threads)
+cudatap_share_headers(stand_in_cupti PRIVATE)
+
+# As in the real driver, cuGetProcAddress must give its own functions, whatever is preloaded.
+target_link_options(stand_in_driver PRIVATE LINKER:-Bsymbolic LINKER:--exclude-libs,ALL)
+target_link_options(stand_in_cupti PRIVATE LINKER:-Bsymbolic)

@@ -1,0 +1,67 @@
+// The kernels of the test programs. tests/stand_in_driver/kernels.cpp imitates those that have an
+// effect. With -DCHANGED, and for any architecture but sm_90, `add` has other code.
+
+#include "arguments.h"
+
+__device__ int counter;
+
+__constant__ int scale = 3;
+__constant__ float weights[4] = {0.5f, 0.25f, 0.125f, -0.0f};
+__constant__ int* target;
+__constant__ int* counter_address = &counter;
+static __constant__ int file_local = 7;
+
+namespace physics {
+__constant__ double gravity = 9.81;
+}
+
+namespace {
+__constant__ short unnamed = 11;
+}
+
+__global__ void add(int a, int b, int* d) {
+#if defined(CHANGED) || __CUDA_ARCH__ != 900
+  __threadfence();
+#endif
+  *d = a + b;
+}
+
+__global__ void mixed(char, double, short, float, unsigned long long, Settings) {}
+
+extern "C" {
+
+__global__ void nothing() {}
+__global__ void tag(int, int) {}
+__global__ void pointers(void*, void*) {}
+__global__ void largest(Largest) {}
+
+__global__ void store(int* address, int value) {
+  *address = value;
+}
+
+__global__ void read_scale(int* out) {
+  *out = scale;
+}
+
+// Keeps the compiler from dropping the constants that no other kernel reads.
+__global__ void read_others(double* out) {
+  *out =
+      weights[threadIdx.x] + *target + *counter_address + file_local + physics::gravity + unnamed;
+}
+
+// Holds its stream until the host sets flags[0]. If that never happens, it sets flags[1] and ends.
+__global__ void hold(volatile int* flags) {
+  const auto now = [] {
+    unsigned long long nanoseconds;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(nanoseconds));
+    return nanoseconds;
+  };
+  const unsigned long long deadline = now() + 5'000'000'000;
+  while (flags[0] == 0) {
+    if (now() > deadline) {
+      flags[1] = 1;
+      return;
+    }
+  }
+}
+}

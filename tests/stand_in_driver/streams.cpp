@@ -1,0 +1,266 @@
+// Streams, their order, and their capture into graphs.
+
+#include <cstring>
+#include <optional>
+#include <utility>
+
+#include "tests/stand_in_driver/state.h"
+
+namespace stand_in {
+
+struct Graph {
+  std::vector<Work> nodes;
+};
+
+struct Queue {
+  enum class Kind { legacy, blocking, non_blocking };
+
+  struct Entry {
+    Work work;
+    uint64_t sequence;
+    KernelRun origin;
+  };
+
+  struct Capture {
+    CUstreamCaptureMode mode;
+    bool invalidated = false;
+    Graph graph;
+  };
+
+  Context* context = nullptr;
+  Kind kind = Kind::legacy;
+  uint64_t thread = 0;  // For a per-thread default stream
+  std::deque<Entry> entries;
+  std::optional<Capture> capture;
+};
+
+namespace {
+
+// A destroyed stream's work still runs, so the handle and the queue are apart.
+struct Stream {
+  Queue* queue = nullptr;
+};
+
+thread_local CUstreamCaptureMode thread_capture_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
+KernelRun running;
+size_t waiting_entries = 0;
+
+Queue& default_queue(bool per_thread) {
+  static uint64_t threads = 0;
+  thread_local const uint64_t this_thread = ++threads;
+  Context& context = current_context();
+  const auto kind = per_thread ? Queue::Kind::blocking : Queue::Kind::legacy;
+  const uint64_t thread = per_thread ? this_thread : 0;
+  for (Queue* queue : Handles<Queue>::all().live()) {
+    if (queue->context == &context && queue->kind == kind && queue->thread == thread) return *queue;
+  }
+  return Handles<Queue>::all().create({.context = &context, .kind = kind, .thread = thread});
+}
+
+// The legacy stream and the blocking streams of a context wait for each other.
+bool are_ordered(const Queue& one, const Queue& other) {
+  return one.context == other.context && one.kind != other.kind &&
+         one.kind != Queue::Kind::non_blocking && other.kind != Queue::Kind::non_blocking;
+}
+
+bool may_start(const Queue& queue) {
+  if (queue.entries.empty()) return false;
+  for (const Queue* other : Handles<Queue>::all().live()) {
+    if (are_ordered(queue, *other) && !other->entries.empty() &&
+        other->entries.front().sequence < queue.entries.front().sequence) {
+      return false;
+    }
+  }
+  return true;
+}
+
+void drop_work(const Context& context) {
+  for (Queue* queue : Handles<Queue>::all().live()) {
+    if (queue->context == &context) waiting_entries -= std::exchange(queue->entries, {}).size();
+  }
+}
+
+bool run_first(Queue& queue) {
+  try {
+    running = queue.entries.front().origin;
+    if (!queue.entries.front().work()) return false;
+    queue.entries.pop_front();
+    --waiting_entries;
+  } catch (const Refusal& fault) {
+    queue.context->fault = fault.result;
+    drop_work(*queue.context);
+  }
+  return true;
+}
+
+// The capture that work on the legacy stream `queue` would have to wait for, which it cannot.
+Queue::Capture* capture_in_the_way(const Queue& queue) {
+  if (queue.kind != Queue::Kind::legacy) return nullptr;
+  for (Queue* other : Handles<Queue>::all().live()) {
+    if (other->capture && are_ordered(queue, *other)) return &*other->capture;
+  }
+  return nullptr;
+}
+
+void invalidate(Queue::Capture* capture, CUresult refusal) {
+  if (capture == nullptr) return;
+  capture->invalidated = true;
+  throw Refusal{refusal};
+}
+
+void submit(Queue& queue, Work work, bool in_graph) {
+  static uint64_t sequence = 0;
+  invalidate(capture_in_the_way(queue), CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
+  if (queue.capture) {
+    require(!queue.capture->invalidated, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
+    queue.capture->graph.nodes.push_back(std::move(work));
+    return;
+  }
+  const KernelRun origin = {nullptr, Call::current().correlation(), in_graph};
+  queue.entries.push_back({std::move(work), ++sequence, origin});
+  ++waiting_entries;
+  advance_streams();
+}
+
+std::byte* word_at(CUdeviceptr address) {
+  std::byte* word = find_bytes(address, sizeof(uint32_t));
+  require(word != nullptr && address % sizeof(uint32_t) == 0);
+  return word;
+}
+
+}  // namespace
+
+Queue& queue_of(CUstream stream) {
+  if (stream == nullptr) return default_queue(Call::current().per_thread());
+  if (stream == CU_STREAM_LEGACY) return default_queue(false);
+  if (stream == CU_STREAM_PER_THREAD) return default_queue(true);
+  Queue& queue = *Handles<Stream>::all().at(stream).queue;
+  require(queue.context->fault == CUDA_SUCCESS, queue.context->fault);
+  return queue;
+}
+
+Context& context_of(Queue& queue) {
+  return *queue.context;
+}
+
+void enqueue(Queue& queue, Work work) {
+  submit(queue, std::move(work), false);
+}
+
+void advance_streams() {
+  for (bool moved = true; moved && waiting_entries > 0;) {
+    moved = false;
+    for (Queue* queue : Handles<Queue>::all().live()) {
+      while (may_start(*queue) && run_first(*queue)) moved = true;
+    }
+  }
+}
+
+KernelRun running_work() {
+  return running;
+}
+
+void wait_for(Queue& queue) {
+  invalidate(queue.capture ? &*queue.capture : nullptr, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+  while (!queue.entries.empty()) {
+    Call::yield();
+    advance_streams();
+  }
+  require(queue.context->fault == CUDA_SUCCESS, queue.context->fault);
+}
+
+void wait_for(Context& context) {
+  for (Queue* queue : Handles<Queue>::all().live()) {
+    if (queue->context == &context) wait_for(*queue);
+  }
+}
+
+void refuse_during_capture() {
+  if (thread_capture_mode == CU_STREAM_CAPTURE_MODE_RELAXED) return;
+  for (Queue* queue : Handles<Queue>::all().live()) {
+    if (queue->capture && queue->capture->mode == CU_STREAM_CAPTURE_MODE_GLOBAL) {
+      invalidate(&*queue->capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+    }
+  }
+}
+
+void release_streams(Context& context) {
+  drop_work(context);
+  for (Stream* stream : Handles<Stream>::all().live()) {
+    if (stream->queue->context == &context) Handles<Stream>::all().destroy(*stream);
+  }
+  for (Queue* queue : Handles<Queue>::all().live()) {
+    if (queue->context == &context) Handles<Queue>::all().destroy(*queue);
+  }
+}
+
+}  // namespace stand_in
+
+using namespace stand_in;
+
+ENTRY(cuStreamCreate, , 2000, 2, [](CUstream* handle, unsigned flags) {
+  const auto kind =
+      flags == CU_STREAM_NON_BLOCKING ? Queue::Kind::non_blocking : Queue::Kind::blocking;
+  Queue& queue = Handles<Queue>::all().create({.context = &current_context(), .kind = kind});
+  *handle = reinterpret_cast<CUstream>(&Handles<Stream>::all().create({&queue}));
+});
+
+ENTRY(cuStreamDestroy, _v2, 4000, 1,
+      [](CUstream stream) { Handles<Stream>::all().destroy(Handles<Stream>::all().at(stream)); });
+
+TWINS(cuStreamGetCtx, , _ptsz, 9020, 2,
+      [](CUstream stream, CUcontext* context) { *context = handle_of(*queue_of(stream).context); });
+
+TWINS(cuStreamSynchronize, , _ptsz, 2000, 1, [](CUstream stream) { wait_for(queue_of(stream)); });
+
+TWINS(cuStreamWriteValue32, _v2, _ptsz, 11070, 4,
+      [](CUstream stream, CUdeviceptr address, cuuint32_t value, unsigned) {
+        enqueue(queue_of(stream), [word = word_at(address), value] {
+          std::memcpy(word, &value, sizeof value);
+          return true;
+        });
+      });
+
+ENTRY(cuThreadExchangeStreamCaptureMode, , 10010, 1,
+      [](CUstreamCaptureMode* mode) { std::swap(*mode, thread_capture_mode); });
+
+TWINS(cuStreamBeginCapture, _v2, _ptsz, 10010, 2, [](CUstream stream, CUstreamCaptureMode mode) {
+  Queue& queue = queue_of(stream);
+  require(queue.kind != Queue::Kind::legacy, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+  require(!queue.capture, CUDA_ERROR_ILLEGAL_STATE);
+  queue.capture = Queue::Capture{mode};
+});
+
+TWINS(cuStreamIsCapturing, , _ptsz, 10000, 2, [](CUstream stream, CUstreamCaptureStatus* status) {
+  const Queue& queue = queue_of(stream);
+  require(capture_in_the_way(queue) == nullptr, CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
+  *status = !queue.capture               ? CU_STREAM_CAPTURE_STATUS_NONE
+            : queue.capture->invalidated ? CU_STREAM_CAPTURE_STATUS_INVALIDATED
+                                         : CU_STREAM_CAPTURE_STATUS_ACTIVE;
+});
+
+TWINS(cuStreamEndCapture, , _ptsz, 10000, 2, [](CUstream stream, CUgraph* graph) {
+  auto capture = std::exchange(queue_of(stream).capture, std::nullopt);
+  require(capture.has_value(), CUDA_ERROR_ILLEGAL_STATE);
+  require(!capture->invalidated, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
+  *graph = reinterpret_cast<CUgraph>(&Handles<Graph>::all().create(std::move(capture->graph)));
+});
+
+ENTRY(cuGraphCreate, , 10000, 2, [](CUgraph* graph, unsigned) {
+  *graph = reinterpret_cast<CUgraph>(&Handles<Graph>::all().create({}));
+});
+
+ENTRY(cuGraphGetNodes, , 10000, 3, [](CUgraph graph, CUgraphNode* nodes, size_t* count) {
+  require(nodes == nullptr, CUDA_ERROR_NOT_SUPPORTED);
+  *count = Handles<Graph>::all().at(graph).nodes.size();
+});
+
+ENTRY(cuGraphInstantiateWithFlags, , 11040, 3, [](CUgraphExec* executable, CUgraph graph, auto) {
+  Graph& copy = Handles<Graph>::all().create(Handles<Graph>::all().at(graph));
+  *executable = reinterpret_cast<CUgraphExec>(&copy);
+});
+
+TWINS(cuGraphLaunch, , _ptsz, 10000, 2, [](CUgraphExec executable, CUstream stream) {
+  Queue& queue = queue_of(stream);
+  for (const Work& node : Handles<Graph>::all().at(executable).nodes) submit(queue, node, true);
+});

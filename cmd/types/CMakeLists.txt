@@ -1,1 +1,4 @@
-cudatap_header_library(cmd_types)
+cudatap_library(cmd_types
+  SOURCES scalar.cpp signature.cpp typed_run.cpp value.cpp
+  PUBLIC cmd_run_file
+  PRIVATE common_driver fmt::fmt)

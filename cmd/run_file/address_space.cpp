@@ -1,0 +1,72 @@
+#include "cmd/run_file/address_space.h"
+
+#include <algorithm>
+
+namespace cudatap::run_file {
+
+std::map<uint64_t, AddressSpace::Stretch>::iterator AddressSpace::split_at(uint64_t address) {
+  return stretches_.try_emplace(address, std::prev(stretches_.upper_bound(address))->second).first;
+}
+
+template <class Change>
+void AddressSpace::change(const run::Allocation& allocation, Change change_stretch) {
+  const auto change_from = [&](uint64_t start) {
+    if (start == 0 || allocation.size == 0) return;
+    const Owner owner{allocation.id, allocation.kind, allocation.size, start + allocation.size};
+    history_.push_back({start, owner.end});
+    bounds_ = {std::min(bounds_.start, start), std::max(bounds_.end, owner.end)};
+    const auto last = split_at(owner.end);
+    for (auto stretch = split_at(start); stretch != last;) {
+      change_stretch(stretch->second, owner);
+      const bool joins = stretch->second == std::prev(stretch)->second;
+      stretch = joins ? stretches_.erase(stretch) : std::next(stretch);
+    }
+  };
+  change_from(allocation.address);
+  if (allocation.device_address && *allocation.device_address != allocation.address) {
+    change_from(*allocation.device_address);
+  }
+}
+
+void AddressSpace::allocate(const run::Allocation& allocation) {
+  change(allocation, [](Stretch& stretch, const Owner& owner) {
+    // The driver handed these addresses out again, so their free went unrecorded or comes late.
+    std::erase_if(stretch.live, [&](const Owner& old) {
+      const bool encloses = old.size > owner.size && old.end >= owner.end &&
+                            old.end - old.size <= owner.end - owner.size;
+      return old.kind == owner.kind && !encloses;
+    });
+    const auto smaller = std::find_if(stretch.live.begin(), stretch.live.end(),
+                                      [&](const Owner& old) { return old.size < owner.size; });
+    stretch.live.insert(smaller, owner);
+    stretch.freed = {};
+  });
+}
+
+void AddressSpace::free(const run::Allocation& allocation) {
+  change(allocation, [](Stretch& stretch, const Owner& owner) {
+    if (std::erase(stretch.live, owner) > 0) stretch.freed = owner;
+  });
+}
+
+std::optional<Pointer> AddressSpace::resolve(uint64_t address, uint32_t at) const {
+  if (address < bounds_.start || address > bounds_.end) return std::nullopt;
+  const auto here = std::prev(stretches_.upper_bound(address));
+  Pointer pointer;
+  pointer.at = at & INT32_MAX;
+  pointer.allocation = here->second.owner().id;
+  pointer.freed = here->second.live.empty();
+  if (here->first == address) {
+    const Stretch& before = std::prev(here)->second;
+    if (before.owner().end == address && pointer.allocation == kNoId) {
+      pointer.allocation = before.owner().id;
+      pointer.freed = before.live.empty();
+    } else if (before.owner().end == address && !before.live.empty()) {
+      pointer.end_of = before.owner().id;
+    }
+  }
+  if (pointer.allocation == kNoId) return std::nullopt;
+  return pointer;
+}
+
+}  // namespace cudatap::run_file

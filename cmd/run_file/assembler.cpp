@@ -1,0 +1,256 @@
+#include "cmd/run_file/assembler.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "common/base/error.h"
+
+namespace cudatap::run_file {
+namespace {
+
+// The hardware's banks hold 64 KB. This leaves room, and keeps a launch's pointers countable.
+constexpr size_t kLargestParameterBank = 256 << 10;
+
+template <class Record>
+const Record& look_up(const std::vector<Record>& table, Id id, const char* type) {
+  if (id >= table.size()) {
+    throw Error(fmt::format("it refers to {} {}, which no earlier record defines", type, id));
+  }
+  return table[id];
+}
+
+template <class Record>
+void append(std::vector<Record>& table, Id id, Record record, const char* type) {
+  if (id != table.size()) {
+    throw Error(fmt::format("{} {} stands where {} {} is due", type, id, type, table.size()));
+  }
+  table.push_back(std::move(record));
+}
+
+std::string content_of(const LaunchDetails& details) {
+  std::string content;
+  const auto add = [&content](const auto& value) { content += as_text(bytes_of(value)); };
+  const auto add_text = [&](const std::string& text) {
+    add(text.size());
+    content += text;
+  };
+  add(details.attributes.size());
+  for (const run::Attribute& attribute : details.attributes) {
+    add(attribute.id);
+    add_text(attribute.name);
+    add(attribute.address.has_value());
+    add(attribute.address.value_or(0));
+    add(attribute.fields.size());
+    for (const auto& [name, value] : attribute.fields) {
+      add_text(name);
+      add(value);
+    }
+  }
+  add(details.attribute_pointers.size());
+  for (const Pointer& pointer : details.attribute_pointers) add(pointer);
+  add_text(details.constants_unknown);
+  for (const uint32_t parameter : details.unreadable) add(parameter);
+  return content;
+}
+
+}  // namespace
+
+Assembler::Assembler(size_t most_launches) {
+  run_.launches.reserve(most_launches);
+  run_.details.emplace_back();
+}
+
+void Assembler::add(run::Process process) {
+  const Id id = process.id;
+  append(run_.processes, id, std::move(process), "process");
+  spaces_.emplace_back();
+}
+
+void Assembler::add(const run::Thread& thread) {
+  look_up(run_.processes, thread.process, "process");
+  append(run_.threads, thread.id, thread, "thread");
+}
+
+void Assembler::add(run::Context context) {
+  look_up(run_.processes, context.process, "process");
+  const Id id = context.id;
+  append(run_.contexts, id, std::move(context), "context");
+}
+
+void Assembler::add(const run::Stream& stream) {
+  look_up(run_.contexts, stream.context, "context");
+  append(run_.streams, stream.id, stream, "stream");
+}
+
+void Assembler::add(run::Module module) {
+  look_up(run_.contexts, module.context, "context");
+  const Id id = module.id;
+  append(run_.modules, id, std::move(module), "module");
+}
+
+void Assembler::add(run::Kernel kernel) {
+  look_up(run_.modules, kernel.module, "module");
+  if (kernel.params) {
+    uint64_t end = 0;
+    for (const run::Parameter& parameter : *kernel.params) {
+      if (parameter.offset < end) throw Error("the kernel's parameters overlap");
+      end = uint64_t{parameter.offset} + parameter.size;
+    }
+    if (end > kLargestParameterBank) {
+      throw Error(fmt::format("the kernel's parameters take {} bytes, more than a GPU has", end));
+    }
+  }
+  const Id id = kernel.id;
+  append(run_.kernels, id, std::move(kernel), "kernel");
+}
+
+void Assembler::add(const run::Constants& constants) {
+  append(constants_, constants.id, run_.arena.copy(constants.bytes), "constants");
+}
+
+void Assembler::store_params(const run::Launch& record, const AddressSpace& space, Launch& launch) {
+  const auto& layout = run_.kernels[record.kernel].params;
+  const size_t count = layout ? layout->size() : 0;
+  const uint32_t size = count == 0 ? 0 : layout->back().offset + layout->back().size;
+  if (record.params.size() < size) {
+    throw Error(fmt::format("\"params\" has {} bytes, but the kernel's parameters need {}",
+                            record.params.size(), size));
+  }
+  for (const uint32_t parameter : record.unreadable) {
+    if (layout && parameter >= count) {
+      throw Error(fmt::format("\"unreadable\" names parameter {} of {}", parameter, count));
+    }
+  }
+  const Bank bank{record.params.first(size), {}};
+  pointers_.clear();
+  for (size_t i = 0; i < count; ++i) {
+    const auto [offset, length] = (*layout)[i];
+    const uint32_t first = (offset + kAddressSize - 1) / kAddressSize * kAddressSize;
+    for (uint32_t at = first; at + kAddressSize <= offset + length; at += kAddressSize) {
+      if (const auto pointer = space.resolve(bank.word_at(at), at)) pointers_.push_back(*pointer);
+    }
+  }
+  const size_t pointers_size = pointers_.size() * sizeof(Pointer);
+  std::byte* data = run_.arena.allocate(pointers_size + size);
+  std::uninitialized_copy(pointers_.begin(), pointers_.end(), reinterpret_cast<Pointer*>(data));
+  std::copy(bank.bytes.begin(), bank.bytes.end(), data + pointers_size);
+  launch.data = data;
+  launch.params_size = size;
+  launch.pointer_count = static_cast<uint16_t>(pointers_.size());
+}
+
+Id Assembler::store_details(const run::Launch& record, const AddressSpace& space) {
+  if (record.attributes.empty() && record.unreadable.empty() && record.constants_unknown.empty()) {
+    return 0;
+  }
+  LaunchDetails details{record.attributes, {}, record.unreadable, record.constants_unknown};
+  for (uint32_t i = 0; i < details.attributes.size(); ++i) {
+    if (const auto pointer = space.resolve(details.attributes[i].address.value_or(0), i)) {
+      details.attribute_pointers.push_back(*pointer);
+    }
+  }
+  const auto [entry, is_new] =
+      details_by_content_.try_emplace(content_of(details), static_cast<Id>(run_.details.size()));
+  if (is_new) run_.details.push_back(std::move(details));
+  return entry->second;
+}
+
+void Assembler::add(const run::Launch& launch) {
+  const run::Module& module = run_.modules[look_up(run_.kernels, launch.kernel, "kernel").module];
+  const Id context = look_up(run_.streams, launch.stream, "stream").context;
+  const Id process = look_up(run_.threads, launch.thread, "thread").process;
+  if (run_.contexts[context].process != process ||
+      run_.contexts[module.context].process != process) {
+    throw Error("the launch's thread, stream and kernel belong to different processes");
+  }
+  if (!launch.n) {
+    ++run_.counts.captured_launches;
+    return;
+  }
+  Launch stored{.n = *launch.n,
+                .time = launch.time,
+                .api = launch.api,
+                .extra = launch.extra,
+                .kernel = launch.kernel,
+                .stream = launch.stream,
+                .thread = launch.thread,
+                .grid = launch.grid,
+                .block = launch.block,
+                .shared = launch.shared,
+                .result = launch.result};
+  const AddressSpace& space = spaces_[process];
+  store_params(launch, space, stored);
+  stored.details = store_details(launch, space);
+  if (launch.constants) {
+    const Bytes bytes = look_up(constants_, *launch.constants, "constants");
+    stored.constants = constant_resolver_.resolve(run_, module, {*launch.constants, bytes}, space);
+  }
+  run_.launches.push_back(stored);
+}
+
+void Assembler::add(const run::GraphLaunch& launch) {
+  look_up(run_.threads, launch.thread, "thread");
+  look_up(run_.streams, launch.stream, "stream");
+  ++run_.counts.graph_launches;
+}
+
+void Assembler::add(run::Allocation allocation) {
+  const Id process = look_up(run_.threads, allocation.thread, "thread").process;
+  look_up(run_.contexts, allocation.context, "context");
+  if (allocation.stream) look_up(run_.streams, *allocation.stream, "stream");
+  const uint64_t highest = std::max(allocation.address, allocation.device_address.value_or(0));
+  if (allocation.size > UINT64_MAX - highest) {
+    throw Error("the allocation reaches past the last address");
+  }
+  const Id id = allocation.id;
+  append(run_.allocations, id, std::move(allocation), "allocation");
+  spaces_[process].allocate(run_.allocations.back());
+}
+
+void Assembler::add(const run::Free& free) {
+  const Id process = look_up(run_.threads, free.thread, "thread").process;
+  if (free.stream) look_up(run_.streams, *free.stream, "stream");
+  if (!free.allocation) return;
+  const run::Allocation& allocation = look_up(run_.allocations, *free.allocation, "allocation");
+  if (free.result == 0) spaces_[process].free(allocation);
+}
+
+void Assembler::add(const run::MapChange& change) {
+  look_up(run_.threads, change.thread, "thread");
+}
+
+void Assembler::add(const run::Copy& copy) {
+  look_up(run_.threads, copy.thread, "thread");
+  look_up(run_.streams, copy.stream, "stream");
+  ++run_.counts.copies;
+}
+
+void Assembler::add(const run::Memset& memset) {
+  look_up(run_.threads, memset.thread, "thread");
+  look_up(run_.streams, memset.stream, "stream");
+  ++run_.counts.memsets;
+}
+
+void Assembler::add(const run::Timing& timing) {
+  run_.timings.push_back(timing);
+}
+
+Run Assembler::finish(run::Header header, run::End end) && {
+  std::vector<Launch>& launches = run_.launches;
+  if (!std::ranges::is_sorted(launches, {}, &Launch::n)) {
+    std::ranges::sort(launches, {}, &Launch::n);
+  }
+  const auto twin = std::ranges::adjacent_find(launches, {}, &Launch::n);
+  if (twin != launches.end()) throw Error(fmt::format("two launches have the number {}", twin->n));
+  if (launches.size() != end.launches) {
+    throw Error(fmt::format("\"end\" counts {} launches, but the file has {}", end.launches,
+                            launches.size()));
+  }
+  std::ranges::sort(run_.timings, {}, &run::Timing::launch);
+  run_.header = std::move(header);
+  run_.end = std::move(end);
+  return std::move(run_);
+}
+
+}  // namespace cudatap::run_file

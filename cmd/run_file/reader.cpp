@@ -1,0 +1,186 @@
+#include "cmd/run_file/reader.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <future>
+#include <set>
+
+#include "cmd/run_file/assembler.h"
+#include "cmd/run_file/json_splitter.h"
+#include "cmd/run_file/printable.h"
+#include "cmd/run_file/record_parser.h"
+
+namespace cudatap::run_file {
+namespace {
+
+constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+constexpr size_t kShortestLaunchRecord = 120;
+constexpr size_t kMostLaunchesReserved = size_t{16} << 20;
+
+// A message that is ready for the user, unlike an Error, which lacks the file and the line.
+class Refusal : public Error {
+ public:
+  using Error::Error;
+};
+
+class Reader {
+ public:
+  Reader(const File& file, std::string name)
+      : name_(std::move(name)),
+        splitter_(file),
+        assembler_(std::min<size_t>(file.size() / kShortestLaunchRecord, kMostLaunchesReserved)) {}
+
+  Run read() && {
+    open_document();
+    try {
+      read_members();
+    } catch (const Refusal&) {
+      throw;
+    } catch (const SystemError&) {
+      throw;
+    } catch (const Truncated& error) {
+      throw Refusal(damage_.value_or(
+          fmt::format("{} is truncated at line {}: {}", name_, splitter_.line(), error.what())));
+    } catch (const Error& error) {
+      throw Refusal(damage_.value_or(damaged_here(error.what())));
+    }
+    if (!is_run_) refuse_as_foreign(R"(it lacks "format": "cudatap-run")");
+    if (damage_) throw Refusal(*damage_);
+    if (!splitter_.at_end()) throw Refusal(damaged_here("more text follows the run"));
+    try {
+      for (const char* key : {"version", "run", "records", "end"}) {
+        if (!keys_.contains(key)) throw Error(fmt::format("\"{}\" is missing", key));
+      }
+      Run run = std::move(assembler_).finish(std::move(header_), std::move(end_));
+      run.path = name_;
+      return run;
+    } catch (const Error& error) {
+      throw Refusal(fmt::format("{} is damaged: {}", name_, error.what()));
+    }
+  }
+
+ private:
+  [[noreturn]] void refuse_as_foreign(std::string_view cause) const {
+    throw Refusal(fmt::format("{} is not a cudatap run: {}", name_, cause));
+  }
+
+  std::string damaged_here(std::string_view cause) const {
+    return fmt::format("{} is damaged at line {}: {}", name_, splitter_.line(), cause);
+  }
+
+  void open_document() {
+    const std::string_view start = splitter_.peek(kByteOrderMark.size());
+    if (start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff") ||
+        start.starts_with(std::string_view("{\0", 2))) {
+      throw Refusal(name_ + " is in UTF-16; convert it with iconv -f UTF-16 -t UTF-8");
+    }
+    if (start == kByteOrderMark) splitter_.skip(start.size());
+    if (splitter_.at_end()) throw Refusal(name_ + " is empty");
+    if (!splitter_.take('{')) refuse_as_foreign("it does not start as a JSON object");
+  }
+
+  // Damage that leaves the document's outline intact is reported last: a later "format" or
+  // "version" may explain it better.
+  template <class Step>
+  void unless_damaged(Step step) {
+    if (damage_) return;
+    try {
+      step();
+    } catch (const Error& error) {
+      damage_ = damaged_here(error.what());
+    }
+  }
+
+  void parse(std::string_view text) {
+    if (!parser_.parse(text)) throw Error("this is not valid JSON");
+  }
+
+  void read_members() {
+    if (splitter_.take('}')) return;
+    do {
+      parse(splitter_.take_value());
+      const std::optional<std::string> key = parser_.string();
+      if (!key) throw Error("expected a key");
+      splitter_.expect(':');
+      unless_damaged([&] {
+        if (!keys_.insert(*key).second) throw Error('"' + printable(*key) + "\" appears twice");
+      });
+      if (*key == "records" && splitter_.take('[')) {
+        read_records();
+      } else {
+        read_member(*key, splitter_.take_value());
+      }
+    } while (splitter_.take(','));
+    splitter_.expect('}');
+  }
+
+  void read_member(const std::string& key, std::string_view text) {
+    if (key == "format") {
+      is_run_ = parser_.parse(text) && parser_.string() == run::kFormat;
+      if (!is_run_) refuse_as_foreign(R"(its "format" is not "cudatap-run")");
+    }
+    if (key == "version" && parser_.parse(text)) version_ = parser_.integer().value_or(0);
+    if (is_run_ && version_ > run::kVersion) {
+      throw Refusal(fmt::format(
+          "{} is a run of version {}, newer than the version {} that this cudatap reads; "
+          "update cudatap",
+          name_, version_, run::kVersion));
+    }
+    unless_damaged([&] {
+      parse(text);
+      if (key == "version" && version_ == 0) throw Error("\"version\" is not a number from 1 up");
+      if (key == "records") throw Error("\"records\" is not a list");
+      if (key == "run") header_ = parser_.header();
+      if (key == "end") end_ = parser_.end();
+    });
+  }
+
+  void read_records() {
+    if (splitter_.take(']')) return;
+    do {
+      const std::string_view line = splitter_.peek_object_line();
+      if (!line.empty() && parser_.parse(line)) {
+        splitter_.skip(line.size());
+      } else {
+        const std::string_view text = splitter_.take_value();
+        unless_damaged([&] { parse(text); });
+      }
+      unless_damaged([&] { parser_.add_record_to(assembler_); });
+    } while (splitter_.take(','));
+    if (!splitter_.take(']')) throw Error("expected ',' or ']' after the record before");
+  }
+
+  std::string name_;
+  JsonSplitter splitter_;
+  RecordParser parser_;
+  Assembler assembler_;
+  std::set<std::string> keys_;
+  bool is_run_ = false;
+  uint64_t version_ = 0;
+  run::Header header_;
+  run::End end_;
+  std::optional<std::string> damage_;
+};
+
+}  // namespace
+
+Run read_run(const std::string& path) {
+  try {
+    const File file(path == "-" ? "/dev/stdin" : path, O_RDONLY);
+    return Reader(file, path == "-" ? "standard input" : printable(path)).read();
+  } catch (const SystemError& error) {
+    throw SystemError("cannot read " + printable(path), error.code());
+  }
+}
+
+std::pair<Run, Run> read_runs(const std::string& first, const std::string& second) {
+  if (first == "-" && second == "-") throw Error("only one run can come from standard input");
+  // With both policies, a process that may start no thread reads one run after the other.
+  std::future<Run> other = std::async(std::launch::async | std::launch::deferred, read_run, second);
+  Run run = read_run(first);
+  return {std::move(run), other.get()};
+}
+
+}  // namespace cudatap::run_file

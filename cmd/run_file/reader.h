@@ -1,0 +1,17 @@
+// Reads a run file, however it is laid out in lines and whatever the order of its keys.
+#pragma once
+
+#include <string>
+#include <utility>
+
+#include "cmd/run_file/run.h"
+
+namespace cudatap::run_file {
+
+// `path` may name a pipe; "-" is standard input. Throws Error, naming the file and the cause.
+Run read_run(const std::string& path);
+
+// Reads both at once.
+std::pair<Run, Run> read_runs(const std::string& first, const std::string& second);
+
+}  // namespace cudatap::run_file

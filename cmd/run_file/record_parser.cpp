@@ -1,0 +1,320 @@
+#include "cmd/run_file/record_parser.h"
+
+#include "cmd/run_file/json_fields.h"
+#include "cmd/run_file/json_splitter.h"
+#include "common/base/hex.h"
+
+namespace cudatap::run_file {
+
+static_assert(JsonSplitter::kPadding >= simdjson::SIMDJSON_PADDING);
+
+// Static, and not in an unnamed namespace, where `decode` would not find them by their arguments.
+
+static void read(Fields& fields, run::Options& out) {
+  fields.optional("kernel", out.kernel);
+  fields.optional("launch_skip", out.launch_skip);
+  fields.optional("launch_count", out.launch_count);
+  fields.optional("max_size", out.max_size);
+  fields.optional("timing", out.timing);
+  fields.optional("verify", out.verify);
+  fields.optional("cupti", out.cupti);
+}
+
+static void read(Fields& fields, run::Header& out) {
+  fields.required("tool", out.tool);
+  fields.required("command", out.command);
+  fields.required("host", out.host);
+  fields.required("started", out.started);
+  fields.required("address_randomisation", out.address_randomisation);
+  fields.required("options", out.options);
+}
+
+static void read(Fields& fields, run::Process& out) {
+  fields.required("id", out.id);
+  fields.required("pid", out.pid);
+  fields.required("parent_pid", out.parent_pid);
+  fields.required("time", out.time);
+  fields.required("executable", out.executable);
+  fields.required("command", out.command);
+  fields.required("environment", out.environment);
+  fields.required("driver_version", out.driver_version);
+}
+
+static void read(Fields& fields, run::Thread& out) {
+  fields.required("id", out.id);
+  fields.required("process", out.process);
+  fields.required("tid", out.tid);
+}
+
+static void read(Fields& fields, run::Context& out) {
+  fields.required("id", out.id);
+  fields.required("process", out.process);
+  fields.required("handle", out.handle);
+  fields.optional("device", out.device);
+  fields.optional("device_name", out.device_name);
+  fields.optional("sm", out.sm);
+}
+
+static void read(Fields& fields, run::Stream& out) {
+  fields.required("id", out.id);
+  fields.required("context", out.context);
+  fields.required("kind", out.kind);
+  fields.required("handle", out.handle);
+}
+
+static void read(Fields& fields, run::ConstantSymbol& out) {
+  fields.required("name", out.name);
+  fields.required("offset", out.offset);
+  fields.required("size", out.size);
+  fields.optional("address_offsets", out.address_offsets);
+}
+
+static void read(Fields& fields, run::Module& out) {
+  fields.required("id", out.id);
+  fields.required("context", out.context);
+  fields.required("source", out.source);
+  fields.optional("cubin", out.cubin);
+  fields.optional("sm", out.sm);
+  fields.optional("constants", out.constants);
+}
+
+static void read(Fields& fields, run::Kernel& out) {
+  fields.required("id", out.id);
+  fields.required("module", out.module);
+  fields.required("name", out.name);
+  fields.optional("code", out.code);
+  fields.optional("params", out.params);
+  fields.required("constants", out.constants);
+}
+
+static void read(Fields& fields, run::Attribute& out) {
+  fields.required("id", out.id);
+  fields.optional("name", out.name);
+  fields.optional("fields", out.fields);
+  fields.optional("address", out.address);
+}
+
+static void read(Fields& fields, run::GraphLaunch& out) {
+  fields.required("thread", out.thread);
+  fields.required("stream", out.stream);
+  fields.required("time", out.time);
+  fields.required("handle", out.handle);
+  fields.required("result", out.result);
+}
+
+static void read(Fields& fields, run::Allocation& out) {
+  fields.required("id", out.id);
+  fields.required("thread", out.thread);
+  fields.required("context", out.context);
+  fields.required("time", out.time);
+  fields.required("kind", out.kind);
+  fields.required("address", out.address);
+  fields.required("size", out.size);
+  fields.optional("pitch", out.pitch);
+  fields.optional("device_address", out.device_address);
+  fields.optional("name", out.name);
+  fields.optional("stream", out.stream);
+}
+
+static void read(Fields& fields, run::Free& out) {
+  fields.required("thread", out.thread);
+  fields.required("time", out.time);
+  fields.required("address", out.address);
+  fields.optional("allocation", out.allocation);
+  fields.optional("stream", out.stream);
+  fields.optional("implicit", out.implicit);
+  fields.required("result", out.result);
+}
+
+static void read(Fields& fields, run::MapChange& out) {
+  fields.required("thread", out.thread);
+  fields.required("time", out.time);
+  fields.required("address", out.address);
+  fields.required("size", out.size);
+}
+
+static void read(Fields& fields, run::CopySide& out) {
+  fields.required("memory", out.memory);
+  fields.required("address", out.address);
+  fields.optional("pitch", out.pitch);
+}
+
+static void read(Fields& fields, run::Copy& out) {
+  fields.required("thread", out.thread);
+  fields.required("stream", out.stream);
+  fields.required("time", out.time);
+  fields.required("to", out.to);
+  fields.required("from", out.from);
+  fields.required("width", out.width);
+  fields.optional("height", out.height);
+  fields.optional("depth", out.depth);
+  fields.optional("async", out.async);
+  fields.optional("captured", out.captured);
+  fields.required("result", out.result);
+}
+
+static void read(Fields& fields, run::Memset& out) {
+  fields.required("thread", out.thread);
+  fields.required("stream", out.stream);
+  fields.required("time", out.time);
+  fields.required("address", out.address);
+  fields.required("value", out.value);
+  fields.required("element_size", out.element_size);
+  fields.required("width", out.width);
+  fields.optional("height", out.height);
+  fields.optional("pitch", out.pitch);
+  fields.optional("async", out.async);
+  fields.optional("captured", out.captured);
+  fields.required("result", out.result);
+}
+
+static void read(Fields& fields, run::Timing& out) {
+  fields.required("launch", out.launch);
+  fields.required("start", out.start);
+  fields.required("end", out.end);
+}
+
+static void read(Fields& fields, run::Gap& out) {
+  fields.required("kind", out.kind);
+  fields.required("message", out.message);
+}
+
+static void read(Fields& fields, run::Verification& out) {
+  fields.required("kernels", out.kernels);
+  fields.required("missing", out.missing);
+  fields.required("finished", out.finished);
+}
+
+static void read(Fields& fields, run::End& out) {
+  fields.optional("exit_code", out.exit_code);
+  fields.optional("signal", out.signal);
+  fields.required("duration", out.duration);
+  fields.required("launches", out.launches);
+  fields.required("launches_seen", out.launches_seen);
+  fields.required("gaps", out.gaps);
+  fields.required("notes", out.notes);
+  fields.optional("verify", out.verify);
+}
+
+namespace {
+
+Bytes read_bytes(Fields& fields, std::string_view name, ByteBuffer& buffer) {
+  std::string_view text;
+  fields.required(name, text);
+  buffer.clear();
+  if (!append_from_hex(text, buffer)) {
+    throw Error('"' + std::string(name) + "\" is not pairs of hexadecimal digits");
+  }
+  return buffer;
+}
+
+run::Launch read_launch(Fields& fields, ByteBuffer& buffer) {
+  run::Launch out;
+  bool captured = false;
+  fields.optional("n", out.n);
+  fields.optional("captured", captured);
+  if (captured == out.n.has_value()) throw Error(R"(a launch has either "n" or "captured")");
+  fields.required("kernel", out.kernel);
+  fields.required("stream", out.stream);
+  fields.required("thread", out.thread);
+  fields.required("time", out.time);
+  fields.required("result", out.result);
+  fields.optional("api", out.api);
+  fields.required("grid", out.grid);
+  fields.required("block", out.block);
+  fields.required("shared", out.shared);
+  fields.optional("attributes", out.attributes);
+  fields.optional("extra", out.extra);
+  fields.optional("unreadable", out.unreadable);
+  fields.optional("constants", out.constants);
+  fields.optional("constants_unknown", out.constants_unknown);
+  out.params = read_bytes(fields, "params", buffer);
+  return out;
+}
+
+run::Constants read_constants(Fields& fields, ByteBuffer& buffer) {
+  run::Constants out;
+  fields.required("id", out.id);
+  out.bytes = read_bytes(fields, "bytes", buffer);
+  return out;
+}
+
+template <class Record>
+Record read_as(Fields& fields, Record record = {}) {
+  read(fields, record);
+  return record;
+}
+
+template <class Record>
+Record read_object(Json json, const std::string& name) {
+  Record record;
+  if (!decode(json, record)) throw Error('"' + name + "\" is not an object");
+  return record;
+}
+
+}  // namespace
+
+struct RecordParser::State {
+  simdjson::dom::parser parser;
+  Json value;
+  // Kept from record to record, so that a launch allocates nothing.
+  Fields fields;
+  ByteBuffer bytes;
+};
+
+RecordParser::RecordParser() : state_(std::make_unique<State>()) {}
+RecordParser::~RecordParser() = default;
+
+bool RecordParser::parse(std::string_view text) {
+  constexpr bool kCopyToPad = false;
+  auto error = state_->parser.parse(text.data(), text.size(), kCopyToPad).get(state_->value);
+  if (error == simdjson::UTF8_ERROR) {
+    // An editor that saved a path in Latin-1 has not harmed the launches.
+    const simdjson::padded_string repaired(valid_utf8(text));
+    error = state_->parser.parse(repaired).get(state_->value);
+  }
+  return error == simdjson::SUCCESS;
+}
+
+std::optional<std::string> RecordParser::string() const {
+  std::string text;
+  return decode(state_->value, text) ? std::optional(text) : std::nullopt;
+}
+
+std::optional<uint64_t> RecordParser::integer() const {
+  uint64_t number = 0;
+  return decode(state_->value, number) ? std::optional(number) : std::nullopt;
+}
+
+run::Header RecordParser::header() const {
+  return read_object<run::Header>(state_->value, "run");
+}
+
+run::End RecordParser::end() const {
+  return read_object<run::End>(state_->value, "end");
+}
+
+void RecordParser::add_record_to(Assembler& assembler) {
+  Fields& fields = state_->fields;
+  if (!fields.open(state_->value)) throw Error("a record is not an object");
+  std::string_view type;
+  fields.required("type", type);
+  if (type == "launch") return assembler.add(read_launch(fields, state_->bytes));
+  if (type == "constants") return assembler.add(read_constants(fields, state_->bytes));
+  if (type == "timing") return assembler.add(read_as<run::Timing>(fields));
+  if (type == "copy") return assembler.add(read_as<run::Copy>(fields));
+  if (type == "memset") return assembler.add(read_as<run::Memset>(fields));
+  if (type == "allocation") return assembler.add(read_as<run::Allocation>(fields));
+  if (type == "free") return assembler.add(read_as<run::Free>(fields));
+  if (type == "graph_launch") return assembler.add(read_as<run::GraphLaunch>(fields));
+  if (type == "map") return assembler.add(read_as<run::MapChange>(fields));
+  if (type == "unmap") return assembler.add(read_as(fields, run::MapChange{.mapped = false}));
+  if (type == "kernel") return assembler.add(read_as<run::Kernel>(fields));
+  if (type == "module") return assembler.add(read_as<run::Module>(fields));
+  if (type == "stream") return assembler.add(read_as<run::Stream>(fields));
+  if (type == "context") return assembler.add(read_as<run::Context>(fields));
+  if (type == "thread") return assembler.add(read_as<run::Thread>(fields));
+  if (type == "process") return assembler.add(read_as<run::Process>(fields));
+}
+
+}  // namespace cudatap::run_file

@@ -1,0 +1,68 @@
+#include "cmd/run_file/run.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <csignal>
+
+namespace cudatap::run_file {
+namespace {
+
+const Pointer* find_pointer(std::span<const Pointer> pointers, size_t at) {
+  const auto found = std::partition_point(pointers.begin(), pointers.end(),
+                                          [at](const Pointer& pointer) { return pointer.at < at; });
+  return found != pointers.end() && found->at == at ? &*found : nullptr;
+}
+
+}  // namespace
+
+const Pointer* Bank::pointer_at(uint32_t at) const {
+  return find_pointer(pointers, at);
+}
+
+bool LaunchDetails::is_unreadable(size_t parameter) const {
+  return std::find(unreadable.begin(), unreadable.end(), parameter) != unreadable.end();
+}
+
+const Pointer* LaunchDetails::pointer_of_attribute(size_t attribute) const {
+  return find_pointer(attribute_pointers, attribute);
+}
+
+ConstantUse Run::constant_use(const Launch& launch) const {
+  const ConstantUse use = kernels[launch.kernel].constants;
+  const bool lost = !details[launch.details].constants_unknown.empty() ||
+                    (use == ConstantUse::read && launch.constants == kNoId);
+  return lost ? ConstantUse::unknown : use;
+}
+
+const Launch* Run::find_launch(uint64_t n) const {
+  const auto found = std::ranges::lower_bound(launches, n, {}, &Launch::n);
+  return found != launches.end() && found->n == n ? &*found : nullptr;
+}
+
+const run::Timing* Run::find_timing(uint64_t n) const {
+  const auto found = std::ranges::lower_bound(timings, n, {}, &run::Timing::launch);
+  return found != timings.end() && found->launch == n ? &*found : nullptr;
+}
+
+std::string filter_of(const run::Options& options) {
+  std::string filter;
+  if (options.kernel) filter += fmt::format(" --kernel '{}'", *options.kernel);
+  if (options.launch_skip > 0) filter += fmt::format(" --launch-skip {}", options.launch_skip);
+  if (options.launch_count) filter += fmt::format(" --launch-count {}", *options.launch_count);
+  return filter.empty() ? filter : filter.substr(1);
+}
+
+std::string ending_of(const run::End& end) {
+  static constexpr std::pair<int, const char*> kSignals[] = {
+      {SIGHUP, "HUP"},   {SIGINT, "INT"},   {SIGQUIT, "QUIT"}, {SIGILL, "ILL"},   {SIGTRAP, "TRAP"},
+      {SIGABRT, "ABRT"}, {SIGBUS, "BUS"},   {SIGFPE, "FPE"},   {SIGKILL, "KILL"}, {SIGSEGV, "SEGV"},
+      {SIGPIPE, "PIPE"}, {SIGALRM, "ALRM"}, {SIGTERM, "TERM"}};
+  if (!end.signal) return end.exit_code ? fmt::format("exit code {}", *end.exit_code) : "";
+  for (const auto& [number, name] : kSignals) {
+    if (number == *end.signal) return fmt::format("signal {} (SIG{})", number, name);
+  }
+  return fmt::format("signal {}", *end.signal);
+}
+
+}  // namespace cudatap::run_file

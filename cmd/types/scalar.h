@@ -1,0 +1,22 @@
+// Numbers as text. Different bits always give different text.
+#pragma once
+
+#include <string>
+
+#include "cmd/types/type.h"
+#include "common/base/bytes.h"
+
+namespace cudatap::types {
+
+// Floating-point values get the fewest digits that read back as the same value; a NaN shows its
+// bits. An opaque value or a pointer prints as one little-endian hexadecimal number.
+std::string format_scalar(Encoding encoding, Bytes bytes);
+
+// Whether 8 untyped bytes are more likely one double than two 4-byte values.
+bool looks_like_double(Bytes bytes);
+
+// Up to 8 untyped bytes at `at` in `value`, with what they could plausibly be:
+// "0x3e800000 (as float 0.25)".
+std::string format_untyped(Bytes value, uint32_t at, uint32_t size);
+
+}  // namespace cudatap::types

@@ -88,12 +88,27 @@ Verb add_collect(CLI::App& app) {
 Verb add_show(CLI::App& app) {
   auto arguments = std::make_shared<ShowArguments>();
   CLI::App* parser = app.add_subcommand("show", "List a run's launches, or show one in full");
+  parser->footer("Example: cudatap show cudatap.json --launch 41");
+  parser->add_option("RUN", arguments->run, "Run file, or - for standard input")->required();
+  parser->add_option("--kernel", arguments->kernel, "List only kernels whose name matches")
+      ->type_name("REGEX");
+  parser->add_option("--launch", arguments->launch, "Show this launch with all its values")
+      ->type_name("N")
+      ->check(whole_number());
+  parser->add_flag("--json", arguments->json, "Print one JSON object for each launch");
   return {parser, [arguments] { return show_command(*arguments); }};
 }
 
 Verb add_diff(CLI::App& app) {
   auto arguments = std::make_shared<DiffArguments>();
   CLI::App* parser = app.add_subcommand("diff", "Find where two runs part");
+  parser->footer(
+      "Exits with 0 if the runs are the same, 1 if they differ, and 2 if it cannot tell.\n"
+      "Example: cudatap diff good.json bad.json");
+  parser->add_option("A", arguments->a, "The run to compare with")->required();
+  parser->add_option("B", arguments->b, "The other run")->required();
+  parser->add_flag("--strict", arguments->strict, "Count changed code as a difference");
+  parser->add_flag("--json", arguments->json, "Print the result as one JSON object");
   return {parser, [arguments] { return diff_command(*arguments); }};
 }
 

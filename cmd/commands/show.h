@@ -1,9 +1,18 @@
 // `cudatap show`
 #pragma once
 
+#include <cstdint>
+#include <optional>
+#include <string>
+
 namespace cudatap {
 
-struct ShowArguments {};
+struct ShowArguments {
+  std::string run;
+  std::optional<std::string> kernel;
+  std::optional<uint64_t> launch;
+  bool json = false;
+};
 
 // Returns the exit code.
 int show_command(const ShowArguments& arguments);

@@ -1,1 +1,6 @@
-cudatap_header_library(cmd_diff)
+cudatap_library(cmd_diff
+  SOURCES alignment.cpp allocation_pairing.cpp anchors.cpp blind_spots.cpp compare.cpp
+    configuration.cpp counterparts.cpp description.cpp lane_alignment.cpp lane_matching.cpp
+    launch_comparer.cpp side.cpp value_comparer.cpp
+  PUBLIC cmd_types
+  PRIVATE fmt::fmt)

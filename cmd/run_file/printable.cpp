@@ -1,5 +1,6 @@
 #include "cmd/run_file/printable.h"
 
+#include <algorithm>
 #include <cstdint>
 
 #include "common/base/hex.h"
@@ -48,6 +49,8 @@ std::string valid_utf8(std::string_view text) {
 }
 
 std::string printable(std::string_view text) {
+  const auto is_plain = [](char c) { return c >= ' ' && c <= '~'; };
+  if (std::all_of(text.begin(), text.end(), is_plain)) return std::string(text);
   std::string shown;
   while (!text.empty()) {
     const Character character = first_character(text);

@@ -35,6 +35,14 @@ ConstantUse Run::constant_use(const Launch& launch) const {
   return lost ? ConstantUse::unknown : use;
 }
 
+std::string Run::why_constants_unknown(const Launch& launch) const {
+  const std::string& cause = details[launch.details].constants_unknown;
+  if (!cause.empty()) return cause;
+  return kernels[launch.kernel].constants == ConstantUse::unknown
+             ? "the module's constants could not be listed"
+             : "they were not recorded";
+}
+
 const Launch* Run::find_launch(uint64_t n) const {
   const auto found = std::ranges::lower_bound(launches, n, {}, &Launch::n);
   return found != launches.end() && found->n == n ? &*found : nullptr;
@@ -51,6 +59,16 @@ std::string filter_of(const run::Options& options) {
   if (options.launch_skip > 0) filter += fmt::format(" --launch-skip {}", options.launch_skip);
   if (options.launch_count) filter += fmt::format(" --launch-count {}", *options.launch_count);
   return filter.empty() ? filter : filter.substr(1);
+}
+
+// The innermost launcher's variable comes first: torchrun runs inside srun.
+std::string rank_of(const run::Process& process) {
+  for (const char* name :
+       {"RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "LOCAL_RANK", "SLURM_PROCID"}) {
+    const auto rank = process.environment.find(name);
+    if (rank != process.environment.end()) return rank->second;
+  }
+  return "";
 }
 
 std::string ending_of(const run::End& end) {

@@ -1,6 +1,7 @@
 // A run in memory: checked, its launches sorted by number and its pointers resolved.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 #include <limits>
@@ -122,6 +123,10 @@ struct Run {
   }
   // `unknown` also where the kernel may read constants and this launch's never arrived.
   ConstantUse constant_use(const Launch& launch) const;
+  std::string why_constants_unknown(const Launch& launch) const;
+
+  // With those that a filter left out.
+  uint64_t launches_seen() const { return std::max(end.launches_seen, end.launches); }
 
   // Null where the run has none.
   const Launch* find_launch(uint64_t n) const;
@@ -137,6 +142,9 @@ struct Run {
 
 // The options that left launches out, as they were typed. Empty if there were none.
 std::string filter_of(const run::Options& options);
+
+// Empty for a process that no launcher gave one.
+std::string rank_of(const run::Process& process);
 
 // "exit code 0", "signal 11 (SIGSEGV)", or empty if cudatap did not see the program end.
 std::string ending_of(const run::End& end);

@@ -10,6 +10,15 @@ bool Variable::holds_address_at(uint32_t at) const {
   return type.encoding == Encoding::pointer || std::ranges::binary_search(address_offsets, at);
 }
 
+std::span<const run_file::Pointer> Variable::pointers_in(const run_file::Bank& bank) const {
+  if (size < run_file::kAddressSize || type.encoding == Encoding::float64) return {};
+  const auto first_from = [&](uint32_t at) {
+    return std::partition_point(bank.pointers.begin(), bank.pointers.end(),
+                                [at](const run_file::Pointer& pointer) { return pointer.at < at; });
+  };
+  return {first_from(offset), first_from(offset + size - run_file::kAddressSize + 1)};
+}
+
 TypedRun::TypedRun(const run_file::Run& run) : run_(run) {
   for (const run::Kernel& kernel : run.kernels) {
     kernel_names_.push_back(readable_name(kernel.name));

@@ -23,11 +23,12 @@ struct Variable {
   Bytes bytes_in(const run_file::Bank& bank) const { return bank.bytes.subspan(offset, size); }
   // Whether a word starts at `at` that may be an address. An integer may; a double may not.
   bool may_point_at(uint32_t at) const {
-    return (offset + at) % run_file::kAddressSize == 0 && at + run_file::kAddressSize <= size &&
-           type.encoding != Encoding::float64;
+    return (offset + at) % run_file::kAddressSize == 0 &&
+           uint64_t{at} + run_file::kAddressSize <= size && type.encoding != Encoding::float64;
   }
   // Whether that word is an address for certain, wherever it points.
   bool holds_address_at(uint32_t at) const;
+  std::span<const run_file::Pointer> pointers_in(const run_file::Bank& bank) const;
   const run_file::Pointer* pointer_at(const run_file::Bank& bank, uint32_t at) const {
     return may_point_at(at) ? bank.pointer_at(offset + at) : nullptr;
   }

@@ -1,0 +1,128 @@
+#include "cmd/diff/allocation_pairing.h"
+
+#include <algorithm>
+#include <map>
+
+#include "cmd/types/signature.h"
+
+namespace cudatap::diff {
+namespace {
+
+using run::Id;
+using run_file::kNoId;
+
+// Variables appear when their module loads, which is lazy, so their order says nothing.
+std::vector<Id> without_variables(const run_file::Run& run, std::span<const Id> ids) {
+  std::vector<Id> kept;
+  for (const Id id : ids) {
+    if (run.allocations[id].kind != AllocationKind::symbol) kept.push_back(id);
+  }
+  return kept;
+}
+
+// A name that several have maps to kNoId.
+std::map<std::string, Id> variables_by_name(const run_file::Run& run, std::span<const Id> ids) {
+  std::map<std::string, Id> variables;
+  for (const Id id : ids) {
+    if (run.allocations[id].kind != AllocationKind::symbol) continue;
+    const auto [entry, is_new] =
+        variables.emplace(types::readable_name(run.allocations[id].name), id);
+    if (!is_new) entry->second = kNoId;
+  }
+  return variables;
+}
+
+bool have_one_name(const run::Allocation& a, const run::Allocation& b) {
+  return a.name == b.name || types::readable_name(a.name) == types::readable_name(b.name);
+}
+
+}  // namespace
+
+AllocationPairing::AllocationPairing(const run_file::Run& a, const run_file::Run& b)
+    : a_(a),
+      b_(b),
+      in_b_(a.allocations.size(), kNoId),
+      in_a_(b.allocations.size(), kNoId),
+      fixed_in_a_(a.allocations.size()),
+      first_uses_(a.allocations.size()) {}
+
+void AllocationPairing::fix_pair(Id a, Id b) {
+  in_b_[a] = b;
+  in_a_[b] = a;
+  fixed_in_a_[a] = true;
+}
+
+void AllocationPairing::fix_variables(std::span<const Id> a, std::span<const Id> b) {
+  const std::map<std::string, Id> others = variables_by_name(b_, b);
+  for (const auto& [name, id] : variables_by_name(a_, a)) {
+    const auto other = others.find(name);
+    if (id != kNoId && other != others.end() && other->second != kNoId) fix_pair(id, other->second);
+  }
+}
+
+void AllocationPairing::fix(std::span<const Id> a, std::span<const Id> b) {
+  fix_variables(a, b);
+  const std::vector<Id> made_in_a = without_variables(a_, a);
+  const std::vector<Id> made_in_b = without_variables(b_, b);
+  const bool same_sequence = std::equal(
+      made_in_a.begin(), made_in_a.end(), made_in_b.begin(), made_in_b.end(), [&](Id i, Id j) {
+        const run::Allocation& x = a_.allocations[i];
+        const run::Allocation& y = b_.allocations[j];
+        return x.kind == y.kind && x.size == y.size &&
+               x.thread == a_.allocations[made_in_a.front()].thread &&
+               y.thread == b_.allocations[made_in_b.front()].thread;
+      });
+  for (size_t i = 0; same_sequence && i < made_in_a.size(); ++i) {
+    fix_pair(made_in_a[i], made_in_b[i]);
+  }
+}
+
+bool AllocationPairing::link(Id a, Id b) {
+  if (in_b_[a] == kNoId && in_a_[b] == kNoId &&
+      have_one_name(a_.allocations[a], b_.allocations[b])) {
+    in_b_[a] = b;
+    in_a_[b] = a;
+    links_.push_back(a);
+  }
+  return in_b_[a] == b;
+}
+
+void AllocationPairing::unlink_after(size_t count) {
+  for (; links_.size() > count; links_.pop_back()) {
+    Id& b = in_b_[links_.back()];
+    if (b != kNoId) in_a_[b] = kNoId;
+    b = kNoId;
+  }
+}
+
+uint32_t& AllocationPairing::uses_ahead(Id a, Id b) {
+  Uses& first = first_uses_[a];
+  if (first.with == kNoId) first.with = b;
+  return first.with == b ? first.count : other_uses_[uint64_t{a} << 32 | b];
+}
+
+void AllocationPairing::expect_use(Id a, Id b) {
+  if (!is_fixed_in_a(a)) ++uses_ahead(a, b);
+}
+
+void AllocationPairing::pass_use(Id a, Id b) {
+  if (!is_fixed_in_a(a)) --uses_ahead(a, b);
+}
+
+bool AllocationPairing::relink_if_better(Id a, Id b) {
+  if (is_fixed_in_a(a) || is_fixed_in_b(b)) return false;
+  const Id old_b = in_b_[a];
+  const Id old_a = in_a_[b];
+  const uint64_t against = uint64_t{old_b == kNoId ? 0 : uses_ahead(a, old_b)} +
+                           (old_a == kNoId ? 0 : uses_ahead(old_a, b));
+  if (uses_ahead(a, b) <= against || !have_one_name(a_.allocations[a], b_.allocations[b])) {
+    return false;
+  }
+  if (old_b != kNoId) in_a_[old_b] = kNoId;
+  if (old_a != kNoId) in_b_[old_a] = kNoId;
+  in_b_[a] = b;
+  in_a_[b] = a;
+  return true;
+}
+
+}  // namespace cudatap::diff

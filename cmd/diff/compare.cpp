@@ -1,0 +1,181 @@
+#include "cmd/diff/compare.h"
+
+#include <fmt/core.h>
+
+#include <map>
+#include <set>
+#include <unordered_map>
+
+#include "cmd/diff/blind_spots.h"
+#include "cmd/diff/counterparts.h"
+#include "cmd/diff/description.h"
+#include "cmd/diff/launch_comparer.h"
+#include "cmd/types/wording.h"
+
+namespace cudatap::diff {
+namespace {
+
+using types::count_of;
+
+// Runs with nothing in common would otherwise give a group for each launch.
+constexpr size_t kMostGroups = 1000;
+
+// How often each kernel of A stood against each of B of the same name.
+using KernelPairs = std::map<std::pair<Id, Id>, uint64_t>;
+
+Difference first_of_group(const Side& a, const Side& b, Step step, const Mismatches& mismatches) {
+  Difference difference;
+  if (step.a != kNoId) difference.a = a.launch(step.a).n;
+  if (step.b != kNoId) difference.b = b.launch(step.b).n;
+  difference.kernel = step.a != kNoId ? a.typed().kernel_name(a.launch(step.a).kernel)
+                                      : b.typed().kernel_name(b.launch(step.b).kernel);
+  for (const Mismatch& mismatch : mismatches.kept()) {
+    difference.changes.push_back(describe(a, b, step, mismatch));
+  }
+  difference.more_changes = mismatches.count() - mismatches.kept().size();
+  return difference;
+}
+
+KernelPairs compare_launches(const Side& a, const Side& b, Comparison& result) {
+  AllocationPairing pairing(a.run(), b.run());
+  const std::vector<Step> steps = find_counterparts(a, b, pairing);
+  for (const Step step : steps) {
+    for_each_pointer_pair(a, b, step, [&](Id x, Id y) { pairing.expect_use(x, y); });
+  }
+  LaunchComparer comparer(a, b, pairing);
+  std::unordered_map<uint64_t, size_t> groups;
+  KernelPairs kernels;
+  Totals& totals = result.totals;
+  for (const Step step : steps) {
+    for_each_pointer_pair(a, b, step, [&](Id x, Id y) { pairing.pass_use(x, y); });
+    const Findings& findings = comparer.compare(step);
+    totals.pointers_matched += findings.pointers_matched;
+    totals.addresses_not_compared += findings.addresses_not_compared;
+    const uint64_t kernel_a = step.a != kNoId ? a.kernel_key(a.launch(step.a)) : 0;
+    const uint64_t kernel_b = step.b != kNoId ? b.kernel_key(b.launch(step.b)) : 0;
+    if (step.is_pair()) ++totals.compared;
+    if (kernel_a == kernel_b) ++kernels[{a.launch(step.a).kernel, b.launch(step.b).kernel}];
+    if (findings.mismatches.count() == 0) {
+      ++totals.same;
+      continue;
+    }
+    const uint64_t key = mix(mix(findings.mismatches.places(), kernel_a), kernel_b);
+    if (const auto group = groups.find(key); group != groups.end()) {
+      ++result.differences[group->second].count;
+    } else if (groups.size() < kMostGroups) {
+      groups.emplace(key, result.differences.size());
+      result.differences.push_back(first_of_group(a, b, step, findings.mismatches));
+    } else {
+      ++totals.ungrouped;
+    }
+  }
+  const uint64_t beyond = totals.launches_a + totals.launches_b - steps.size() - totals.compared;
+  if (beyond > 0) {
+    result.notes.push_back(fmt::format("not compared: {} after the other recording stopped",
+                                       count_of(beyond, "launch", "launches")));
+  }
+  return kernels;
+}
+
+void compare_code(const types::TypedRun& a, const types::TypedRun& b, const KernelPairs& kernels,
+                  Comparison& result) {
+  std::map<std::tuple<std::string_view, std::string_view, std::string_view>, size_t> changes;
+  std::set<std::string_view> unhashed;
+  std::set<std::string_view> of_two_kinds;
+  for (const auto& [ids, launches] : kernels) {
+    const run::Kernel& x = a.run().kernels[ids.first];
+    const run::Kernel& y = b.run().kernels[ids.second];
+    const std::string& name = a.kernel_name(x.id);
+    if (x.code.empty() || y.code.empty()) {
+      unhashed.insert(name);
+    } else if ((a.run().modules[x.module].source == CodeSource::ptx) !=
+               (b.run().modules[y.module].source == CodeSource::ptx)) {
+      of_two_kinds.insert(name);
+    } else if (x.code != y.code) {
+      const auto [entry, is_new] = changes.try_emplace({name, x.code, y.code}, changes.size());
+      if (is_new) result.code_changes.push_back({name, x.code, y.code});
+      result.code_changes[entry->second].launches += launches;
+    }
+  }
+  if (!unhashed.empty()) {
+    result.notes.push_back(fmt::format("not compared: the code of {}, of which a run has no hash",
+                                       count_of(unhashed.size(), "kernel")));
+  }
+  if (!of_two_kinds.empty()) {
+    result.notes.push_back(
+        fmt::format("not compared: the code of {}, of which one run saw only the PTX",
+                    count_of(of_two_kinds.size(), "kernel")));
+  }
+  unhashed.merge(of_two_kinds);
+  result.totals.kernels_with_code_not_compared = unhashed.size();
+}
+
+void compare_endings(const run::End& a, const run::End& b, Comparison& result) {
+  const std::string of_a = run_file::ending_of(a);
+  const std::string of_b = run_file::ending_of(b);
+  if (of_a.empty() || of_b.empty()) {
+    result.notes.emplace_back("not compared: how the program ended, which a run did not see");
+  } else if (of_a != of_b) {
+    result.differences.push_back({.changes = {{ChangeKind::exit, "exit", of_a, of_b}}});
+  } else if (a.exit_code != 0) {
+    result.notes.push_back("both programs ended with " + of_a);
+  }
+}
+
+void add_notes(const run_file::Run& a, const run_file::Run& b, Comparison& result) {
+  if (const std::string filter = run_file::filter_of(a.header.options); !filter.empty()) {
+    result.notes.push_back(
+        fmt::format("both runs were recorded with the filter {}, out of {} and {} launches", filter,
+                    types::grouped(a.end.launches_seen), types::grouped(b.end.launches_seen)));
+  }
+  if (result.totals.addresses_not_compared > 0) {
+    result.notes.push_back(
+        fmt::format("not compared: {} in no known allocation",
+                    count_of(result.totals.addresses_not_compared, "address", "addresses")));
+  }
+  if (a.counts.captured_launches + b.counts.captured_launches > 0) {
+    result.notes.push_back(fmt::format(
+        "not compared: launches captured into graphs, {} in A and {} in B",
+        types::grouped(a.counts.captured_launches), types::grouped(b.counts.captured_launches)));
+  }
+  for (const run_file::Run* run : {&a, &b}) {
+    if (run->end.verify && !run->end.verify->finished) {
+      result.notes.push_back("--verify did not finish its count for " + run->path);
+    }
+    // A run's own notes say why it is empty.
+    for (size_t i = 0; run->launches.empty() && i < run->end.notes.size(); ++i) {
+      result.notes.push_back(fmt::format("{}: {}", run->path, run->end.notes[i]));
+    }
+  }
+}
+
+}  // namespace
+
+Comparison compare(const types::TypedRun& a, const types::TypedRun& b, const Options& options) {
+  Comparison result;
+  result.totals.launches_a = a.run().launches.size();
+  result.totals.launches_b = b.run().launches.size();
+  const std::string filter_a = run_file::filter_of(a.run().header.options);
+  const std::string filter_b = run_file::filter_of(b.run().header.options);
+  if (filter_a != filter_b) {
+    result.unseen.push_back(fmt::format(
+        "the runs were recorded with different filters ({} for {}, {} for {}); record both with "
+        "the same",
+        filter_a.empty() ? "none" : filter_a, a.run().path, filter_b.empty() ? "none" : filter_b,
+        b.run().path));
+    return result;
+  }
+  result.unseen = blind_spots(a.run());
+  for (std::string& message : blind_spots(b.run())) result.unseen.push_back(std::move(message));
+  compare_code(a, b, compare_launches(Side(a), Side(b), result), result);
+  compare_endings(a.run().end, b.run().end, result);
+  add_notes(a.run(), b.run(), result);
+  if (!result.differences.empty() || (options.strict && !result.code_changes.empty())) {
+    result.verdict = Verdict::different;
+  } else if (result.unseen.empty()) {
+    result.verdict = Verdict::same;
+  }
+  return result;
+}
+
+}  // namespace cudatap::diff

@@ -1,0 +1,53 @@
+// Pairs the launches of a lane of run A with those of a lane of run B.
+#pragma once
+
+#include <vector>
+
+#include "cmd/diff/allocation_pairing.h"
+#include "cmd/diff/side.h"
+
+namespace cudatap::diff {
+
+// Indices into each run's launches. One is kNoId where a launch has no counterpart.
+struct Step {
+  uint32_t a = kNoId;
+  uint32_t b = kNoId;
+
+  bool is_pair() const { return a != kNoId && b != kNoId; }
+};
+
+class LaneAligner {
+ public:
+  LaneAligner(const Side& a, const Side& b, const AllocationPairing& pairing);
+
+  bool have_same_content(const Lane& a, const Lane& b) const;
+  // Appends to `steps`. Launches past the point where the other recording stopped get none.
+  void align(const Lane& a, const Lane& b, std::vector<Step>& steps);
+
+ private:
+  void label_allocations(const Lane& a, const Lane& b);
+
+  const Side& a_;
+  const Side& b_;
+  const AllocationPairing& pairing_;
+  // By allocation: equal for two that probably belong together, and 0 where nothing tells.
+  std::vector<uint64_t> labels_a_;
+  std::vector<uint64_t> labels_b_;
+};
+
+// Calls `visit(allocation in A, allocation in B)` for the pointers at the same place in the
+// arguments of two launches of one kernel.
+template <class Visit>
+void for_each_pointer_pair(const Side& a, const Side& b, Step step, Visit visit) {
+  if (!step.is_pair() || a.kernel_key(a.launch(step.a)) != b.kernel_key(b.launch(step.b))) return;
+  const auto others = b.launch(step.b).params().pointers;
+  auto other = others.begin();
+  for (const run_file::Pointer& pointer : a.launch(step.a).params().pointers) {
+    while (other != others.end() && other->at < pointer.at) ++other;
+    if (other != others.end() && other->at == pointer.at) {
+      visit(pointer.allocation, other->allocation);
+    }
+  }
+}
+
+}  // namespace cudatap::diff

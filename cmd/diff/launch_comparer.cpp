@@ -1,0 +1,152 @@
+#include "cmd/diff/launch_comparer.h"
+
+#include <algorithm>
+#include <map>
+
+#include "cmd/diff/configuration.h"
+
+namespace cudatap::diff {
+namespace {
+
+constexpr size_t kBankPairsRemembered = 1024;
+
+// The driver lets the last of two with one id win.
+uint32_t find_attribute(const std::vector<run::Attribute>& attributes, uint32_t id) {
+  for (size_t i = attributes.size(); i-- > 0;) {
+    if (attributes[i].id == id) return static_cast<uint32_t>(i);
+  }
+  return kNoId;
+}
+
+}  // namespace
+
+const Findings& LaunchComparer::compare(Step step) {
+  findings_.mismatches.clear();
+  findings_.pointers_matched = findings_.addresses_not_compared = 0;
+  if (!step.is_pair()) {
+    findings_.mismatches.add({Subject::launch});
+    return findings_;
+  }
+  const Launch& a = a_.launch(step.a);
+  const Launch& b = b_.launch(step.b);
+  if (a_.kernel_key(a) != b_.kernel_key(b)) {
+    findings_.mismatches.add({Subject::kernel});
+    return findings_;
+  }
+  compare_configuration(a, b);
+  compare_arguments(a, b);
+  compare_constants(a, b);
+  const bool answer_lost = (!a.result && a_.cut_short()) || (!b.result && b_.cut_short());
+  if (a.result != b.result && !answer_lost) findings_.mismatches.add({Subject::result});
+  return findings_;
+}
+
+void LaunchComparer::compare_configuration(const Launch& a, const Launch& b) {
+  const auto check = [this](Subject subject, const auto& x, const auto& y) {
+    if (x != y) findings_.mismatches.add({subject});
+  };
+  check(Subject::grid, a.grid, b.grid);
+  check(Subject::block, a.block, b.block);
+  check(Subject::shared, a.shared, b.shared);
+  check(Subject::cooperative, is_cooperative(a_.run(), a), is_cooperative(b_.run(), b));
+  check(Subject::device, a_.run().context_of(a).device, b_.run().context_of(b).device);
+  check(Subject::stream, a_.run().streams[a.stream].kind, b_.run().streams[b.stream].kind);
+  compare_attributes(a, b);
+}
+
+void LaunchComparer::compare_attributes(const Launch& a, const Launch& b) {
+  const run_file::LaunchDetails& of_a = a_.run().details[a.details];
+  const run_file::LaunchDetails& of_b = b_.run().details[b.details];
+  for (uint32_t i = 0; i < of_a.attributes.size(); ++i) {
+    const run::Attribute& x = of_a.attributes[i];
+    if (!is_compared(x) || find_attribute(of_a.attributes, x.id) != i) continue;
+    const uint32_t j = find_attribute(of_b.attributes, x.id);
+    const Mismatch place{Subject::attribute, Cause::value, i, j};
+    if (j == kNoId) {
+      findings_.mismatches.add(place);
+      continue;
+    }
+    const run::Attribute& y = of_b.attributes[j];
+    if (x.name.empty() || y.name.empty()) continue;
+    if (x.fields != y.fields) {
+      findings_.mismatches.add(place);
+    } else {
+      values_.compare({x.address.value_or(0), of_a.pointer_of_attribute(i)},
+                      {y.address.value_or(0), of_b.pointer_of_attribute(j)}, true, place,
+                      findings_);
+    }
+  }
+  for (uint32_t j = 0; j < of_b.attributes.size(); ++j) {
+    const run::Attribute& y = of_b.attributes[j];
+    if (is_compared(y) && find_attribute(of_a.attributes, y.id) == kNoId) {
+      findings_.mismatches.add({Subject::attribute, Cause::value, kNoId, j});
+    }
+  }
+}
+
+void LaunchComparer::compare_arguments(const Launch& a, const Launch& b) {
+  if (!a_.run().kernels[a.kernel].params || !b_.run().kernels[b.kernel].params) return;
+  const std::vector<types::Variable>& of_a = a_.typed().arguments(a.kernel);
+  const std::vector<types::Variable>& of_b = b_.typed().arguments(b.kernel);
+  const run_file::Bank bank_a = a.params();
+  const run_file::Bank bank_b = b.params();
+  for (uint32_t i = 0; i < std::max(of_a.size(), of_b.size()); ++i) {
+    const uint32_t in_a = i < of_a.size() ? i : kNoId;
+    const uint32_t in_b = i < of_b.size() ? i : kNoId;
+    const bool unreadable = a_.run().details[a.details].is_unreadable(i);
+    if (in_a != in_b || unreadable != b_.run().details[b.details].is_unreadable(i)) {
+      findings_.mismatches.add({Subject::argument, Cause::shape, in_a, in_b});
+    } else if (!unreadable) {
+      values_.compare({of_a[i], bank_a}, {of_b[i], bank_b}, {Subject::argument, Cause::value, i, i},
+                      findings_);
+    }
+  }
+}
+
+void LaunchComparer::compare_constants(const Launch& a, const Launch& b) {
+  if (a.constants == kNoId && b.constants == kNoId) return;
+  // What one side cannot read, or did not record, has nothing to be held against.
+  if (a.constants == kNoId && a_.run().constant_use(a) != ConstantUse::none) return;
+  if (b.constants == kNoId && b_.run().constant_use(b) != ConstantUse::none) return;
+  if (values_.relinks() != relinks_seen_ || constant_findings_.size() > kBankPairsRemembered) {
+    constant_findings_.clear();
+    relinks_seen_ = values_.relinks();
+  }
+  const auto [entry, is_new] =
+      constant_findings_.try_emplace(uint64_t{a.constants} << 32 | b.constants);
+  if (is_new) entry->second = compare_symbols(a, b);
+  findings_.mismatches.add(entry->second.mismatches);
+  findings_.pointers_matched += entry->second.pointers_matched;
+  findings_.addresses_not_compared += entry->second.addresses_not_compared;
+}
+
+Findings LaunchComparer::compare_symbols(const Launch& a, const Launch& b) {
+  const auto symbols_of = [](const Side& side, const Launch& launch) {
+    if (launch.constants == kNoId) return std::span<const types::Variable>();
+    return std::span(side.typed().constants(side.run().module_of(launch).id));
+  };
+  const std::span<const types::Variable> of_a = symbols_of(a_, a);
+  const std::span<const types::Variable> of_b = symbols_of(b_, b);
+  // Linked files may each have a static variable of one name. Those pair in order.
+  std::multimap<std::string_view, uint32_t> unmatched;
+  for (uint32_t j = 0; j < of_b.size(); ++j) unmatched.emplace(of_b[j].name, j);
+  Findings findings;
+  for (uint32_t i = 0; i < of_a.size(); ++i) {
+    const auto other = unmatched.lower_bound(of_a[i].name);
+    if (other == unmatched.end() || other->first != of_a[i].name) {
+      findings.mismatches.add({Subject::constant, Cause::shape, i, kNoId});
+      continue;
+    }
+    const uint32_t j = other->second;
+    unmatched.erase(other);
+    values_.compare({of_a[i], a_.run().constant_banks[a.constants]},
+                    {of_b[j], b_.run().constant_banks[b.constants]},
+                    {Subject::constant, Cause::value, i, j}, findings);
+  }
+  for (const auto& entry : unmatched) {
+    findings.mismatches.add({Subject::constant, Cause::shape, kNoId, entry.second});
+  }
+  return findings;
+}
+
+}  // namespace cudatap::diff

@@ -1,0 +1,38 @@
+// Compares a launch with its counterpart. Allocations pair up at their first use, so the steps must
+// come in the order of the run.
+#pragma once
+
+#include <unordered_map>
+
+#include "cmd/diff/lane_alignment.h"
+#include "cmd/diff/value_comparer.h"
+
+namespace cudatap::diff {
+
+class LaunchComparer {
+ public:
+  LaunchComparer(const Side& a, const Side& b, AllocationPairing& pairing)
+      : a_(a), b_(b), values_(a, b, pairing) {}
+
+  // The result lasts until the next call.
+  const Findings& compare(Step step);
+
+ private:
+  using Launch = run_file::Launch;
+
+  void compare_configuration(const Launch& a, const Launch& b);
+  void compare_attributes(const Launch& a, const Launch& b);
+  void compare_arguments(const Launch& a, const Launch& b);
+  void compare_constants(const Launch& a, const Launch& b);
+  Findings compare_symbols(const Launch& a, const Launch& b);
+
+  const Side& a_;
+  const Side& b_;
+  ValueComparer values_;
+  Findings findings_;
+  // By the two constant banks, which most launches share with the one before.
+  std::unordered_map<uint64_t, Findings> constant_findings_;
+  uint64_t relinks_seen_ = 0;
+};
+
+}  // namespace cudatap::diff

@@ -1,0 +1,84 @@
+// Where two launches differ. No text is made here, since most mismatches only get counted.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "cmd/diff/mix.h"
+#include "cmd/run_file/run.h"
+#include "cmd/types/value.h"
+
+namespace cudatap::diff {
+
+enum class Subject : uint8_t {
+  launch,
+  kernel,
+  grid,
+  block,
+  shared,
+  cooperative,
+  device,
+  stream,
+  attribute,
+  argument,
+  constant,
+  result
+};
+
+enum class Cause : uint8_t {
+  value,
+  // The pointers lead to allocations that are not partners.
+  buffer,
+  // The variable's size, presence or readability.
+  shape
+};
+
+struct Mismatch {
+  Subject subject = Subject::launch;
+  Cause cause = Cause::value;
+  // Which attribute, argument or constant; kNoId where that run lacks it.
+  uint32_t a = run_file::kNoId;
+  uint32_t b = run_file::kNoId;
+  types::Piece piece;
+  // For Cause::buffer, the partners that A's and B's allocation had.
+  run::Id partner_in_b = run_file::kNoId;
+  run::Id partner_in_a = run_file::kNoId;
+};
+
+// All are counted, and the first few hundred kept.
+class Mismatches {
+ public:
+  void add(const Mismatch& mismatch) {
+    const auto what =
+        static_cast<uint64_t>(mismatch.subject) << 8 | static_cast<uint64_t>(mismatch.cause);
+    places_ =
+        mix(mix(places_, what << 32 | mismatch.piece.at), uint64_t{mismatch.a} << 32 | mismatch.b);
+    if (count_++ < kKept) kept_.push_back(mismatch);
+  }
+  void add(const Mismatches& more) {
+    if (more.count_ == 0) return;
+    places_ = mix(places_, more.places_);
+    count_ += more.count_;
+    for (size_t i = 0; i < more.kept_.size() && kept_.size() < kKept; ++i) {
+      kept_.push_back(more.kept_[i]);
+    }
+  }
+  void clear() {
+    kept_.clear();
+    count_ = places_ = 0;
+  }
+
+  const std::vector<Mismatch>& kept() const { return kept_; }
+  uint64_t count() const { return count_; }
+  // Equal for launches that differ in the same places.
+  uint64_t places() const { return places_; }
+
+ private:
+  static constexpr size_t kKept = 256;
+
+  std::vector<Mismatch> kept_;
+  uint64_t count_ = 0;
+  uint64_t places_ = 0;
+};
+
+}  // namespace cudatap::diff

@@ -1,0 +1,143 @@
+#include "cmd/diff/side.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <map>
+
+#include "cmd/diff/configuration.h"
+#include "cmd/diff/mix.h"
+#include "cmd/types/value.h"
+
+namespace cudatap::diff {
+namespace {
+
+using run_file::kAddressSize;
+using types::kWordSize;
+
+// The parts of a sketch. The arguments are spread over the rest, in order.
+constexpr size_t kConfigurationPart = 0;
+constexpr size_t kConstantsPart = 1;
+constexpr size_t kFirstArgumentPart = 2;
+constexpr size_t kParts = 8;
+
+uint64_t attributes_key(const run_file::LaunchDetails& details) {
+  uint64_t sum = 0;
+  for (const run::Attribute& attribute : details.attributes) {
+    if (!is_compared(attribute)) continue;
+    uint64_t key = mix(0, attribute.id);
+    for (const auto& field : attribute.fields)
+      key = mix(key, std::bit_cast<uint64_t>(field.second));
+    sum += key;
+  }
+  return sum;
+}
+
+}  // namespace
+
+Side::Side(const types::TypedRun& typed) : typed_(typed) {
+  for (const run::Gap& gap : run().end.gaps) {
+    cut_short_ = cut_short_ || (gap.kind != "graph" && gap.kind != "missed");
+  }
+  for (const run::Kernel& kernel : run().kernels) {
+    kernel_keys_.push_back(key_of(typed.kernel_name(kernel.id)));
+  }
+  for (const auto& details : run().details) attribute_keys_.push_back(attributes_key(details));
+
+  // A value is hashed once, however often its pointers change their allocations.
+  std::map<std::pair<Id, const std::byte*>, uint64_t> hashed;
+  constants_keys_.resize(run().constant_banks.size());
+  content_keys_.reserve(run().launches.size());
+  for (const run_file::Launch& launch : run().launches) {
+    if (launch.constants != kNoId && constants_keys_[launch.constants] == 0) {
+      const run_file::Bank& bank = run().constant_banks[launch.constants];
+      const Id module = run().module_of(launch).id;
+      uint64_t& key = hashed[{module, bank.bytes.data()}];
+      if (key == 0) key = constants_key(module, bank);
+      constants_keys_[launch.constants] = key;
+    }
+    content_keys_.push_back(token(static_cast<uint32_t>(content_keys_.size()), {}).exact);
+  }
+}
+
+uint64_t Side::configuration_key(const run_file::Launch& launch) const {
+  uint64_t key = attribute_keys_[launch.details];
+  for (size_t i = 0; i < 3; ++i) key = mix(key, uint64_t{launch.grid[i]} << 32 | launch.block[i]);
+  key = mix(key, uint64_t{launch.shared} << 8 | (is_cooperative(run(), launch) ? 0x80 : 0) |
+                     static_cast<uint64_t>(run().streams[launch.stream].kind));
+  key = mix(key, run().context_of(launch).device.value_or(-1));
+  return mix(key, launch.result.value_or(0));
+}
+
+uint64_t Side::address_key(uint64_t address, const run_file::Pointer* pointer) const {
+  if (pointer == nullptr) return address == 0 ? 0 : 1;
+  // The end of one allocation may be the start of the next, so both get one key.
+  const uint64_t offset = run().offset_in(pointer->allocation, address);
+  return mix(2, offset == run().allocations[pointer->allocation].size ? 0 : offset);
+}
+
+uint64_t Side::constants_key(Id module, const run_file::Bank& bank) const {
+  uint64_t sum = 1;
+  for (const types::Variable& symbol : typed_.constants(module)) {
+    const Bytes bytes = symbol.bytes_in(bank);
+    ByteBuffer masked(bytes.begin(), bytes.end());
+    const auto mask = [&](uint32_t at) {
+      if (!symbol.may_point_at(at)) return;
+      const uint64_t key =
+          address_key(bank.word_at(symbol.offset + at), symbol.pointer_at(bank, at));
+      std::memcpy(&masked[at], &key, sizeof key);
+    };
+    for (const run_file::Pointer& pointer : symbol.pointers_in(bank))
+      mask(pointer.at - symbol.offset);
+    for (const uint32_t at : symbol.address_offsets) mask(at);
+    sum += mix(key_of(symbol.name), hash_of(masked).low);
+  }
+  return sum;
+}
+
+Token Side::token(uint32_t index, std::span<const uint64_t> labels) const {
+  const run_file::Launch& subject = launch(index);
+  const run_file::Bank bank = subject.params();
+  const std::vector<types::Variable>& arguments = typed_.arguments(subject.kernel);
+  std::array<uint64_t, kParts> parts{};
+  parts[kConfigurationPart] = configuration_key(subject);
+  if (subject.constants != kNoId) parts[kConstantsPart] = constants_keys_[subject.constants];
+
+  // Few arguments get a part each. Otherwise a part is a stretch of the bank, so that noise in one
+  // corner of a large struct does not hide a counter in another.
+  constexpr size_t kArgumentParts = kParts - kFirstArgumentPart;
+  const bool part_each =
+      arguments.size() <= kArgumentParts && bank.bytes.size() <= kArgumentParts * kAddressSize;
+  const auto part_size = static_cast<uint32_t>(bank.bytes.size() / kArgumentParts + 1);
+  auto pointer = bank.pointers.begin();
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const types::Variable& argument = arguments[i];
+    for (uint32_t at = 0; at < argument.size;) {
+      const uint32_t place = argument.offset + at;
+      uint64_t& part = parts[kFirstArgumentPart + (part_each ? i : place / part_size)];
+      while (pointer != bank.pointers.end() && pointer->at < place) ++pointer;
+      const bool points = pointer != bank.pointers.end() && pointer->at == place;
+      if ((points || argument.type.encoding == types::Encoding::pointer) &&
+          argument.may_point_at(at)) {
+        part = mix(part, address_key(bank.word_at(place), points ? &*pointer : nullptr));
+        if (points && !labels.empty()) part = mix(part, labels[pointer->allocation]);
+        at += kAddressSize;
+        continue;
+      }
+      // Up to the next word of the bank, so that no pointer is stepped over.
+      const uint32_t size = std::min(kWordSize - place % kWordSize, argument.size - at);
+      uint32_t word = 0;
+      std::memcpy(&word, &bank.bytes[place], size);
+      part = mix(part, word);
+      at += size;
+    }
+  }
+  Token token{.exact = kernel_key(subject), .kernel = kernel_key(subject)};
+  for (const uint64_t part : parts) {
+    token.exact = mix(token.exact, part);
+    token.sketch = token.sketch << 8 | part >> 56;
+  }
+  return token;
+}
+
+}  // namespace cudatap::diff

@@ -1,0 +1,48 @@
+// One of the two runs, with keys for its launches that leave out addresses, handles and times.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "cmd/diff/token.h"
+#include "cmd/types/typed_run.h"
+
+namespace cudatap::diff {
+
+using run::Id;
+using run_file::kNoId;
+
+// Indices into a run's launches, rising: those of one process, stream or thread.
+using Lane = std::vector<uint32_t>;
+
+class Side {
+ public:
+  // `typed` must outlive this.
+  explicit Side(const types::TypedRun& typed);
+
+  const types::TypedRun& typed() const { return typed_; }
+  const run_file::Run& run() const { return typed_.run(); }
+  const run_file::Launch& launch(uint32_t index) const { return run().launches[index]; }
+  // Its recording stopped before the program did.
+  bool cut_short() const { return cut_short_; }
+
+  uint64_t kernel_key(const run_file::Launch& launch) const { return kernel_keys_[launch.kernel]; }
+  // Knows a pointer's offset, but not its allocation.
+  uint64_t content_key(uint32_t index) const { return content_keys_[index]; }
+  // `labels` has a key for each allocation, or is empty.
+  Token token(uint32_t index, std::span<const uint64_t> labels) const;
+
+ private:
+  uint64_t configuration_key(const run_file::Launch& launch) const;
+  uint64_t address_key(uint64_t address, const run_file::Pointer* pointer) const;
+  uint64_t constants_key(Id module, const run_file::Bank& bank) const;
+
+  const types::TypedRun& typed_;
+  bool cut_short_ = false;
+  std::vector<uint64_t> kernel_keys_;
+  std::vector<uint64_t> attribute_keys_;
+  std::vector<uint64_t> constants_keys_;
+  std::vector<uint64_t> content_keys_;
+};
+
+}  // namespace cudatap::diff

@@ -1,0 +1,131 @@
+#include "cmd/diff/value_comparer.h"
+
+#include <algorithm>
+
+#include "cmd/types/scalar.h"
+
+namespace cudatap::diff {
+namespace {
+
+using run_file::kAddressSize;
+using types::kWordSize;
+
+bool same_bytes(Bytes a, Bytes b, uint32_t at, uint32_t size) {
+  return size == 0 || std::memcmp(&a[at], &b[at], size) == 0;
+}
+
+bool is_double_or_zero(const ValueComparer::Value& value, uint32_t at) {
+  return value.variable.may_point_at(at) &&
+         (value.bank.word_at(value.variable.offset + at) == 0 ||
+          types::looks_like_double(value.variable.bytes_in(value.bank).subspan(at, kAddressSize)));
+}
+
+// Compares a stretch that has no addresses.
+void compare_bytes(const ValueComparer::Value& a, const ValueComparer::Value& b, uint32_t at,
+                   uint32_t end, Mismatch place, Mismatches& mismatches) {
+  const Bytes x = a.variable.bytes_in(a.bank);
+  const Bytes y = b.variable.bytes_in(b.bank);
+  if (same_bytes(x, y, at, end - at)) return;
+  const bool is_scalar = a.variable.type.encoding != types::Encoding::opaque;
+  for (; at < end; at += place.piece.size) {
+    place.piece = {at, is_scalar ? end - at : std::min(kWordSize, end - at)};
+    if (same_bytes(x, y, at, place.piece.size)) continue;
+    if (!is_scalar && at + kAddressSize <= end && !same_bytes(x, y, at + kWordSize, kWordSize) &&
+        is_double_or_zero(a, at) && is_double_or_zero(b, at)) {
+      place.piece.size = kAddressSize;
+    }
+    mismatches.add(place);
+  }
+}
+
+}  // namespace
+
+bool ValueComparer::point_alike(Address a, Address b) {
+  const auto same_offset = [&](Id x, Id y) {
+    return x != kNoId && y != kNoId && a_.offset_in(x, a.word) == b_.offset_in(y, b.word);
+  };
+  const std::pair<Id, Id> readings[] = {{a.pointer->allocation, b.pointer->allocation},
+                                        {a.pointer->allocation, b.pointer->end_of},
+                                        {a.pointer->end_of, b.pointer->allocation},
+                                        {a.pointer->end_of, b.pointer->end_of}};
+  for (const auto& [x, y] : readings) {
+    if (same_offset(x, y) && pairing_.partner_in_b(x) == y) return true;
+  }
+  // The last reading makes no new pair: neighbours abut so often that it would excuse wrong
+  // buffers.
+  for (const auto& [x, y] : std::span(readings).first(3)) {
+    if (same_offset(x, y) && pairing_.link(x, y)) return true;
+  }
+  return false;
+}
+
+void ValueComparer::compare(Address a, Address b, bool certain, Mismatch place,
+                            Findings& findings) {
+  if (a.pointer != nullptr && b.pointer != nullptr) {
+    const Id x = a.pointer->allocation;
+    const Id y = b.pointer->allocation;
+    if (point_alike(a, b)) {
+      // A constant may keep a dead pointer that no kernel uses, while other threads free at will.
+      const bool freed_in_one = place.subject == Subject::argument &&
+                                a.pointer->freed != b.pointer->freed &&
+                                pairing_.partner_in_b(x) == y;
+      if (!freed_in_one) {
+        ++findings.pointers_matched;
+        return;
+      }
+    } else if (!pairing_.link(x, y)) {
+      place.cause = Cause::buffer;
+      place.partner_in_b = pairing_.partner_in_b(x);
+      place.partner_in_a = pairing_.partner_in_a(y);
+      if (pairing_.relink_if_better(x, y)) ++relinks_;
+    }
+  } else if (certain && a.pointer == b.pointer && a.word != 0 && b.word != 0) {
+    ++findings.addresses_not_compared;
+    return;
+  } else if (a.word == b.word && (!certain || a.word == 0)) {
+    // Null in both, or a number that happens to lie in an allocation of one run.
+    return;
+  }
+  findings.mismatches.add(place);
+}
+
+void ValueComparer::compare(const Value& a, const Value& b, Mismatch place, Findings& findings) {
+  const uint32_t size = std::min(a.variable.size, b.variable.size);
+  if (a.variable.size != b.variable.size) {
+    Mismatch resized = place;
+    resized.cause = Cause::shape;
+    findings.mismatches.add(resized);
+    // An array that grew keeps its start. An argument of another size has another type.
+    if (place.subject == Subject::argument) return;
+  }
+  std::vector<uint32_t>& places = address_places_;
+  places.clear();
+  if (a.variable.type.encoding == types::Encoding::pointer) {
+    places.push_back(0);
+  } else if (size >= kAddressSize) {
+    for (const Value* value : {&a, &b}) {
+      const types::Variable& variable = value->variable;
+      for (const run_file::Pointer& pointer : variable.pointers_in(value->bank)) {
+        places.push_back(pointer.at - variable.offset);
+      }
+      places.insert(places.end(), variable.address_offsets.begin(), variable.address_offsets.end());
+    }
+    std::sort(places.begin(), places.end());
+  }
+  uint32_t done = 0;
+  for (const uint32_t at : places) {
+    if (at < done || uint64_t{at} + kAddressSize > size) continue;
+    compare_bytes(a, b, done, at, place, findings.mismatches);
+    const auto address_in = [at](const Value& value) {
+      return Address{value.bank.word_at(value.variable.offset + at),
+                     value.variable.pointer_at(value.bank, at)};
+    };
+    place.piece = {at, kAddressSize};
+    compare(address_in(a), address_in(b),
+            a.variable.holds_address_at(at) || b.variable.holds_address_at(at), place, findings);
+    done = at + kAddressSize;
+  }
+  compare_bytes(a, b, done, size, place, findings.mismatches);
+}
+
+}  // namespace cudatap::diff

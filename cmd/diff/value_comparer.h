@@ -1,0 +1,51 @@
+// Compares an argument or a constant of run A with its counterpart: pointers as allocation +
+// offset, and the rest byte for byte.
+#pragma once
+
+#include <vector>
+
+#include "cmd/diff/allocation_pairing.h"
+#include "cmd/diff/mismatch.h"
+#include "cmd/diff/side.h"
+
+namespace cudatap::diff {
+
+struct Findings {
+  Mismatches mismatches;
+  uint64_t pointers_matched = 0;
+  uint64_t addresses_not_compared = 0;
+};
+
+class ValueComparer {
+ public:
+  struct Value {
+    const types::Variable& variable;
+    const run_file::Bank& bank;
+  };
+  struct Address {
+    uint64_t word;
+    const run_file::Pointer* pointer;
+  };
+
+  ValueComparer(const Side& a, const Side& b, AllocationPairing& pairing)
+      : a_(a.run()), b_(b.run()), pairing_(pairing) {}
+
+  // `place` names the variable in the mismatches that these add.
+  void compare(const Value& a, const Value& b, Mismatch place, Findings& findings);
+  // `certain`: the words are addresses even if they point into no known allocation.
+  void compare(Address a, Address b, bool certain, Mismatch place, Findings& findings);
+
+  // Rises whenever allocations change partners, which outdates earlier findings.
+  uint64_t relinks() const { return relinks_; }
+
+ private:
+  bool point_alike(Address a, Address b);
+
+  const run_file::Run& a_;
+  const run_file::Run& b_;
+  AllocationPairing& pairing_;
+  uint64_t relinks_ = 0;
+  std::vector<uint32_t> address_places_;
+};
+
+}  // namespace cudatap::diff

@@ -1,0 +1,72 @@
+#include "cmd/render/brief.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cmd/types/scalar.h"
+
+namespace cudatap::render {
+namespace {
+
+constexpr size_t kArgumentsWidth = 60;
+
+std::string brief_value(const run_file::Run& run, const types::Variable& argument,
+                        const run_file::Bank& bank) {
+  if (argument.size == run_file::kAddressSize) {
+    const uint64_t word = bank.word_at(argument.offset);
+    if (const run_file::Pointer* pointer = argument.pointer_at(bank, 0)) {
+      const uint64_t offset = run.offset_in(pointer->allocation, word);
+      return fmt::format("@{}{}{}", pointer->allocation,
+                         offset == 0 ? "" : fmt::format("+{:#x}", offset),
+                         pointer->freed ? " (freed)" : "");
+    }
+    if (argument.holds_address_at(0)) return word == 0 ? "null" : fmt::format("{:#x}", word);
+  }
+  if (argument.type.encoding != types::Encoding::opaque) {
+    return types::format_scalar(argument.type.encoding, argument.bytes_in(bank));
+  }
+  if (argument.size > run_file::kAddressSize) return fmt::format("{{{} bytes}}", argument.size);
+  uint64_t bits = 0;
+  if (argument.size > 0) std::memcpy(&bits, argument.bytes_in(bank).data(), argument.size);
+  return fmt::format("{:#x}", bits);
+}
+
+}  // namespace
+
+std::string brief_arguments(const types::TypedRun& typed, const run_file::Launch& launch) {
+  const run_file::Run& run = typed.run();
+  if (!run.kernels[launch.kernel].params) return "unknown";
+  const std::vector<types::Variable>& arguments = typed.arguments(launch.kernel);
+  std::string text;
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const std::string value = run.details[launch.details].is_unreadable(i)
+                                  ? "unreadable"
+                                  : brief_value(run, arguments[i], launch.params());
+    if (i > 0) text += ", ";
+    // Half a number would read as another number.
+    if (text.size() + value.size() > kArgumentsWidth) return text + "...";
+    text += value;
+  }
+  return text;
+}
+
+std::string brief_device(const run::Context& context) {
+  if (!context.device) return "none";
+  std::string text = std::to_string(*context.device);
+  if (!context.device_name.empty()) text += ", " + context.device_name;
+  if (context.sm) text += fmt::format(" (sm_{})", *context.sm);
+  return text;
+}
+
+std::string brief_duration(uint64_t nanoseconds) {
+  const auto time = static_cast<double>(nanoseconds);
+  if (time < 1e6) return fmt::format("{:.1f} us", time / 1e3);
+  return time < 1e9 ? fmt::format("{:.2f} ms", time / 1e6) : fmt::format("{:.3f} s", time / 1e9);
+}
+
+std::string brief_duration(const run::Timing& timing) {
+  return brief_duration(timing.end - std::min(timing.start, timing.end));
+}
+
+}  // namespace cudatap::render

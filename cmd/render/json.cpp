@@ -1,0 +1,200 @@
+#include "cmd/render/json.h"
+
+#include <nlohmann/json.hpp>
+
+#include <cmath>
+
+#include "cmd/types/value.h"
+#include "common/base/hex.h"
+
+namespace cudatap::render {
+namespace {
+
+using Json = nlohmann::ordered_json;
+using run_file::Launch;
+using types::Variable;
+
+constexpr uint64_t kFirstInexact = uint64_t{1} << 53;
+
+std::string dump(const Json& json, int indent) {
+  // As ASCII, since JSON lets the control characters from 0x7f up through to the terminal.
+  return json.dump(indent, ' ', true, Json::error_handler_t::replace) + '\n';
+}
+
+template <class Value>
+Json or_null(const std::optional<Value>& value) {
+  return value ? Json(*value) : Json();
+}
+
+Json or_null(const std::string& text) {
+  return text.empty() ? Json() : Json(text);
+}
+
+// As the run file has it: a string where a double would round it.
+Json exact(uint64_t number) {
+  return number < kFirstInexact ? Json(number) : Json(hex_address(number));
+}
+
+Json attributes_json(const std::vector<run::Attribute>& attributes) {
+  Json list = Json::array();
+  for (const run::Attribute& attribute : attributes) {
+    Json& json = list.emplace_back();
+    json["id"] = attribute.id;
+    if (!attribute.name.empty()) json["name"] = attribute.name;
+    for (const auto& [name, value] : attribute.fields) {
+      const bool whole =
+          value == std::trunc(value) && std::abs(value) < static_cast<double>(kFirstInexact);
+      json["fields"][name] = whole ? Json(static_cast<int64_t>(value)) : Json(value);
+    }
+    if (attribute.address) json["address"] = hex_address(*attribute.address);
+  }
+  return list;
+}
+
+Json pointers_json(const run_file::Run& run, const Variable& variable, const run_file::Bank& bank) {
+  Json list = Json::array();
+  for (const run_file::Pointer& pointer : variable.pointers_in(bank)) {
+    Json& json = list.emplace_back();
+    json["at"] = pointer.at - variable.offset;
+    json["allocation"] = pointer.allocation;
+    json["offset"] = exact(run.offset_in(pointer.allocation, bank.word_at(pointer.at)));
+    if (pointer.freed) json["freed"] = true;
+  }
+  return list;
+}
+
+Json arguments_json(const types::TypedRun& typed, const Launch& launch) {
+  const run_file::Run& run = typed.run();
+  const run_file::Bank bank = launch.params();
+  Json list = Json::array();
+  for (const Variable& argument : typed.arguments(launch.kernel)) {
+    const size_t index = list.size();
+    const bool unreadable = run.details[launch.details].is_unreadable(index);
+    Json& json = list.emplace_back();
+    json["index"] = index;
+    json["offset"] = argument.offset;
+    json["size"] = argument.size;
+    json["bytes"] = unreadable ? Json() : Json(to_hex(argument.bytes_in(bank)));
+    if (unreadable) json["unreadable"] = true;
+    if (!argument.type.name.empty()) json["type"] = argument.type.name;
+    const bool is_pointer =
+        argument.size == run_file::kAddressSize && argument.pointer_at(bank, 0) != nullptr;
+    if (!unreadable && (is_pointer || argument.type.encoding != types::Encoding::opaque)) {
+      json["value"] = types::format_piece(run, argument, bank, {0, argument.size});
+    }
+    json["pointers"] = pointers_json(run, argument, bank);
+  }
+  return list;
+}
+
+Json constants_json(const types::TypedRun& typed, const Launch& launch) {
+  const run_file::Run& run = typed.run();
+  Json list = Json::array();
+  if (run.constant_use(launch) != ConstantUse::read) return list;
+  const run::Module& module = run.module_of(launch);
+  const run_file::Bank& bank = run.constant_banks[launch.constants];
+  for (size_t i = 0; i < module.constants.size(); ++i) {
+    const Variable& symbol = typed.constants(module.id)[i];
+    Json& json = list.emplace_back();
+    json["name"] = symbol.name;
+    json["mangled"] = module.constants[i].name;
+    json["offset"] = symbol.offset;
+    json["size"] = symbol.size;
+    json["bytes"] = to_hex(symbol.bytes_in(bank));
+    json["pointers"] = pointers_json(run, symbol, bank);
+  }
+  return list;
+}
+
+Json difference_json(const diff::Difference& difference) {
+  Json json;
+  json["a"] = or_null(difference.a);
+  json["b"] = or_null(difference.b);
+  json["kernel"] = difference.a || difference.b ? Json(difference.kernel) : Json();
+  json["count"] = difference.count;
+  for (const diff::Change& change : difference.changes) {
+    Json& entry = json["changes"].emplace_back();
+    entry["kind"] = name_of(change.kind);
+    entry["name"] = change.name;
+    entry["a"] = or_null(change.a);
+    entry["b"] = or_null(change.b);
+    if (!change.note.empty()) entry["note"] = change.note;
+  }
+  if (difference.more_changes > 0) json["more_changes"] = difference.more_changes;
+  return json;
+}
+
+Json totals_json(const diff::Totals& totals) {
+  Json json;
+  json["launches_a"] = totals.launches_a;
+  json["launches_b"] = totals.launches_b;
+  json["compared"] = totals.compared;
+  json["same"] = totals.same;
+  json["ungrouped"] = totals.ungrouped;
+  json["pointers_matched"] = totals.pointers_matched;
+  json["addresses_not_compared"] = totals.addresses_not_compared;
+  json["kernels_with_code_not_compared"] = totals.kernels_with_code_not_compared;
+  return json;
+}
+
+}  // namespace
+
+std::string launch_json(const types::TypedRun& typed, const Launch& launch) {
+  const run_file::Run& run = typed.run();
+  const run::Kernel& kernel = run.kernels[launch.kernel];
+  Json json;
+  json["n"] = launch.n;
+  json["kernel"] = typed.kernel_name(kernel.id);
+  json["mangled"] = kernel.name;
+  json["code"] = or_null(kernel.code);
+  json["code_source"] = name_of(run.module_of(launch).source);
+  json["grid"] = launch.grid;
+  json["block"] = launch.block;
+  json["shared"] = launch.shared;
+  json["api"] = name_of(launch.api);
+  json["attributes"] = attributes_json(run.details[launch.details].attributes);
+  json["process"] = run.process_of(launch);
+  json["pid"] = run.processes[run.process_of(launch)].pid;
+  json["thread"] = launch.thread;
+  json["context"] = run.context_of(launch).id;
+  json["stream"] = launch.stream;
+  json["device"] = or_null(run.context_of(launch).device);
+  json["time"] = exact(launch.time);
+  json["result"] = or_null(launch.result);
+  json["result_name"] = launch.result ? Json(types::format_result(launch.result)) : Json();
+  if (const run::Timing* timing = run.find_timing(launch.n)) {
+    json["gpu_start"] = exact(timing->start);
+    json["gpu_end"] = exact(timing->end);
+  }
+  json["arguments"] = arguments_json(typed, launch);
+  if (!kernel.params) json["arguments_unknown"] = true;
+  json["constants_state"] = name_of(run.constant_use(launch));
+  if (run.constant_use(launch) == ConstantUse::unknown) {
+    json["constants_unknown"] = run.why_constants_unknown(launch);
+  }
+  json["constants"] = constants_json(typed, launch);
+  return dump(json, -1);
+}
+
+std::string comparison_json(const diff::Comparison& comparison) {
+  Json json;
+  json["verdict"] = name_of(comparison.verdict);
+  json["differences"] = Json::array();
+  for (const diff::Difference& difference : comparison.differences) {
+    json["differences"].push_back(difference_json(difference));
+  }
+  json["code_changes"] = Json::array();
+  for (const diff::CodeChange& change : comparison.code_changes) {
+    Json& entry = json["code_changes"].emplace_back();
+    entry["kernel"] = change.kernel;
+    entry["a"] = change.a;
+    entry["b"] = change.b;
+    entry["launches"] = change.launches;
+  }
+  json["unseen"] = comparison.unseen;
+  json["notes"] = comparison.notes;
+  json["totals"] = totals_json(comparison.totals);
+  return dump(json, 2);
+}
+
+}  // namespace cudatap::render

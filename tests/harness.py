@@ -5,6 +5,7 @@ CUDATAP_TEST_GPU  1 to use the machine's driver instead of the stand-in
 CUDATAP_SANITIZE  the sanitizers that the build was made with
 """
 
+import collections
 import contextlib
 import dataclasses
 import functools
@@ -12,6 +13,7 @@ import itertools
 import json
 import os
 import re
+import select
 import signal
 import struct
 import subprocess
@@ -65,6 +67,17 @@ def wait_until(condition, what):
     while not condition():
         assert time.monotonic() < deadline, f"gave up waiting until {what}"
         time.sleep(0.005)
+
+
+def read_until(process, last_line):
+    """Reads the stdout of a started process up to a line, and nothing past it."""
+    text = b""
+    while not text.endswith(last_line.encode() + b"\n"):
+        assert select.select([process.stdout], [], [], PATIENCE_SECONDS)[0], f"no {last_line}"
+        byte = os.read(process.stdout.fileno(), 1)
+        assert byte, f"stdout ended before {last_line}: {text}"
+        text += byte
+    return Result(None, text.decode(), "")
 
 
 class Record:
@@ -197,6 +210,11 @@ class Result:
         number = re.compile(r"-?(0|[1-9]\d*)|0x[0-9a-f]+")
         return {name: int(value, 0) if number.fullmatch(value) else value for name, value in pairs}
 
+    def series(self, name):
+        """The values that were told as NAME.0, NAME.1 and so on."""
+        keys = (f"{name}.{index}" for index in itertools.count())
+        return [self.told[key] for key in itertools.takewhile(self.told.__contains__, keys)]
+
 
 class Cudatap:
     """Runs commands in `directory`. On exit it ends whatever they left running."""
@@ -259,6 +277,19 @@ class Cudatap:
         if result.path.is_file() and result.exit_code != 125:
             check_schema(result.run)
         return result
+
+    def driver_calls(self, start, *arguments, env=None, **keywords):
+        """Calls `start`, which is native or record, and counts the stand-in's calls by name."""
+        log = self.directory / f"calls{next(self._numbers)}.log"
+        start(*arguments, env={**(env or {}), "STAND_IN_LOG": log}, **keywords)
+        return collections.Counter(log.read_text().split())
+
+    def added_driver_calls(self, *command, options=()):
+        """The calls that a program makes only under cudatap. It must make all of its own."""
+        native = self.driver_calls(self.native, *command)
+        recorded = self.driver_calls(self.record, *command, options=options)
+        assert not native - recorded
+        return recorded - native
 
     def diff(self, first, second, *options):
         return self.run("diff", first, second, *options)

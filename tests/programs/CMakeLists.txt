@@ -47,6 +47,9 @@ target_link_libraries(scenarios_per_thread PRIVATE stand_in_driver)
 set_target_properties(scenarios_per_thread PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
 test_program(lookups ${main} lookups.cpp)
+add_library(plug_in MODULE plug_in.cpp)
+target_link_libraries(plug_in PRIVATE stand_in_driver)
+add_dependencies(lookups plug_in)
 
 test_program(self_profiling ${main} self_profiling.cpp)
 target_link_libraries(self_profiling PRIVATE stand_in_cupti stand_in_driver)

@@ -133,6 +133,18 @@ SCENARIO(two_devices) {
   }
 }
 
+SCENARIO(one_launch_on_two_devices) {
+  int numbers[] = {0, 1};
+  void* slots[2][2] = {{&numbers[0], &numbers[0]}, {&numbers[1], &numbers[0]}};
+  CUDA_LAUNCH_PARAMS launches[2];
+  for (const int device : numbers) {
+    start(device);
+    launches[device] = {
+        function(load(), "tag"), 2, 1, 1, 32, 1, 1, 0, create_stream(), slots[device]};
+  }
+  CHECK(cuLaunchCooperativeKernelMultiDevice(launches, 2, 0));
+}
+
 // HOW: a context ends by `reset`, `release` or `destroy`, and a new one runs the same CUkernel.
 SCENARIO(context_ends) {
   CHECK(cuInit(0));

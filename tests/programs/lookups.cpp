@@ -100,6 +100,14 @@ SCENARIO(launch) {
   }
 }
 
+// The driver is then in the plug-in's scope alone, as for a Python extension.
+SCENARIO(plug_in) {
+  void* plug_in = dlopen(built_path("libplug_in.so").c_str(), RTLD_NOW | RTLD_LOCAL);
+  CHECK(plug_in == nullptr);
+  const auto launch_tag = reinterpret_cast<int (*)(const char*)>(dlsym(plug_in, "launch_tag"));
+  CHECK(launch_tag(built_path("kernels.cubin").c_str()));
+}
+
 SCENARIO(odd_questions) {
   const auto resolve =
       reinterpret_cast<PFN_cuGetProcAddress_v12000>(dlsym(open_driver(), "cuGetProcAddress_v2"));

@@ -30,6 +30,8 @@ constexpr std::pair<std::string_view, CUpti_CallbackId> kLaunchCalls[] = {
     {"cuLaunchKernelEx_ptsz", CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx_ptsz},
     {"cuLaunchCooperativeKernel", CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel},
     {"cuLaunchCooperativeKernel_ptsz", CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel_ptsz},
+    {"cuLaunchCooperativeKernelMultiDevice",
+     CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernelMultiDevice},
     {"cuLaunch", CUPTI_DRIVER_TRACE_CBID_cuLaunch},
     {"cuLaunchGrid", CUPTI_DRIVER_TRACE_CBID_cuLaunchGrid},
     {"cuLaunchGridAsync", CUPTI_DRIVER_TRACE_CBID_cuLaunchGridAsync},

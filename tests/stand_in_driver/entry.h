@@ -96,14 +96,15 @@ struct Parameter<kIndex, CUresult(First, Rest...)> : Parameter<kIndex - 1, CUres
 #define STAND_IN_ARGUMENT(f, index) a##index
 #define STAND_IN_AFTER_COMMA(...) __VA_OPT__(, ) __VA_ARGS__
 
+// It goes by another name in C++, where cuda.h has declared `symbol` with other parameter names.
 #define STAND_IN_EXPORT(base, symbol, version, per_thread, count, body)                        \
-  extern "C" [[gnu::visibility("default")]] CUresult symbol(                                   \
-      STAND_IN_EACH_##count(STAND_IN_PARAMETER, symbol)) {                                     \
+  extern "C" [[gnu::visibility("default")]] decltype(symbol) symbol##_export asm(#symbol);     \
+  CUresult symbol##_export(STAND_IN_EACH_##count(STAND_IN_PARAMETER, symbol)) {                \
     return stand_in::enter(                                                                    \
         #symbol, body STAND_IN_AFTER_COMMA(STAND_IN_EACH_##count(STAND_IN_ARGUMENT, symbol))); \
   }                                                                                            \
   static const stand_in::Variant symbol##_variant(#base, version, per_thread,                  \
-                                                  reinterpret_cast<void*>(&(symbol)))
+                                                  reinterpret_cast<void*>(&symbol##_export))
 
 // ENTRY(cuMemAlloc, _v2, 3020, 2, body) exports cuMemAlloc_v2, which cuGetProcAddress gives from
 // version 3020 on. It has 2 parameters, whose types come from cuda.h. Use it at global scope.

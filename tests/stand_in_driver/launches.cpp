@@ -95,6 +95,14 @@ TWINS(cuLaunchKernelEx, , _ptsz, 11060, 4, launch);
 TWINS(cuLaunchCooperativeKernel, , _ptsz, 9000, 10,
       [](auto... arguments) { launch_kernel(arguments..., nullptr); });
 
+ENTRY(cuLaunchCooperativeKernelMultiDevice, , 9000, 3, [](auto* list, unsigned count, unsigned) {
+  for (const CUDA_LAUNCH_PARAMS& one : std::span(list, count)) {
+    launch_kernel(one.function, one.gridDimX, one.gridDimY, one.gridDimZ, one.blockDimX,
+                  one.blockDimY, one.blockDimZ, one.sharedMemBytes, one.hStream, one.kernelParams,
+                  nullptr);
+  }
+});
+
 ENTRY(cuLaunch, , 2000, 1, [](CUfunction function) { launch_grid(function, 1, 1, nullptr); });
 ENTRY(cuLaunchGrid, , 2000, 3, [](auto... arguments) { launch_grid(arguments..., nullptr); });
 ENTRY(cuLaunchGridAsync, , 2000, 4, launch_grid);

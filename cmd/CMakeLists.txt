@@ -15,7 +15,6 @@ add_subdirectory(commands)
 
 add_executable(cudatap main.cpp)
 target_link_libraries(cudatap PRIVATE cmd_commands cmd_log CLI11::CLI11)
-target_compile_definitions(cudatap PRIVATE CUDATAP_VERSION="${PROJECT_VERSION}")
 # Parsing a command line takes no time; optimising CLI11 takes half a minute.
 target_compile_options(cudatap PRIVATE -O0)
 set_target_properties(cudatap PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")

@@ -1,11 +1,121 @@
 #include "cmd/commands/run.h"
 
-#include "common/base/error.h"
+#include <array>
+#include <chrono>
+#include <ctime>
+#include <optional>
+#include <thread>
+
+#include "cmd/collect/collector.h"
+#include "cmd/collect/outcome.h"
+#include "cmd/launch/environment.h"
+#include "cmd/launch/output_path.h"
+#include "cmd/launch/program.h"
+#include "cmd/launch/unrecorded.h"
+#include "cmd/log/log.h"
+#include "common/base/kernel_pattern.h"
 
 namespace cudatap {
+namespace {
 
-int run_command(const RunArguments& /*arguments*/) {
-  throw Error("run is not built yet");
+using namespace std::chrono_literals;
+
+constexpr auto kPollInterval = 20ms;
+// Workers that their parent has just told to end take a moment to leave the GPU.
+constexpr auto kGraceForChildren = 3s;
+
+void check(const RunArguments& arguments) {
+  const run::Options& options = arguments.options;
+  if (arguments.command.empty()) throw Error("run needs a program: cudatap run ./app ARGS");
+  if (options.kernel) const KernelPattern well_formed(*options.kernel);
+  if (options.cupti == "off" && (options.timing || options.verify)) {
+    throw Error("--timing and --verify need CUPTI: leave out --cupti off");
+  }
+}
+
+std::string utc_now() {
+  const std::time_t now = std::time(nullptr);
+  std::tm parts{};
+  std::array<char, 32> text{};
+  std::strftime(text.data(), text.size(), "%FT%TZ", gmtime_r(&now, &parts));
+  return text.data();
+}
+
+// Collects until the program ends. If that fails, the program still runs to its end.
+Ending stand_by(Program& program, Collector& collector, std::optional<Error>& failure) {
+  bool warned = false;
+  for (bool busy = false;;) {
+    if (const auto ending = program.wait_for(busy ? 0ms : kPollInterval)) return *ending;
+    try {
+      busy = !failure && collector.poll();
+    } catch (const std::exception& error) {
+      failure.emplace(error.what());
+    }
+    if (!warned && collector.early_stop()) {
+      log::warning("recording has stopped; the program goes on");
+      warned = true;
+    }
+  }
+}
+
+void wait_for_children(Collector& collector) {
+  const auto deadline = std::chrono::steady_clock::now() + kGraceForChildren;
+  while (!collector.still_recording().empty() && std::chrono::steady_clock::now() < deadline) {
+    if (!collector.poll()) std::this_thread::sleep_for(kPollInterval);
+  }
+}
+
+}  // namespace
+
+int run_command(const RunArguments& arguments) {
+  guard_standard_descriptors();
+  check(arguments);
+  const std::string name = expand_output_name(arguments.output);
+  const std::string output = replaceable_output(name);
+  Program program;
+  const RecordingFolder folder = RecordingFolder::create(
+      output, {.tool = "cudatap " CUDATAP_VERSION,
+               .command = arguments.command,
+               .host = host_name(),
+               .started = utc_now(),
+               .address_randomisation = settle_address_randomisation(arguments.keep_aslr),
+               .options = arguments.options});
+
+  std::optional<Collector> collector;
+  try {
+    collector.emplace(folder, folder.path() + "/run.json");
+    export_recording(folder.path(), folder.ring_folder());
+    program.start(arguments.command);
+  } catch (const std::exception& error) {
+    folder.remove();
+    log::error(error.what());
+    const auto* refused = dynamic_cast<const StartError*>(&error);
+    return refused != nullptr ? refused->exit_code() : kRunFailed;
+  }
+
+  std::optional<Error> failure;
+  const Ending ending = stand_by(program, *collector, failure);
+  run::End end{.exit_code = ending.exit_code,
+               .signal = ending.signal,
+               .duration = monotonic_time() - folder.control().start_time};
+  try {
+    if (failure) throw Error(*failure);
+    wait_for_children(*collector);
+    end = collector->finish(end);
+    if (end.launches == 0 && !collector->early_stop()) {
+      end.notes.push_back("nothing was recorded: " +
+                          why_nothing_was_recorded(folder.control(), arguments.command.front()));
+    }
+    collector->write(end, output);
+  } catch (const std::exception& error) {
+    throw Error(std::string(error.what()) + "; make the run with: cudatap collect " +
+                folder.path() + " -o FILE");
+  }
+  // A process that outlives the run would fill files that nobody reads.
+  folder.stop_recording(StopCause::failure, "the run has been written");
+  folder.remove();
+  report_outcome(end, name);
+  return ending.as_exit_code();
 }
 
 }  // namespace cudatap

@@ -1,1 +1,6 @@
-cudatap_header_library(cmd_launch)
+cudatap_library(cmd_launch
+  SOURCES environment.cpp output_path.cpp program.cpp unrecorded.cpp
+  PUBLIC common_base common_format
+  PRIVATE cmd_log)
+target_compile_definitions(cmd_launch PRIVATE
+  CUDATAP_LIBRARY_FROM_BIN="../${CUDATAP_LIBRARY_DIR}/libcudatap.so")

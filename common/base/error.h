@@ -20,6 +20,8 @@ class SystemError : public Error {
   explicit SystemError(const std::string& what, int code = errno)
       : Error(what + ": " + std::generic_category().message(code)), code_(code) {}
   int code() const { return code_; }
+  // The disk, a quota or the limit on a file's size.
+  bool out_of_space() const { return code_ == ENOSPC || code_ == EDQUOT || code_ == EFBIG; }
 
  private:
   int code_;

@@ -18,8 +18,8 @@ constexpr std::string_view name_of(Enum value) {
 
 enum class StreamKind : uint8_t { legacy, per_thread, created };
 template <>
-inline constexpr auto kNames<StreamKind> =
-    std::to_array<std::string_view>({"legacy", "per_thread", "created"});
+inline constexpr auto kNames<StreamKind> = std::to_array<std::string_view>({"legacy", "per_thread",
+                                                                            "created"});
 
 enum class CodeSource : uint8_t { cubin, fatbin, cupti, ptx, unknown };
 template <>
@@ -28,8 +28,8 @@ inline constexpr auto kNames<CodeSource> =
 
 enum class ConstantUse : uint8_t { none, unread, read, unknown };
 template <>
-inline constexpr auto kNames<ConstantUse> =
-    std::to_array<std::string_view>({"none", "unread", "read", "unknown"});
+inline constexpr auto kNames<ConstantUse> = std::to_array<std::string_view>({"none", "unread",
+                                                                             "read", "unknown"});
 
 enum class LaunchApi : uint8_t { plain, ex, cooperative, legacy };
 template <>
@@ -38,8 +38,8 @@ inline constexpr auto kNames<LaunchApi> =
 
 enum class MemoryKind : uint8_t { host, device, array, unified };
 template <>
-inline constexpr auto kNames<MemoryKind> =
-    std::to_array<std::string_view>({"host", "device", "array", "unified"});
+inline constexpr auto kNames<MemoryKind> = std::to_array<std::string_view>({"host", "device",
+                                                                            "array", "unified"});
 
 enum class AllocationKind : uint8_t {
   device,

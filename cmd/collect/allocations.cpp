@@ -1,0 +1,66 @@
+#include "cmd/collect/allocations.h"
+
+namespace cudatap {
+namespace {
+
+// Pools, address ranges and graphs belong to the device or the process.
+bool dies_with_context(AllocationKind kind) {
+  return kind != AllocationKind::async && kind != AllocationKind::reserved &&
+         kind != AllocationKind::graph;
+}
+
+}  // namespace
+
+void Allocations::add(run::Allocation allocation, uint64_t owner) {
+  const Key key{allocation.address, allocation.kind == AllocationKind::symbol};
+  if (const auto earlier = live_.find(key); earlier != live_.end()) {
+    // Asking for a symbol's or an imported buffer's address again allocates nothing.
+    const bool only_asked = key.second || allocation.kind == AllocationKind::imported;
+    const Live& live = earlier->second;
+    if (only_asked && live.kind == allocation.kind && live.size == allocation.size) return;
+    write_implicit_free(key, live, {.thread = allocation.thread, .time = allocation.time});
+  }
+  allocation.id = run_.allocations++;
+  live_[key] = {allocation.id, allocation.context, allocation.kind, allocation.size, owner};
+  run_.writer.write(allocation);
+}
+
+void Allocations::release(run::Free free) {
+  if (const auto live = live_.find({free.address, false}); live != live_.end()) {
+    free.allocation = live->second.id;
+    if (free.result == 0) live_.erase(live);
+  }
+  run_.writer.write(free);
+}
+
+void Allocations::write_implicit_free(const Key& key, const Live& live, run::Free cause) {
+  cause.address = key.first;
+  cause.allocation = live.id;
+  cause.implicit = true;
+  cause.result = 0;
+  run_.writer.write(cause);
+}
+
+template <class Predicate>
+void Allocations::release_if(const Predicate& gone, const run::Free& cause) {
+  for (auto live = live_.begin(); live != live_.end();) {
+    if (gone(live->second)) {
+      write_implicit_free(live->first, live->second, cause);
+      live = live_.erase(live);
+    } else {
+      ++live;
+    }
+  }
+}
+
+void Allocations::release_context(run::Id context, const run::Free& cause) {
+  release_if(
+      [&](const Live& live) { return live.context == context && dies_with_context(live.kind); },
+      cause);
+}
+
+void Allocations::release_owner(uint64_t owner, const run::Free& cause) {
+  release_if([&](const Live& live) { return live.owner == owner; }, cause);
+}
+
+}  // namespace cudatap

@@ -1,0 +1,43 @@
+// Follows one process's live allocations, to tie each free to what it frees.
+#pragma once
+
+#include <map>
+
+#include "cmd/collect/run_in_progress.h"
+
+namespace cudatap {
+
+class Allocations {
+ public:
+  explicit Allocations(RunInProgress& run) : run_(run) {}
+
+  // These fill in the allocation's id, and write the record. A symbol's `owner` stands for its
+  // module.
+  void add(run::Allocation allocation, uint64_t owner);
+  void release(run::Free free);
+
+  // These write a free for each allocation that goes with the context or the module. `cause` has
+  // the thread and the time.
+  void release_context(run::Id context, const run::Free& cause);
+  void release_owner(uint64_t owner, const run::Free& cause);
+
+ private:
+  struct Live {
+    run::Id id;
+    run::Id context;
+    AllocationKind kind;
+    uint64_t size;
+    uint64_t owner;
+  };
+  // A symbol may start where an allocation does, so the key says which it is.
+  using Key = std::pair<uint64_t, bool>;
+
+  void write_implicit_free(const Key& key, const Live& live, run::Free cause);
+  template <class Predicate>
+  void release_if(const Predicate& gone, const run::Free& cause);
+
+  RunInProgress& run_;
+  std::map<Key, Live> live_;
+};
+
+}  // namespace cudatap

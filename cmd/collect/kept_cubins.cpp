@@ -1,0 +1,66 @@
+#include "cmd/collect/kept_cubins.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "common/format/control.h"
+
+namespace cudatap {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path folder_beside(const std::string& output) {
+  return output + ".d";
+}
+
+bool is_named_by_hash(const fs::path& file) {
+  const std::string stem = file.stem().string();
+  return file.extension() == kCubinSuffix && stem.size() == 32 &&
+         stem.find_first_not_of("0123456789abcdef") == std::string::npos;
+}
+
+bool link_or_copy(const fs::path& from, const fs::path& to) {
+  std::error_code failure;
+  if (fs::exists(to, failure) || link(from.c_str(), to.c_str()) == 0) return true;
+  if (fs::copy_file(from, to, failure)) return true;
+  fs::remove(to, failure);
+  return false;
+}
+
+}  // namespace
+
+size_t keep_cubins(const std::set<std::string>& hashes, const std::string& recording,
+                   const std::string& output, uint64_t spare_size) {
+  const fs::path folder = folder_beside(output);
+  mkdir(folder.c_str(), S_IRWXU);
+  size_t left_out = 0;
+  for (const std::string& hash : hashes) {
+    const std::string name = hash + kCubinSuffix;
+    const fs::path source = fs::path(recording) / name;
+    std::error_code failure;
+    const uint64_t size = fs::file_size(source, failure);
+    if (!failure && size <= spare_size && link_or_copy(source, folder / name)) {
+      spare_size -= size;
+    } else {
+      ++left_out;
+    }
+  }
+  return left_out;
+}
+
+void remove_other_cubins(const std::set<std::string>& hashes, const std::string& output) {
+  const fs::path folder = folder_beside(output);
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+    if (is_named_by_hash(entry.path()) && !hashes.contains(entry.path().stem().string())) {
+      fs::remove(entry.path(), ignored);
+    }
+  }
+  // Fails unless it is empty.
+  rmdir(folder.c_str());
+}
+
+}  // namespace cudatap

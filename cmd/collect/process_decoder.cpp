@@ -1,0 +1,345 @@
+#include "cmd/collect/process_decoder.h"
+
+#include "cmd/collect/attributes.h"
+
+namespace cudatap {
+namespace {
+
+using segment::SnapshotState;
+using segment::Type;
+
+[[noreturn]] void damaged(const char* how) {
+  throw Error(std::string("a segment is damaged: ") + how);
+}
+
+template <class Known>
+auto& defined(Known& known, uint32_t id) {
+  if (id >= known.size()) damaged("a record refers to one that is not there");
+  return known[id];
+}
+
+template <class Enum>
+Enum checked(Enum value) {
+  if (static_cast<size_t>(value) >= kNames<Enum>.size()) damaged("a record has an unknown kind");
+  return value;
+}
+
+run::Result result_of(const SegmentRecord& record) {
+  if (record.in_progress()) return std::nullopt;
+  return static_cast<int32_t>(record.outcome & segment::kResultMask);
+}
+
+template <class Number>
+std::optional<Number> unless_zero(Number number) {
+  return number != 0 ? std::optional(number) : std::nullopt;
+}
+
+std::string hex_unless_zero(const Hash& hash) {
+  return hash != Hash{} ? hash.hex() : "";
+}
+
+run::CopySide copy_side(const segment::CopySide& side) {
+  return {checked(side.memory), side.address, unless_zero(side.pitch)};
+}
+
+const char* why_unknown(SnapshotState state) {
+  switch (state) {
+    case SnapshotState::requested:
+      return "the copy never arrived: the program ended or faulted before the GPU got this far";
+    case SnapshotState::ring_full:
+      return "too many copies were in flight, and the ring was full";
+    case SnapshotState::no_ring:
+      return "no shared memory could be pinned for the copy; /dev/shm must be a tmpfs with room";
+    default:
+      return "the driver refused the copy";
+  }
+}
+
+}  // namespace
+
+ProcessDecoder::ProcessDecoder(RunInProgress& run, const std::string& folder, uint32_t index)
+    : run_(run),
+      calls_prefix_(calls_prefix(folder, index)),
+      calls_(calls_prefix_),
+      late_(late_prefix(folder, index)),
+      snapshots_(run.values, ring_path(folder, index)),
+      allocations_(run) {}
+
+bool ProcessDecoder::still_recording() const {
+  try {
+    // By the folder's own name, which no link or escape in the rest of the path can change.
+    const size_t name = calls_prefix_.rfind(".partial-");
+    return read_file("/proc/" + std::to_string(pid_) + "/maps")
+               .find(calls_prefix_.substr(name != std::string::npos ? name : 0)) !=
+           std::string::npos;
+  } catch (const SystemError&) {
+    return false;
+  }
+}
+
+void ProcessDecoder::read_late() {
+  for (; auto record = late_.peek(); late_.pop()) {
+    CheckedReader& content = record->content;
+    if (record->type == Type::snapshot) {
+      const auto saved = content.next<segment::Snapshot>();
+      snapshots_.add_saved(saved, content.take(saved.size_in_tail));
+    } else if (record->type == Type::timing) {
+      const auto timing = content.next<segment::Timing>();
+      run_.writer.write(
+          run::Timing{timing.launch, run_.since_start(timing.start), run_.since_start(timing.end)});
+    } else if (record->type == Type::tally) {
+      tally_ = content.next<segment::Tally>();
+    } else if (record->type == Type::remark) {
+      decode_remark(content);
+    } else {
+      damaged("a record has an unknown type");
+    }
+  }
+}
+
+std::optional<uint64_t> ProcessDecoder::next_time() {
+  const auto record = calls_.peek();
+  return record ? std::optional(record->time) : std::nullopt;
+}
+
+bool ProcessDecoder::decode_next(bool last_chance) {
+  auto record = calls_.peek();
+  if (!record || (record->in_progress() && !last_chance)) return false;
+  if (process_.has_value() == (record->type == Type::process)) damaged("it is out of order");
+  record->time = run_.since_start(record->time);
+  if (record->type != Type::launch) {
+    decode(*record);
+  } else if (!decode_launch(*record, last_chance)) {
+    return false;
+  }
+  run_.last_time = std::max(run_.last_time, record->time);
+  calls_.pop();
+  return true;
+}
+
+void ProcessDecoder::decode(SegmentRecord& record) {
+  CheckedReader& content = record.content;
+  RunWriter& writer = run_.writer;
+  switch (record.type) {
+    case Type::process:
+      return decode_process(record);
+    case Type::thread:
+      threads_.push_back(run_.threads++);
+      writer.write(run::Thread{threads_.back(), *process_, content.next<segment::Thread>().tid});
+      return;
+    case Type::context: {
+      const auto raw = content.next<segment::Context>();
+      contexts_.push_back(run_.contexts++);
+      run::Context context{.id = contexts_.back(), .process = *process_, .handle = raw.handle};
+      if (raw.device != segment::kNone) context.device = static_cast<int32_t>(raw.device);
+      context.device_name = content.next_string();
+      context.sm = unless_zero(raw.sm);
+      writer.write(context);
+      return;
+    }
+    case Type::context_end: {
+      const auto raw = content.next<segment::ContextEnd>();
+      return allocations_.release_context(defined(contexts_, raw.context),
+                                          {defined(threads_, raw.thread), record.time});
+    }
+    case Type::stream: {
+      const auto raw = content.next<segment::Stream>();
+      run::Stream stream{run_.streams, defined(contexts_, raw.context), checked(raw.kind),
+                         raw.handle};
+      streams_.push_back(run_.streams++);
+      writer.write(stream);
+      return;
+    }
+    case Type::module:
+      return decode_module(content);
+    case Type::kernel:
+      return decode_kernel(content);
+    case Type::unload: {
+      const auto raw = content.next<segment::Unload>();
+      return allocations_.release_owner(raw.owner, {defined(threads_, raw.thread), record.time});
+    }
+    case Type::graph_launch: {
+      const auto raw = content.next<segment::GraphLaunch>();
+      const run::Result result = result_of(record);
+      if (result.value_or(0) == 0) ++run_.graph_launches;
+      writer.write(run::GraphLaunch{defined(threads_, raw.thread), defined(streams_, raw.stream),
+                                    record.time, raw.handle, result});
+      return;
+    }
+    case Type::allocation:
+      return decode_allocation(record);
+    case Type::free: {
+      const auto raw = content.next<segment::Free>();
+      run::Free free{defined(threads_, raw.thread), record.time, raw.address};
+      if (raw.stream != segment::kNone) free.stream = defined(streams_, raw.stream);
+      free.result = result_of(record);
+      return allocations_.release(free);
+    }
+    case Type::map_change: {
+      const auto raw = content.next<segment::MapChange>();
+      writer.write(run::MapChange{raw.mapped != 0, defined(threads_, raw.thread), record.time,
+                                  raw.address, raw.size});
+      return;
+    }
+    case Type::copy:
+      return decode_copy(record);
+    case Type::memset:
+      return decode_memset(record);
+    case Type::remark:
+      return decode_remark(content);
+    default:
+      damaged("a record has an unknown type");
+  }
+}
+
+void ProcessDecoder::decode_process(SegmentRecord& record) {
+  CheckedReader& content = record.content;
+  const auto raw = content.next<segment::Process>();
+  run::Process process{run_.processes, raw.pid, raw.parent_pid, record.time};
+  process.driver_version = raw.driver_version;
+  process.executable = content.next_string();
+  for (uint32_t i = 0; i < raw.arguments; ++i) process.command.emplace_back(content.next_string());
+  for (uint32_t i = 0; i < raw.variables; ++i) {
+    const std::string_view variable = content.next_string();
+    const size_t equals = variable.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ_");
+    if (equals == std::string_view::npos) damaged("a variable has no value");
+    process.environment.emplace(variable.substr(0, equals), variable.substr(equals + 1));
+  }
+  pid_ = raw.pid;
+  process_ = run_.processes++;
+  run_.writer.write(process);
+}
+
+void ProcessDecoder::decode_module(CheckedReader& content) {
+  const auto raw = content.next<segment::Module>();
+  run::Module module{.context = defined(contexts_, raw.context),
+                     .source = checked(raw.source),
+                     .cubin = hex_unless_zero(raw.cubin),
+                     .sm = unless_zero(raw.sm)};
+  for (uint32_t i = 0; i < raw.symbols; ++i) {
+    const auto place = content.next<segment::Symbol>();
+    run::ConstantSymbol symbol{.offset = place.offset, .size = place.size};
+    for (uint32_t j = 0; j < place.address_offsets; ++j) {
+      symbol.address_offsets.push_back(content.next<uint32_t>());
+    }
+    symbol.name = content.next_string();
+    module.constants.push_back(std::move(symbol));
+  }
+  modules_.push_back({std::move(module)});
+}
+
+void ProcessDecoder::decode_kernel(CheckedReader& content) {
+  const auto raw = content.next<segment::Kernel>();
+  // Until it is written, it has its module's id within the process.
+  run::Kernel kernel{
+      .module = raw.module, .code = hex_unless_zero(raw.code), .constants = checked(raw.constants)};
+  if (raw.parameters != segment::kNone) {
+    kernel.params.emplace();
+    for (uint32_t i = 0; i < raw.parameters; ++i) {
+      const auto [offset, size] = content.next<segment::Parameter>();
+      kernel.params->push_back({offset, size});
+    }
+  }
+  kernel.name = content.next_string();
+  kernels_.push_back({std::move(kernel)});
+}
+
+run::Id ProcessDecoder::kernel_id(uint32_t local) {
+  Deferred<run::Kernel>& kernel = defined(kernels_, local);
+  if (kernel.written) return kernel.record.id;
+  Deferred<run::Module>& module = defined(modules_, kernel.record.module);
+  if (!std::exchange(module.written, true)) {
+    module.record.id = run_.modules++;
+    if (run_.writer.write(module.record) && !module.record.cubin.empty()) {
+      run_.cubins.insert(module.record.cubin);
+    }
+  }
+  kernel.written = true;
+  kernel.record.id = run_.kernels++;
+  kernel.record.module = module.record.id;
+  run_.writer.write(kernel.record);
+  return kernel.record.id;
+}
+
+bool ProcessDecoder::decode_launch(SegmentRecord& record, bool last_chance) {
+  CheckedReader& content = record.content;
+  const auto raw = content.next<segment::Launch>();
+  run::Launch launch{.kernel = kernel_id(raw.kernel),
+                     .stream = defined(streams_, raw.stream),
+                     .thread = defined(threads_, raw.thread),
+                     .time = record.time,
+                     .result = result_of(record),
+                     .api = checked(raw.api),
+                     .grid = raw.grid,
+                     .block = raw.block,
+                     .shared = raw.shared,
+                     .extra = raw.extra != 0};
+  if (raw.number != segment::Launch::kCaptured) launch.n = raw.number;
+
+  if (raw.snapshot == SnapshotState::requested) {
+    const Snapshots::Found found = snapshots_.take(content.next<ring::SlotAddress>());
+    if (!found.settled && !last_chance) return false;
+    launch.constants = found.value;
+  }
+  if ((record.outcome & segment::kRaced) != 0) {
+    launch.constants.reset();
+    launch.constants_unknown = "another thread wrote to them during the launch call";
+  } else if (raw.snapshot != SnapshotState::none && !launch.constants) {
+    launch.constants_unknown = why_unknown(raw.snapshot);
+  }
+
+  for (uint32_t i = 0; i < raw.attributes; ++i) {
+    if (auto attribute = decode_attribute(content.next<segment::Attribute>())) {
+      launch.attributes.push_back(std::move(*attribute));
+    }
+  }
+  for (uint32_t i = 0; i < raw.unreadable; ++i) {
+    launch.unreadable.push_back(content.next<uint16_t>());
+  }
+  launch.params = content.take(raw.bank_size);
+  if (run_.writer.write(launch) && launch.n) {
+    ++run_.launches;
+    if (!launch.constants_unknown.empty()) ++run_.unknown_snapshots;
+  }
+  return true;
+}
+
+void ProcessDecoder::decode_allocation(SegmentRecord& record) {
+  const auto raw = record.content.next<segment::Allocation>();
+  run::Allocation allocation{.thread = defined(threads_, raw.thread),
+                             .context = defined(contexts_, raw.context),
+                             .time = record.time,
+                             .kind = checked(raw.kind),
+                             .address = raw.address,
+                             .size = raw.size,
+                             .pitch = unless_zero(raw.pitch),
+                             .device_address = unless_zero(raw.device_address),
+                             .name = std::string(record.content.next_string())};
+  if (raw.stream != segment::kNone) allocation.stream = defined(streams_, raw.stream);
+  allocations_.add(std::move(allocation), raw.owner);
+}
+
+void ProcessDecoder::decode_copy(SegmentRecord& record) {
+  const auto raw = record.content.next<segment::Copy>();
+  const segment::Submission& how = raw.submission;
+  run_.writer.write(run::Copy{defined(threads_, how.thread), defined(streams_, how.stream),
+                              record.time, copy_side(raw.to), copy_side(raw.from), raw.width,
+                              raw.height, raw.depth, how.async != 0, how.captured != 0,
+                              result_of(record)});
+}
+
+void ProcessDecoder::decode_memset(SegmentRecord& record) {
+  const auto raw = record.content.next<segment::Memset>();
+  const segment::Submission& how = raw.submission;
+  run_.writer.write(run::Memset{defined(threads_, how.thread), defined(streams_, how.stream),
+                                record.time, raw.address, raw.value, raw.element_size, raw.width,
+                                raw.height, unless_zero(raw.pitch), how.async != 0,
+                                how.captured != 0, result_of(record)});
+}
+
+void ProcessDecoder::decode_remark(CheckedReader& content) {
+  const bool missed = content.next<segment::Remark>().kind == segment::Remark::Kind::missed;
+  (missed ? run_.missed : run_.notes).emplace(content.next_string());
+}
+
+}  // namespace cudatap

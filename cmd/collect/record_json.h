@@ -1,0 +1,27 @@
+// Each record of a run file as its JSON object, as docs/run-format.md gives it.
+#pragma once
+
+#include "cmd/collect/json_line.h"
+#include "cmd/records/records.h"
+
+namespace cudatap {
+
+void write_json(JsonLine& line, const run::Header& header);
+void write_json(JsonLine& line, const run::Process& process);
+void write_json(JsonLine& line, const run::Thread& thread);
+void write_json(JsonLine& line, const run::Context& context);
+void write_json(JsonLine& line, const run::Stream& stream);
+void write_json(JsonLine& line, const run::Module& module);
+void write_json(JsonLine& line, const run::Kernel& kernel);
+void write_json(JsonLine& line, const run::Constants& constants);
+void write_json(JsonLine& line, const run::Launch& launch);
+void write_json(JsonLine& line, const run::GraphLaunch& launch);
+void write_json(JsonLine& line, const run::Allocation& allocation);
+void write_json(JsonLine& line, const run::Free& free);
+void write_json(JsonLine& line, const run::MapChange& change);
+void write_json(JsonLine& line, const run::Copy& copy);
+void write_json(JsonLine& line, const run::Memset& memset);
+void write_json(JsonLine& line, const run::Timing& timing);
+void write_json(JsonLine& line, const run::End& end);
+
+}  // namespace cudatap

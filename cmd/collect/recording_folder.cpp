@@ -1,0 +1,113 @@
+#include "cmd/collect/recording_folder.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "cmd/collect/record_json.h"
+#include "common/base/error.h"
+
+namespace cudatap {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kHeaderFile = "/header.json";
+constexpr const char* kRingFolderPrefix = "cudatap-ring-";
+
+// The driver pins tmpfs pages, and refuses those of a file on disk.
+std::string make_ring_folder() {
+  for (const char* parent : {"/dev/shm/", "/tmp/"}) {
+    std::string path = std::string(parent) + kRingFolderPrefix + "XXXXXX";
+    if (mkdtemp(path.data()) != nullptr) return path;
+  }
+  throw SystemError("cannot create a folder in /dev/shm or /tmp");
+}
+
+void apply(const run::Options& options, Control& control) {
+  control.start_time = monotonic_time();
+  control.launch_skip = options.launch_skip;
+  control.launch_count = options.launch_count.value_or(Control::kUnlimited);
+  control.max_size = options.max_size.value_or(Control::kUnlimited);
+  if (options.cupti != "auto")
+    control.cupti = options.cupti == "on" ? CuptiMode::on : CuptiMode::off;
+  control.timing = options.timing;
+  control.verify = options.verify;
+  const std::string pattern = options.kernel.value_or("");
+  if (pattern.size() >= control.kernel_pattern.size()) {
+    throw Error("--kernel takes at most " + std::to_string(control.kernel_pattern.size() - 1) +
+                " characters");
+  }
+  pattern.copy(control.kernel_pattern.data(), pattern.size());
+}
+
+}  // namespace
+
+RecordingFolder RecordingFolder::create(const std::string& output, const run::Header& header) {
+  std::string path = fs::absolute(output).string() + ".partial-XXXXXX";
+  if (mkdtemp(path.data()) == nullptr) throw SystemError("cannot write " + output);
+  RecordingFolder folder(path);
+  try {
+    folder.fill(header);
+  } catch (...) {
+    folder.remove();
+    throw;
+  }
+  return folder;
+}
+
+void RecordingFolder::fill(const run::Header& header) {
+  const std::string ring = make_ring_folder();
+  if (symlink(ring.c_str(), (path_ + kRingFolder).c_str()) != 0) {
+    const SystemError failure("cannot create " + path_ + kRingFolder);
+    rmdir(ring.c_str());
+    throw SystemError(failure);
+  }
+  JsonLine line;
+  write_json(line, header);
+  File(path_ + kHeaderFile, O_WRONLY | O_CREAT).write_at(0, as_bytes(line.text()));
+
+  File file(path_ + kControlFile, O_RDWR | O_CREAT);
+  file.reserve(0, sizeof(Control));
+  control_ = Mapping(file, Mapping::Access::write, 0, sizeof(Control));
+  apply(header.options, *new (control_.data()) Control);
+}
+
+RecordingFolder RecordingFolder::open(const std::string& path) {
+  if (access(path.c_str(), F_OK) != 0) throw SystemError("cannot open " + path);
+  RecordingFolder folder(fs::canonical(path).string());
+  if (access((path + kControlFile).c_str(), F_OK) != 0 && errno != EACCES) {
+    throw Error(path + " is not a cudatap recording: those are folders named FILE.partial-XXXXXX");
+  }
+  folder.control_ = Mapping(path + kControlFile);
+  if (folder.control_.size() != sizeof(Control) || folder.control().magic != Control::kMagic) {
+    throw Error(path + " is damaged, or from another release of cudatap: collect it with that one");
+  }
+  return folder;
+}
+
+std::string RecordingFolder::ring_folder() const {
+  std::error_code absent;
+  return fs::read_symlink(path_ + kRingFolder, absent).string();
+}
+
+void RecordingFolder::stop_recording(StopCause cause, std::string_view message) const {
+  reinterpret_cast<Control*>(control_.data())->stop_recording(cause, message);
+}
+
+std::string RecordingFolder::header_json() const {
+  std::string text = read_file(path_ + kHeaderFile);
+  if (!is_json_object(text)) throw Error(path_ + kHeaderFile + " is damaged");
+  return text;
+}
+
+void RecordingFolder::remove() const {
+  std::error_code ignored;
+  const fs::path ring = ring_folder();
+  if (ring.filename().string().starts_with(kRingFolderPrefix)) fs::remove_all(ring, ignored);
+  fs::remove_all(path_, ignored);
+}
+
+}  // namespace cudatap

@@ -1,0 +1,41 @@
+// What the decoders of all processes add to: the run file, its ids and its ending.
+#pragma once
+
+#include <algorithm>
+#include <set>
+#include <string>
+
+#include "cmd/collect/run_writer.h"
+#include "cmd/collect/snapshots.h"
+
+namespace cudatap {
+
+struct RunInProgress {
+  RunInProgress(RunWriter& into, uint64_t start) : writer(into), values(into), start_time(start) {}
+
+  uint64_t since_start(uint64_t time) const { return time - std::min(time, start_time); }
+
+  RunWriter& writer;
+  ConstantValues values;
+  uint64_t start_time;
+
+  // The next id of each type.
+  run::Id processes = 0;
+  run::Id threads = 0;
+  run::Id contexts = 0;
+  run::Id streams = 0;
+  run::Id modules = 0;
+  run::Id kernels = 0;
+  run::Id allocations = 0;
+
+  uint64_t launches = 0;
+  uint64_t unknown_snapshots = 0;
+  uint64_t graph_launches = 0;
+  uint64_t last_time = 0;
+  std::set<std::string> cubins;
+  // Sets, since every process of a job tends to say the same.
+  std::set<std::string> notes;
+  std::set<std::string> missed;
+};
+
+}  // namespace cudatap

@@ -1,0 +1,20 @@
+// Prepares what the program inherits from cudatap, by changing cudatap's own process.
+#pragma once
+
+#include <string>
+
+namespace cudatap {
+
+// Sets the variables that load the library into the program and lead it to `recording`. If the
+// loader could not take the library's path, a link in `scratch_folder` stands in.
+void export_recording(const std::string& recording, const std::string& scratch_folder);
+
+// Switches address randomisation off, unless `keep` or the system forbids that. Returns whether
+// it is on.
+bool settle_address_randomisation(bool keep);
+
+// Occupies those of descriptors 0 to 2 that are closed, so that no file of cudatap's takes its
+// messages. The program finds them closed, as they were.
+void guard_standard_descriptors();
+
+}  // namespace cudatap

@@ -1,0 +1,77 @@
+#include "cmd/launch/output_path.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <climits>
+#include <cstdlib>
+#include <filesystem>
+
+#include "cmd/log/log.h"
+#include "common/base/error.h"
+
+namespace cudatap {
+namespace {
+
+std::string rank() {
+  // The innermost launcher first: torchrun may run under mpirun, and either under srun.
+  for (const char* name :
+       {"RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}) {
+    const char* value = std::getenv(name);
+    if (value != nullptr && *value != '\0') return value;
+  }
+  log::warning("%r is 0, since no launcher has given cudatap a rank");
+  return "0";
+}
+
+}  // namespace
+
+std::string host_name() {
+  std::array<char, HOST_NAME_MAX + 1> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+std::string expand_output_name(const std::string& pattern) {
+  std::string name;
+  for (size_t i = 0; i < pattern.size(); ++i) {
+    if (pattern[i] != '%') {
+      name += pattern[i];
+      continue;
+    }
+    switch (pattern[++i]) {
+      case 'h':
+        name += host_name();
+        break;
+      case 'p':
+        name += std::to_string(getpid());
+        break;
+      case 'r':
+        name += rank();
+        break;
+      case '%':
+        name += '%';
+        break;
+      default:
+        throw Error("cannot write " + pattern + ": after % comes h, p, r, or another %");
+    }
+  }
+  return name;
+}
+
+std::string replaceable_output(const std::string& name) {
+  if (name.empty()) throw Error("the output has no name");
+  if (name == "-") throw Error("cannot write the run to standard output: give a file's name");
+  struct stat status {};
+  if (stat(name.c_str(), &status) != 0) {
+    if (errno != ENOENT || name.ends_with('/')) throw SystemError("cannot write " + name);
+    return name;
+  }
+  if (S_ISDIR(status.st_mode)) throw SystemError("cannot write " + name, EISDIR);
+  if (!S_ISREG(status.st_mode)) throw Error("cannot write " + name + ": it is not a regular file");
+  if (access(name.c_str(), W_OK) != 0) throw SystemError("cannot write " + name);
+  return std::filesystem::canonical(name).string();
+}
+
+}  // namespace cudatap

@@ -1,0 +1,77 @@
+#include "cmd/launch/program.h"
+
+#include <fcntl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+
+namespace cudatap {
+
+Program::Program() {
+  sigemptyset(&awaited_);
+  for (const int signal :
+       {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGPIPE}) {
+    sigaddset(&awaited_, signal);
+  }
+  sigprocmask(SIG_BLOCK, &awaited_, &inherited_mask_);
+  // Where SIGCHLD is ignored, the kernel discards the exit status.
+  struct sigaction standard {};
+  standard.sa_handler = SIG_DFL;
+  sigaction(SIGCHLD, &standard, &inherited_child_action_);
+}
+
+void Program::start(const std::vector<std::string>& command) {
+  std::vector<char*> arguments;
+  arguments.reserve(command.size() + 1);
+  for (const std::string& word : command) arguments.push_back(const_cast<char*>(word.c_str()));
+  arguments.push_back(nullptr);
+
+  // A successful exec closes the pipe. A failed one sends its errno.
+  std::array<int, 2> report{};
+  if (pipe2(report.data(), O_CLOEXEC) != 0) throw SystemError("cannot start " + command.front());
+  pid_ = fork();
+  int cause = errno;
+  if (pid_ == 0) {
+    sigaction(SIGCHLD, &inherited_child_action_, nullptr);
+    sigprocmask(SIG_SETMASK, &inherited_mask_, nullptr);
+    execvp(arguments.front(), arguments.data());
+    cause = errno;
+    _exit(write(report[1], &cause, sizeof cause) == sizeof cause ? 127 : 126);
+  }
+  close(report[1]);
+  const bool exec_failed = pid_ > 0 && read(report[0], &cause, sizeof cause) == sizeof cause;
+  close(report[0]);
+  if (pid_ < 0) throw SystemError("cannot start " + command.front(), cause);
+  if (exec_failed) {
+    waitpid(pid_, nullptr, 0);
+    throw StartError("cannot run " + command.front(), cause);
+  }
+}
+
+// A second Ctrl-C means "stop at once" to many programs, so a signal must not arrive twice.
+bool Program::has_reached_program(const siginfo_t& signal) const {
+  if (signal.si_code != SI_KERNEL) return signal.si_pid == pid_;
+  // The terminal signals its whole foreground group, but a hang-up goes to the session's leader.
+  const bool to_group = signal.si_signo == SIGINT || signal.si_signo == SIGQUIT ||
+                        (signal.si_signo == SIGHUP && getsid(0) != getpid());
+  return to_group && getpgid(pid_) == getpgrp();
+}
+
+std::optional<Ending> Program::wait_for(std::chrono::milliseconds timeout) {
+  const timespec limit{timeout.count() / 1000, timeout.count() % 1000 * 1'000'000};
+  siginfo_t signal{};
+  const int number = sigtimedwait(&awaited_, &signal, &limit);
+  // SIGPIPE comes of cudatap's own messages.
+  if (number > 0 && number != SIGCHLD && number != SIGPIPE && !has_reached_program(signal)) {
+    kill(pid_, number);
+  }
+  int status = 0;
+  const pid_t ended = waitpid(pid_, &status, WNOHANG);
+  if (ended < 0) throw SystemError("cannot wait for the program");
+  if (ended == 0) return std::nullopt;
+  if (WIFSIGNALED(status)) return Ending{.signal = WTERMSIG(status)};
+  return Ending{.exit_code = WEXITSTATUS(status)};
+}
+
+}  // namespace cudatap

@@ -1,0 +1,51 @@
+// Starts the program and stands by it: signals sent to cudatap go to the program.
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <csignal>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/base/error.h"
+
+namespace cudatap {
+
+// The program could not be executed.
+class StartError : public SystemError {
+ public:
+  using SystemError::SystemError;
+  // As a shell has them.
+  int exit_code() const { return code() == ENOENT ? 127 : 126; }
+};
+
+struct Ending {
+  std::optional<int> exit_code;
+  std::optional<int> signal;
+
+  int as_exit_code() const { return signal ? 128 + *signal : exit_code.value_or(0); }
+};
+
+class Program {
+ public:
+  // From here on, no signal that can be caught ends cudatap before it has written the run.
+  Program();
+
+  // The program inherits the descriptors, signal mask and dispositions that cudatap was given.
+  void start(const std::vector<std::string>& command);
+
+  // Returns early when the program ends or a signal comes.
+  std::optional<Ending> wait_for(std::chrono::milliseconds timeout);
+
+ private:
+  bool has_reached_program(const siginfo_t& signal) const;
+
+  sigset_t awaited_{};
+  sigset_t inherited_mask_{};
+  struct sigaction inherited_child_action_ {};
+  pid_t pid_ = -1;
+};
+
+}  // namespace cudatap

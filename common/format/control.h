@@ -1,0 +1,92 @@
+// The block that cudatap shares with every process of a recording, and the recording's folder:
+//
+//   control             this block
+//   header.json         what cudatap knew at the start
+//   P.calls.I           segment I of process P's calls (segment.h)
+//   P.late.I            the same for what is known only later: snapshots, times, CUPTI's counts
+//   ring/P              P's constant snapshots in flight (ring.h); `ring` links to a tmpfs folder
+//   HASH.cubin          code that was loaded; HASH.image for fat binaries and PTX
+//   elsewhere           exists if a process on another machine inherited the recording
+//
+// Only the release that made a folder need read it: what lasts is the run file.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <ctime>
+#include <string>
+
+namespace cudatap {
+
+inline constexpr const char* kRecordingVariable = "CUDATAP_RECORDING";
+// A shared mapping is coherent within one kernel only, so the library checks that it is on it.
+inline constexpr const char* kBootIdVariable = "CUDATAP_BOOT_ID";
+inline constexpr const char* kBootIdPath = "/proc/sys/kernel/random/boot_id";
+
+inline constexpr const char* kControlFile = "/control";
+inline constexpr const char* kRingFolder = "/ring";
+inline constexpr const char* kElsewhereFile = "/elsewhere";
+inline constexpr const char* kCubinSuffix = ".cubin";
+
+enum class CuptiMode : uint32_t { automatic, on, off };
+enum class StopCause : uint32_t { none, max_size, disk_full, failure };
+
+struct Control {
+  // "cudatap" and the version of this block, of the segments and of the ring.
+  static constexpr uint64_t kMagic = 0x01'70'61'74'61'64'75'63;
+  static constexpr uint64_t kUnlimited = UINT64_MAX;
+
+  // Set before the program starts.
+  uint64_t magic = kMagic;
+  uint64_t start_time = 0;
+  uint64_t launch_skip = 0;
+  uint64_t launch_count = kUnlimited;
+  uint64_t max_size = kUnlimited;
+  CuptiMode cupti = CuptiMode::automatic;
+  uint32_t timing = 0;
+  uint32_t verify = 0;
+  std::array<char, 8192> kernel_pattern{};
+
+  // Processes that loaded the library, and those among them that called the driver.
+  std::atomic<uint32_t> checked_in = 0;
+  std::atomic<uint32_t> processes = 0;
+  std::atomic<uint64_t> filled_segment_bytes = 0;
+  // Whoever stops the recording says why. It needs no new disk block to do so.
+  std::atomic<StopCause> stop = StopCause::none;
+  std::array<char, 1024> stop_message{};
+
+  // One count for all processes gives each launch its number, also where a filter drops it.
+  alignas(64) std::atomic<uint64_t> launches = 0;
+  std::atomic<uint64_t> matching_launches = 0;
+
+  // The first cause stands.
+  void stop_recording(StopCause cause, std::string_view message) {
+    StopCause running = StopCause::none;
+    if (stop.compare_exchange_strong(running, cause)) {
+      message.copy(stop_message.data(), stop_message.size() - 1);
+    }
+  }
+};
+
+static_assert(std::atomic<uint64_t>::is_always_lock_free);
+
+// Nanoseconds on the clock that stamps every record.
+inline uint64_t monotonic_time() {
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return static_cast<uint64_t>(now.tv_sec) * 1'000'000'000 + now.tv_nsec;
+}
+
+// A segment's path is one of these and its index.
+inline std::string calls_prefix(const std::string& folder, uint32_t process) {
+  return folder + '/' + std::to_string(process) + ".calls.";
+}
+inline std::string late_prefix(const std::string& folder, uint32_t process) {
+  return folder + '/' + std::to_string(process) + ".late.";
+}
+inline std::string ring_path(const std::string& folder, uint32_t process) {
+  return folder + kRingFolder + '/' + std::to_string(process);
+}
+
+}  // namespace cudatap

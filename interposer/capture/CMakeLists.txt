@@ -1,0 +1,3 @@
+cudatap_library(interposer_capture
+  SOURCES arguments.cpp bank_accesses.cpp constant_ring.cpp launch.cpp recorder.cpp
+  PUBLIC interposer_state)

@@ -1,0 +1,64 @@
+#include "interposer/capture/arguments.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace cudatap {
+namespace {
+
+// The buffer that an `extra` list names, or nothing if any part of that cannot be read.
+Bytes packed_buffer(void** extra, ReadableMemory& readable) {
+  constexpr int kMostPairs = 16;
+  const std::byte* buffer = nullptr;
+  const size_t* size = nullptr;
+  for (int pair = 0; pair < kMostPairs; ++pair, extra += 2) {
+    if (!readable.holds(extra) || extra[0] == CU_LAUNCH_PARAM_END || !readable.holds(extra, 2)) {
+      break;
+    }
+    if (extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER) buffer = static_cast<std::byte*>(extra[1]);
+    if (extra[0] == CU_LAUNCH_PARAM_BUFFER_SIZE) size = static_cast<size_t*>(extra[1]);
+  }
+  if (buffer == nullptr || !readable.holds(size)) return {};
+  const Bytes packed(buffer, std::min(*size, kLargestParameterBank));
+  return readable(packed.data(), packed.size()) ? packed : Bytes{};
+}
+
+}  // namespace
+
+Arguments::Arguments(const ArgumentSource& source, const ParameterLayout* layout,
+                     ReadableMemory& readable)
+    : layout_(layout), slots_(source.kernel_params) {
+  came_as_extra_ = slots_ == nullptr && source.extra != nullptr;
+  packed_ =
+      came_as_extra_ ? packed_buffer(source.extra, readable) : source.packed.value_or(Bytes{});
+  if (layout == nullptr) {
+    bank_size_ = packed_.size();
+    return;
+  }
+  for (size_t i = 0; i < layout->size(); ++i) {
+    const auto [offset, size] = (*layout)[i];
+    bank_size_ = std::max<size_t>(bank_size_, offset + size);
+    const bool present = slots_ != nullptr ? readable.holds(slots_ + i) && readable(slots_[i], size)
+                                           : offset + size <= packed_.size();
+    if (!present) unreadable_.push_back(static_cast<uint16_t>(i));
+  }
+}
+
+void Arguments::copy_to(std::byte* bank) const {
+  if (layout_ == nullptr) {
+    std::ranges::copy(packed_, bank);
+    return;
+  }
+  // Parameter by parameter also from a packed buffer, whose gaps hold stale bytes.
+  auto skipped = unreadable_.begin();
+  for (size_t i = 0; i < layout_->size(); ++i) {
+    const auto [offset, size] = (*layout_)[i];
+    if (skipped != unreadable_.end() && *skipped == i) {
+      ++skipped;
+    } else if (size != 0) {
+      std::memcpy(bank + offset, slots_ != nullptr ? slots_[i] : packed_.data() + offset, size);
+    }
+  }
+}
+
+}  // namespace cudatap

@@ -1,0 +1,92 @@
+#include "interposer/capture/launch.h"
+
+#include <algorithm>
+
+namespace cudatap {
+namespace {
+
+static_assert(sizeof(CUlaunchAttribute) == sizeof(segment::Attribute));
+
+// Applies --launch-skip and --launch-count to a launch that --kernel has selected.
+bool in_window(Control& control) {
+  if (control.launch_skip == 0 && control.launch_count == Control::kUnlimited) return true;
+  const uint64_t index = control.matching_launches.fetch_add(1, std::memory_order_relaxed);
+  return index >= control.launch_skip && index - control.launch_skip < control.launch_count;
+}
+
+uint64_t next_number(Control& control) {
+  return control.launches.fetch_add(1, std::memory_order_relaxed);
+}
+
+std::byte* put(Bytes bytes, std::byte* place) {
+  return std::ranges::copy(bytes, place).out;
+}
+
+}  // namespace
+
+RecordedLaunch::RecordedLaunch(Recorder& recorder, const LaunchRequest& request) {
+  Control& control = recorder.recording.control();
+  const uint32_t thread = recorder.threads.current();
+  const StreamRef stream = recorder.contexts.stream(request.stream, thread);
+  const StreamUse use = recorder.contexts.use_of(stream);
+  const KernelRef kernel = recorder.kernels.find(request.function, stream.context);
+
+  if (use == StreamUse::captured) {
+    if (kernel.selected) write(recorder, request, kernel, stream, thread, use);
+  } else if (kernel.selected && in_window(control)) {
+    forwarded_.emplace(write(recorder, request, kernel, stream, thread, use));
+  } else {
+    next_number(control);
+    forwarded_.emplace(ForwardedLaunch::kFilteredOut);
+  }
+}
+
+uint64_t RecordedLaunch::write(Recorder& recorder, const LaunchRequest& request,
+                               const KernelRef& kernel, const StreamRef& stream, uint32_t thread,
+                               StreamUse use) {
+  // A copy into a stream that is being captured would become a node of the program's graph.
+  SnapshotRequest snapshot;
+  if (kernel.bank.size != 0 && use == StreamUse::runs) {
+    bank_access_.emplace(recorder.bank_accesses, BankAccesses::Kind::launch, kernel.bank.address,
+                         kernel.bank.size);
+    snapshot = recorder.ring.request(kernel.bank, stream);
+  } else if (kernel.bank.size != 0 && use == StreamUse::rejected) {
+    snapshot.state = segment::SnapshotState::copy_failed;
+  }
+
+  ReadableMemory readable;
+  const Arguments arguments(request.arguments, kernel.parameters, readable);
+  const Bytes slot =
+      snapshot.state == segment::SnapshotState::requested ? bytes_of(snapshot.slot) : Bytes{};
+  const auto attributes =
+      request.attributes.first(std::min<size_t>(request.attributes.size(), UINT8_MAX));
+  const Bytes unreadable = std::as_bytes(std::span(arguments.unreadable()));
+
+  uint64_t number = segment::Launch::kCaptured;
+  call_ = recorder.calls.append_with<segment::Launch>(
+      slot.size() + attributes.size_bytes() + unreadable.size() + arguments.bank_size(),
+      [&](segment::Launch& launch, std::byte* tail) {
+        if (use != StreamUse::captured) number = next_number(recorder.recording.control());
+        launch = {.number = number,
+                  .kernel = kernel.id,
+                  .stream = stream.id,
+                  .thread = thread,
+                  .shared = request.shared,
+                  .grid = request.grid,
+                  .block = request.block,
+                  .bank_size = static_cast<uint16_t>(arguments.bank_size()),
+                  .unreadable = static_cast<uint16_t>(arguments.unreadable().size()),
+                  .attributes = static_cast<uint8_t>(attributes.size()),
+                  .api = request.api,
+                  .snapshot = snapshot.state,
+                  .extra = arguments.came_as_extra()};
+        arguments.copy_to(put(unreadable, put(std::as_bytes(attributes), put(slot, tail))));
+      });
+  return number;
+}
+
+void RecordedLaunch::returned(CUresult result) const {
+  call_.returned(result, bank_access_ && bank_access_->raced() ? segment::kRaced : 0);
+}
+
+}  // namespace cudatap

@@ -1,0 +1,41 @@
+// Records one kernel launch, whichever call it came through.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <span>
+
+#include "interposer/capture/arguments.h"
+#include "interposer/capture/recorder.h"
+
+namespace cudatap {
+
+struct LaunchRequest {
+  LaunchApi api;
+  CUfunction function;
+  std::array<uint32_t, 3> grid;
+  std::array<uint32_t, 3> block;
+  uint32_t shared;
+  // Not null: the default stream is named.
+  CUstream stream;
+  ArgumentSource arguments;
+  std::span<const CUlaunchAttribute> attributes;
+};
+
+// Construct it before the launch is forwarded: the record is committed by then.
+class RecordedLaunch {
+ public:
+  RecordedLaunch(Recorder& recorder, const LaunchRequest& request);
+
+  void returned(CUresult result) const;
+
+ private:
+  uint64_t write(Recorder& recorder, const LaunchRequest& request, const KernelRef& kernel,
+                 const StreamRef& stream, uint32_t thread, StreamUse use);
+
+  PendingCall call_;
+  std::optional<BankAccesses::Scope> bank_access_;
+  std::optional<ForwardedLaunch> forwarded_;
+};
+
+}  // namespace cudatap

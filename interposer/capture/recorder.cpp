@@ -1,0 +1,106 @@
+#include "interposer/capture/recorder.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <climits>
+#include <cstdlib>
+
+#include "common/base/error.h"
+
+namespace cudatap {
+namespace {
+
+// The only variables that a run stores. Any other may be a secret.
+constexpr std::array kRecordedVariables = {
+    "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER",  "CUDA_LAUNCH_BLOCKING",
+    "CUDA_MODULE_LOADING",  "CUDA_FORCE_PTX_JIT", "RANK",
+    "LOCAL_RANK",           "WORLD_SIZE",         "PMIX_RANK",
+    "OMPI_COMM_WORLD_RANK", "PMI_RANK",           "SLURM_PROCID"};
+
+constinit std::atomic<Recorder*> the_recorder = nullptr;
+constinit std::mutex creation;
+
+std::string executable_path() {
+  std::array<char, PATH_MAX> path{};
+  return readlink("/proc/self/exe", path.data(), path.size() - 1) > 0 ? path.data() : "";
+}
+
+// Each argument ends in NUL.
+std::string command_line() {
+  try {
+    std::string arguments = read_file("/proc/self/cmdline");
+    if (!arguments.ends_with('\0')) arguments += '\0';
+    return arguments;
+  } catch (const SystemError&) {
+    return program_invocation_name + std::string(1, '\0');
+  }
+}
+
+}  // namespace
+
+Recorder::Recorder(const Recording& joined)
+    : recording(joined),
+      process(joined.control().processes.fetch_add(1)),
+      calls(joined, calls_prefix(joined.folder(), process)),
+      late(joined, late_prefix(joined.folder(), process)),
+      threads(calls),
+      contexts(driver, calls),
+      cupti(joined, late),
+      images(contexts, cupti),
+      modules(driver, calls, threads),
+      kernels(joined, driver, calls, images, modules),
+      ring(driver, late, ring_path(joined.folder(), process)) {
+  record_process();
+}
+
+void Recorder::record_process() {
+  const std::string arguments = command_line();
+  segment::Process record{.pid = getpid(),
+                          .parent_pid = getppid(),
+                          .arguments = static_cast<uint32_t>(std::ranges::count(arguments, '\0'))};
+  driver.version(&record.driver_version);
+  Tail tail;
+  tail.add_string(executable_path()).add_string({arguments.data(), arguments.size() - 1});
+  for (const char* name : kRecordedVariables) {
+    if (const char* value = std::getenv(name)) {
+      tail.add_string(std::string(name) + '=' + value);
+      ++record.variables;
+    }
+  }
+  calls.append(record, tail.bytes());
+}
+
+Recorder* Recorder::existing() {
+  return the_recorder.load(std::memory_order_acquire);
+}
+
+Recorder* Recorder::active() {
+  if (Recorder* recorder = existing()) return recorder->recording.stopped() ? nullptr : recorder;
+  const Recording* recording = Recording::joined();
+  if (recording == nullptr || recording->stopped() || loaded_driver() == nullptr) return nullptr;
+  const std::lock_guard lock(creation);
+  try {
+    if (existing() == nullptr) the_recorder = new Recorder(*recording);
+  } catch (const std::exception& failure) {
+    recording->stop(failure);
+  }
+  return existing();
+}
+
+void Recorder::abandon() {
+  the_recorder = nullptr;
+  new (&creation) std::mutex;
+}
+
+void Recorder::context_ended(CUcontext context) {
+  const std::optional<uint32_t> id = contexts.forget_context(context);
+  if (!id) return;
+  kernels.forget_context(*id);
+  ring.retire(*id);
+  calls.append(segment::ContextEnd{threads.current(), *id});
+}
+
+}  // namespace cudatap

@@ -1,0 +1,46 @@
+// All that one process keeps for its part of the recording.
+#pragma once
+
+#include "interposer/capture/bank_accesses.h"
+#include "interposer/capture/constant_ring.h"
+#include "interposer/capture/legacy_launch_state.h"
+#include "interposer/cupti/subscription.h"
+#include "interposer/state/kernels.h"
+
+namespace cudatap {
+
+class Recorder {
+ public:
+  // This process's recorder, made at its first driver call. Null where nothing is being recorded.
+  // It is never destroyed, since programs launch kernels from exit handlers.
+  static Recorder* active();
+  // Null until then.
+  static Recorder* existing();
+  // In the child of a fork. The parent's recorder is left as it is, since other threads may have
+  // held its locks, and the child starts its own.
+  static void abandon();
+
+  // `context` has been destroyed, with all that was in it.
+  void context_ended(CUcontext context);
+
+  const Recording& recording;
+  const Driver driver;
+  const uint32_t process;
+  Series calls;
+  Series late;
+  Threads threads;
+  Contexts contexts;
+  CuptiSubscription cupti;
+  Images images;
+  Modules modules;
+  Kernels kernels;
+  ConstantRing ring;
+  BankAccesses bank_accesses;
+  LegacyLaunchState legacy_launches;
+
+ private:
+  explicit Recorder(const Recording& joined);
+  void record_process();
+};
+
+}  // namespace cudatap

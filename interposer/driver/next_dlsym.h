@@ -1,0 +1,17 @@
+// The dlsym that the program would call without this library.
+#pragma once
+
+// For code that a sanitizer's start-up runs, before the sanitizer itself is ready.
+#define CUDATAP_NO_SANITIZE __attribute__((no_sanitize("address", "thread", "undefined")))
+
+namespace cudatap {
+
+using Dlsym = void* (*)(void* handle, const char* name);
+
+// Works before any constructor has run. Inside this library, plain `dlsym` would be the hook.
+Dlsym next_dlsym();
+
+// Looks `name` up for the library's own use: a failure leaves nothing behind for dlerror.
+void* find_symbol(void* handle, const char* name);
+
+}  // namespace cudatap

@@ -1,0 +1,54 @@
+// One call from the program to the driver, on its way through a hook.
+//
+// The rules of every hook:
+// - The driver is called exactly once, with the program's arguments, and the program gets its
+//   result and its errno. If the hook does not call forward(), that happens after it.
+// - Nothing waits for the GPU.
+// - A pointer that the driver has not yet accepted is checked before it is read.
+// - An exception stops the recording, not the program.
+#pragma once
+
+#include <cuda.h>
+
+#include <exception>
+
+namespace cudatap {
+
+class Recorder;
+
+class Call {
+ public:
+  using Forwarder = CUresult (*)(const void* closure);
+
+  // `default_stream` is what a null stream means to the entry point that was called.
+  Call(Forwarder forwarder, const void* closure, CUstream default_stream);
+  ~Call();
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+
+  // False for a call that is made during another, and once the recording has stopped.
+  bool recorded() const { return recorder_ != nullptr; }
+  Recorder& recorder() const { return *recorder_; }
+  CUstream named(CUstream stream) const { return stream != nullptr ? stream : default_stream_; }
+
+  // Calls the driver, the first time, and returns its result.
+  CUresult forward();
+  bool succeeds() { return forward() == CUDA_SUCCESS; }
+
+  // Call it from a handler. It rethrows what came out of the driver, which is the program's own.
+  void failed(const std::exception& failure);
+
+ private:
+  enum class Stage { before, inside, after };
+
+  Forwarder forwarder_;
+  const void* closure_;
+  CUstream default_stream_;
+  Recorder* recorder_ = nullptr;
+  int errno_;
+  bool outermost_;
+  Stage stage_ = Stage::before;
+  CUresult result_ = CUDA_SUCCESS;
+};
+
+}  // namespace cudatap

@@ -1,0 +1,208 @@
+// The hooks of copies and memsets. They record where, how much and on which stream, not the data.
+
+#include <forward_list>
+
+#include "interposer/capture/recorder.h"
+#include "interposer/driver/readable_memory.h"
+#include "interposer/hooks/hooks.h"
+
+namespace cudatap::hooks {
+namespace {
+
+using segment::Copy;
+using segment::CopySide;
+
+segment::Submission submission(Call& call, AsyncOn stream) {
+  Recorder& recorder = call.recorder();
+  const uint32_t thread = recorder.threads.current();
+  const StreamRef on = recorder.contexts.stream(call.named(stream.value_or(nullptr)), thread);
+  return {thread, on.id, stream.has_value(),
+          stream && recorder.contexts.use_of(on) == StreamUse::captured};
+}
+
+// A committed copy or memset, until its call returns.
+class RecordedWrite {
+ public:
+  RecordedWrite(Call& call, const Copy& copy)
+      : access_(call.recorder().bank_accesses, BankAccesses::Kind::write, copy.to.address,
+                copy.width + copy.to.pitch * (copy.height * copy.depth - 1)),
+        pending_(call.recorder().calls.append(copy)) {}
+  RecordedWrite(Call& call, const segment::Memset& fill)
+      : access_(call.recorder().bank_accesses, BankAccesses::Kind::write, fill.address,
+                fill.width * fill.element_size + fill.pitch * (fill.height - 1)),
+        pending_(call.recorder().calls.append(fill)) {}
+
+  void returned(CUresult result) const { pending_.returned(result); }
+
+ private:
+  BankAccesses::Scope access_;
+  PendingCall pending_;
+};
+
+template <class Record>
+void submit(Call& call, Record record, AsyncOn stream) {
+  record.submission = submission(call, stream);
+  const RecordedWrite write(call, record);
+  write.returned(call.forward());
+}
+
+template <class CopyAt>
+void submit_batch(Call& call, size_t count, CUstream stream, const CopyAt& copy_at) {
+  const segment::Submission common = submission(call, stream);
+  std::forward_list<RecordedWrite> writes;
+  for (size_t i = 0; i < count; ++i) {
+    Copy copy = copy_at(i);
+    copy.submission = common;
+    writes.emplace_front(call, copy);
+  }
+  for (const RecordedWrite& write : writes) write.returned(call.forward());
+}
+
+CopySide host(const void* address) {
+  return {MemoryKind::host, address_of(address)};
+}
+CopySide device(CUdeviceptr address) {
+  return {MemoryKind::device, address};
+}
+CopySide unified(CUdeviceptr address) {
+  return {MemoryKind::unified, address};
+}
+CopySide array(CUarray handle) {
+  return {MemoryKind::array, address_of(handle)};
+}
+
+// One side of a 2D or 3D copy, which starts `offset` bytes into linear memory.
+CopySide side(CUmemorytype type, const void* on_host, CUdeviceptr on_device, CUarray in_array,
+              uint64_t offset, uint64_t pitch) {
+  if (type == CU_MEMORYTYPE_ARRAY) return array(in_array);
+  if (type == CU_MEMORYTYPE_HOST) return {MemoryKind::host, address_of(on_host) + offset, pitch};
+  return {type == CU_MEMORYTYPE_DEVICE ? MemoryKind::device : MemoryKind::unified,
+          on_device + offset, pitch};
+}
+
+template <class Shape>
+void copy_shape(Call& call, const Shape* shape, AsyncOn stream) {
+  if (!ReadableMemory().holds(shape)) return;
+  const Shape& s = *shape;
+  uint64_t to_row = s.dstY;
+  uint64_t from_row = s.srcY;
+  uint64_t depth = 1;
+  if constexpr (requires { s.Depth; }) {
+    to_row += s.dstZ * s.dstHeight;
+    from_row += s.srcZ * s.srcHeight;
+    depth = s.Depth;
+  }
+  submit(call,
+         Copy{side(s.dstMemoryType, s.dstHost, s.dstDevice, s.dstArray,
+                   to_row * s.dstPitch + s.dstXInBytes, s.dstPitch),
+              side(s.srcMemoryType, s.srcHost, s.srcDevice, s.srcArray,
+                   from_row * s.srcPitch + s.srcXInBytes, s.srcPitch),
+              s.WidthInBytes, s.Height, depth},
+         stream);
+}
+
+}  // namespace
+
+void copy_unified(Call& call, CUdeviceptr to, CUdeviceptr from, size_t size, AsyncOn stream) {
+  submit(call, Copy{unified(to), unified(from), size}, stream);
+}
+
+void copy_peer(Call& call, CUdeviceptr to, CUcontext /*to_context*/, CUdeviceptr from,
+               CUcontext /*from_context*/, size_t size, AsyncOn stream) {
+  copy(call, to, from, size, stream);
+}
+
+void copy(Call& call, CUdeviceptr to, const void* from, size_t size, AsyncOn stream) {
+  submit(call, Copy{device(to), host(from), size}, stream);
+}
+
+void copy(Call& call, void* to, CUdeviceptr from, size_t size, AsyncOn stream) {
+  submit(call, Copy{host(to), device(from), size}, stream);
+}
+
+void copy(Call& call, CUdeviceptr to, CUdeviceptr from, size_t size, AsyncOn stream) {
+  submit(call, Copy{device(to), device(from), size}, stream);
+}
+
+void copy(Call& call, CUarray to, size_t /*to_offset*/, CUdeviceptr from, size_t size) {
+  submit(call, Copy{array(to), device(from), size}, {});
+}
+
+void copy(Call& call, CUdeviceptr to, CUarray from, size_t /*from_offset*/, size_t size) {
+  submit(call, Copy{device(to), array(from), size}, {});
+}
+
+void copy(Call& call, CUarray to, size_t /*to_offset*/, const void* from, size_t size,
+          AsyncOn stream) {
+  submit(call, Copy{array(to), host(from), size}, stream);
+}
+
+void copy(Call& call, void* to, CUarray from, size_t /*from_offset*/, size_t size, AsyncOn stream) {
+  submit(call, Copy{host(to), array(from), size}, stream);
+}
+
+void copy(Call& call, CUarray to, size_t /*to_offset*/, CUarray from, size_t /*from_offset*/,
+          size_t size) {
+  submit(call, Copy{array(to), array(from), size}, {});
+}
+
+void copy(Call& call, const CUDA_MEMCPY2D* shape, AsyncOn stream) {
+  copy_shape(call, shape, stream);
+}
+
+void copy(Call& call, const CUDA_MEMCPY3D* shape, AsyncOn stream) {
+  copy_shape(call, shape, stream);
+}
+
+void copy(Call& call, const CUDA_MEMCPY3D_PEER* shape, AsyncOn stream) {
+  copy_shape(call, shape, stream);
+}
+
+#if CUDA_VERSION >= 12080
+
+void copy_batch(Call& call, CUdeviceptr* to, CUdeviceptr* from, size_t* sizes, size_t count,
+                CUmemcpyAttributes* /*attributes*/, size_t* /*indices*/, size_t /*attribute_count*/,
+                CUstream stream) {
+  ReadableMemory readable;
+  if (!readable.holds(to, count) || !readable.holds(from, count) || !readable.holds(sizes, count)) {
+    return;
+  }
+  submit_batch(call, count, stream, [&](size_t i) {
+    return Copy{unified(to[i]), unified(from[i]), sizes[i]};
+  });
+}
+
+void copy_batch(Call& call, CUdeviceptr* to, CUdeviceptr* from, size_t* sizes, size_t count,
+                CUmemcpyAttributes* attributes, size_t* indices, size_t attribute_count,
+                size_t* /*failed*/, CUstream stream) {
+  copy_batch(call, to, from, sizes, count, attributes, indices, attribute_count, stream);
+}
+
+void copy_batch(Call& call, size_t count, CUDA_MEMCPY3D_BATCH_OP* copies,
+                unsigned long long /*flags*/, CUstream stream) {
+  if (!ReadableMemory().holds(copies, count)) return;
+  submit_batch(call, count, stream, [&](size_t i) {
+    const CUDA_MEMCPY3D_BATCH_OP& one = copies[i];
+    const auto operand = [&](const CUmemcpy3DOperand& of) -> CopySide {
+      if (of.type == CU_MEMCPY_OPERAND_TYPE_ARRAY) return array(of.op.array.array);
+      return {MemoryKind::unified, of.op.ptr.ptr,
+              of.op.ptr.rowLength != 0 ? of.op.ptr.rowLength : one.extent.width};
+    };
+    return Copy{operand(one.dst), operand(one.src), one.extent.width, one.extent.height,
+                one.extent.depth};
+  });
+}
+
+void copy_batch(Call& call, size_t count, CUDA_MEMCPY3D_BATCH_OP* copies, size_t* /*failed*/,
+                unsigned long long flags, CUstream stream) {
+  copy_batch(call, count, copies, flags, stream);
+}
+
+#endif
+
+void fill_rows(Call& call, CUdeviceptr address, size_t pitch, uint32_t value, uint32_t element_size,
+               size_t width, size_t height, AsyncOn stream) {
+  submit(call, segment::Memset{address, value, element_size, width, height, pitch}, stream);
+}
+
+}  // namespace cudatap::hooks

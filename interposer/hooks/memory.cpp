@@ -1,0 +1,163 @@
+// The hooks of the calls that allocate, map and free memory.
+//
+// An allocation is recorded after the call and a free before it, so that an address which passes
+// from one thread to another is never in two allocations at once.
+
+#include "interposer/capture/recorder.h"
+#include "interposer/hooks/hooks.h"
+
+namespace cudatap::hooks {
+namespace {
+
+void record(Call& call, segment::Allocation allocation, AsyncOn stream = {}) {
+  Recorder& recorder = call.recorder();
+  allocation.thread = recorder.threads.current();
+  if (stream) {
+    const StreamRef on = recorder.contexts.stream(call.named(*stream), allocation.thread);
+    allocation.stream = on.id;
+    allocation.context = on.context.id;
+    if (recorder.contexts.use_of(on) == StreamUse::captured) {
+      allocation.kind = AllocationKind::graph;
+    }
+  } else {
+    allocation.context = recorder.contexts.current().id;
+  }
+  recorder.calls.append(allocation, bytes_of('\0'));
+}
+
+void record_host(Call& call, AllocationKind kind, void* address, size_t size) {
+  // With unified addressing, only registered and write-combined memory can have a second address.
+  CUdeviceptr on_device = 0;
+  if (address == nullptr) return;
+  const RelaxedCaptureScope relaxed(call.recorder().driver);
+  call.recorder().driver.host_device_pointer(&on_device, address, 0);
+  record(call, {.kind = kind,
+                .address = address_of(address),
+                .size = size,
+                .device_address = on_device != address_of(address) ? on_device : 0});
+}
+
+void record_import(Call& call, const CUdeviceptr* address) {
+  if (!call.succeeds()) return;
+  record(call, {AllocationKind::imported, *address, call.recorder().driver.extent_from(*address)});
+}
+
+void record_map_change(Call& call, CUdeviceptr address, size_t size, bool mapped) {
+  Recorder& recorder = call.recorder();
+  if (call.succeeds()) {
+    recorder.calls.append(segment::MapChange{address, size, recorder.threads.current(), mapped});
+  }
+}
+
+}  // namespace
+
+void allocate(Call& call, CUdeviceptr* address, size_t size) {
+  if (call.succeeds()) record(call, {AllocationKind::device, *address, size});
+}
+
+void allocate_pitched(Call& call, CUdeviceptr* address, size_t* pitch, size_t /*width*/,
+                      size_t height, unsigned /*element_size*/) {
+  if (call.succeeds()) record(call, {AllocationKind::pitched, *address, *pitch * height, *pitch});
+}
+
+void allocate_managed(Call& call, CUdeviceptr* address, size_t size, unsigned /*flags*/) {
+  if (call.succeeds()) record(call, {AllocationKind::managed, *address, size});
+}
+
+void allocate_async(Call& call, CUdeviceptr* address, size_t size, CUstream stream) {
+  // Asked for no bytes, the driver gives a null pointer.
+  if (call.succeeds() && *address != 0) {
+    record(call, {AllocationKind::async, *address, size}, stream);
+  }
+}
+
+void allocate_from_pool(Call& call, CUdeviceptr* address, size_t size, CUmemoryPool /*pool*/,
+                        CUstream stream) {
+  allocate_async(call, address, size, stream);
+}
+
+void allocate_host(Call& call, void** address, size_t size, unsigned /*flags*/) {
+  if (call.succeeds()) record_host(call, AllocationKind::pinned, *address, size);
+}
+
+void register_host(Call& call, void* address, size_t size, unsigned /*flags*/) {
+  if (call.succeeds()) record_host(call, AllocationKind::registered, address, size);
+}
+
+void reserve_addresses(Call& call, CUdeviceptr* address, size_t size, size_t /*alignment*/,
+                       CUdeviceptr /*wanted*/, unsigned long long /*flags*/) {
+  if (call.succeeds()) record(call, {AllocationKind::reserved, *address, size});
+}
+
+void map(Call& call, CUdeviceptr address, size_t size, size_t /*offset*/,
+         CUmemGenericAllocationHandle /*memory*/, unsigned long long /*flags*/) {
+  record_map_change(call, address, size, true);
+}
+
+void unmap(Call& call, CUdeviceptr address, size_t size) {
+  record_map_change(call, address, size, false);
+}
+
+void open_ipc_memory(Call& call, CUdeviceptr* address, CUipcMemHandle /*handle*/,
+                     unsigned /*flags*/) {
+  record_import(call, address);
+}
+
+void import_from_pool(Call& call, CUdeviceptr* address, CUmemoryPool /*pool*/,
+                      CUmemPoolPtrExportData* /*data*/) {
+  record_import(call, address);
+}
+
+void map_external_memory(Call& call, CUdeviceptr* address, CUexternalMemory /*memory*/,
+                         const CUDA_EXTERNAL_MEMORY_BUFFER_DESC* buffer) {
+  if (call.succeeds()) record(call, {AllocationKind::imported, *address, buffer->size});
+}
+
+void map_graphics_resource(Call& call, CUdeviceptr* address, size_t* size,
+                           CUgraphicsResource /*resource*/) {
+  if (!call.succeeds() || address == nullptr) return;
+  if (size != nullptr) {
+    record(call, {AllocationKind::imported, *address, *size});
+  } else {
+    record_import(call, address);
+  }
+}
+
+void add_allocation_node(Call& call, CUgraphNode* /*node*/, CUgraph /*graph*/,
+                         const CUgraphNode* /*after*/, size_t /*after_count*/,
+                         CUDA_MEM_ALLOC_NODE_PARAMS* parameters) {
+  if (call.succeeds())
+    record(call, {AllocationKind::graph, parameters->dptr, parameters->bytesize});
+}
+
+void add_node(Call& call, CUgraphNode* /*node*/, CUgraph /*graph*/, const CUgraphNode* /*after*/,
+              size_t /*after_count*/, CUgraphNodeParams* parameters) {
+  if (call.succeeds() && parameters->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC) {
+    record(call, {AllocationKind::graph, parameters->alloc.dptr, parameters->alloc.bytesize});
+  }
+}
+
+void add_node(Call& call, CUgraphNode* node, CUgraph graph, const CUgraphNode* after,
+              const CUgraphEdgeData* /*edges*/, size_t after_count, CUgraphNodeParams* parameters) {
+  add_node(call, node, graph, after, after_count, parameters);
+}
+
+void release(Call& call, CUdeviceptr address, AsyncOn stream) {
+  // Freeing null is the usual way to make the runtime start.
+  if (address == 0) return;
+  Recorder& recorder = call.recorder();
+  segment::Free record{address, recorder.threads.current(), segment::kNone};
+  if (stream) record.stream = recorder.contexts.stream(call.named(*stream), record.thread).id;
+  const PendingCall pending = recorder.calls.append(record);
+  pending.returned(call.forward());
+}
+
+void release_host(Call& call, void* address) {
+  release(call, address_of(address));
+}
+
+void release_addresses(Call& call, CUdeviceptr address, size_t /*size*/) {
+  release(call, address);
+}
+
+}  // namespace cudatap::hooks

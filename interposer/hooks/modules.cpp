@@ -1,0 +1,168 @@
+// The hooks that follow code: images, the handles that come of them, and their variables.
+
+#include <algorithm>
+
+#include "interposer/capture/recorder.h"
+#include "interposer/driver/readable_memory.h"
+#include "interposer/hooks/hooks.h"
+
+namespace cudatap::hooks {
+namespace {
+
+// Forwards a call in which the driver may load `image`, and tells whether it succeeded.
+bool succeeds_loading(Call& call, const ImageRef& image) {
+  call.recorder().images.while_loading(image, [&call] { call.forward(); });
+  return call.succeeds();
+}
+
+// With lazy loading, the default, a library's module is loaded at its first use.
+bool library_loads(Call& call, const ImageRef& image) {
+  CUmoduleLoadingMode mode = CU_MODULE_LAZY_LOADING;
+  call.recorder().driver.module_loading_mode(&mode);
+  return mode == CU_MODULE_LAZY_LOADING ? call.succeeds() : succeeds_loading(call, image);
+}
+
+ImageRef image_at(Call& call, const void* address) {
+  return std::make_shared<LoadedImage>(call.recorder().recording, address);
+}
+
+ImageRef image_in_file(Call& call, const char* path) {
+  return std::make_shared<LoadedImage>(call.recorder().recording,
+                                       std::string(ReadableMemory().holds(path) ? path : ""));
+}
+
+void keep(Call& call, const void* handle, const ImageRef& image) {
+  image->keep();
+  call.recorder().images.note(handle, image);
+}
+
+void may_load(Call& call, CUkernel kernel) {
+  succeeds_loading(call, call.recorder().images.of(kernel));
+}
+
+// The program may pass the address to a kernel. It need not ask for the size, so `query` does.
+template <class Query, class Owner>
+void record_variable(Call& call, const Query& query, const CUdeviceptr* address, Owner owner,
+                     const char* name) {
+  Recorder& recorder = call.recorder();
+  const ImageRef image = recorder.images.of(owner);
+  size_t size = 0;
+  if (!succeeds_loading(call, image) || address == nullptr) return;
+  query(nullptr, &size, owner, name);
+  recorder.calls.append(segment::Allocation{.kind = AllocationKind::symbol,
+                                            .address = *address,
+                                            .size = size,
+                                            .owner = address_of(image.get()),
+                                            .thread = recorder.threads.current(),
+                                            .context = recorder.contexts.current().id},
+                        Tail().add_string(name).bytes());
+}
+
+}  // namespace
+
+void load_module(Call& call, CUmodule* module, const void* image, unsigned /*option_count*/,
+                 CUjit_option* /*options*/, void** /*values*/) {
+  const ImageRef loaded = image_at(call, image);
+  if (succeeds_loading(call, loaded)) keep(call, *module, loaded);
+}
+
+void load_module_file(Call& call, CUmodule* module, const char* path) {
+  const ImageRef loaded = image_in_file(call, path);
+  if (succeeds_loading(call, loaded)) keep(call, *module, loaded);
+}
+
+void load_library(Call& call, CUlibrary* library, const void* image, CUjit_option* /*jit_options*/,
+                  void** /*jit_values*/, unsigned /*jit_count*/, CUlibraryOption* options,
+                  void** values, unsigned option_count) {
+  const ImageRef loaded = image_at(call, image);
+  if (!library_loads(call, loaded)) return;
+  bool preserved = false;
+  for (unsigned i = 0; i < option_count; ++i) {
+    preserved |= options[i] == CU_LIBRARY_BINARY_IS_PRESERVED && values[i] != nullptr;
+  }
+  if (!preserved) loaded->keep();
+  call.recorder().images.note(*library, loaded);
+}
+
+void load_library_file(Call& call, CUlibrary* library, const char* path,
+                       CUjit_option* /*jit_options*/, void** /*jit_values*/, unsigned /*jit_count*/,
+                       CUlibraryOption* /*options*/, void** /*values*/, unsigned /*option_count*/) {
+  const ImageRef loaded = image_in_file(call, path);
+  if (library_loads(call, loaded)) keep(call, *library, loaded);
+}
+
+void unload(Call& call, const void* module_or_library) {
+  // Before the call: once it is made, another thread can be given the same handles.
+  Recorder& recorder = call.recorder();
+  const ImageRef image = recorder.images.of(module_or_library);
+  recorder.kernels.forget_image(image.get());
+  if (!image) return;
+  const std::vector<const void*> handles = recorder.images.forget(image);
+  if (call.succeeds()) {
+    recorder.calls.append(segment::Unload{address_of(image.get()), recorder.threads.current()});
+  } else {
+    for (const void* handle : handles) recorder.images.note(handle, image);
+  }
+}
+
+void get_kernel(Call& call, CUkernel* kernel, CUlibrary library, const char* /*name*/) {
+  Images& images = call.recorder().images;
+  if (call.succeeds()) images.note(*kernel, images.of(library));
+}
+
+void enumerate_kernels(Call& call, CUkernel* kernels, unsigned count, CUlibrary library) {
+  Recorder& recorder = call.recorder();
+  // The array may be longer than the list, and the driver leaves its end as it was.
+  unsigned listed = 0;
+  if (!call.succeeds() || !recorder.driver.library_kernel_count.ok(&listed, library)) return;
+  const ImageRef image = recorder.images.of(library);
+  for (CUkernel kernel : std::span(kernels, std::min(count, listed))) {
+    recorder.images.note(kernel, image);
+  }
+}
+
+void get_library_module(Call& call, CUmodule* module, CUlibrary library) {
+  Images& images = call.recorder().images;
+  const ImageRef image = images.of(library);
+  if (succeeds_loading(call, image)) images.note(*module, image);
+}
+
+void get_kernel_function(Call& call, CUfunction* function, CUkernel kernel) {
+  Recorder& recorder = call.recorder();
+  const ImageRef image = recorder.images.of(kernel);
+  CUmodule module = nullptr;
+  if (succeeds_loading(call, image) && recorder.driver.function_module.ok(&module, *function)) {
+    recorder.images.note(module, image);
+  }
+}
+
+void get_variable(Call& call, CUdeviceptr* address, size_t* /*size*/, CUmodule module,
+                  const char* name) {
+  record_variable(call, call.recorder().driver.module_global, address, module, name);
+}
+
+void get_variable(Call& call, CUdeviceptr* address, size_t* /*size*/, CUlibrary library,
+                  const char* name) {
+  record_variable(call, call.recorder().driver.library_global, address, library, name);
+}
+
+void get_managed_variable(Call& call, CUdeviceptr* address, size_t* /*size*/, CUlibrary library,
+                          const char* name) {
+  record_variable(call, call.recorder().driver.library_managed, address, library, name);
+}
+
+void get_kernel_attribute(Call& call, int* /*value*/, CUfunction_attribute /*attribute*/,
+                          CUkernel kernel, CUdevice /*device*/) {
+  may_load(call, kernel);
+}
+
+void set_kernel_attribute(Call& call, CUfunction_attribute /*attribute*/, int /*value*/,
+                          CUkernel kernel, CUdevice /*device*/) {
+  may_load(call, kernel);
+}
+
+void set_kernel_cache(Call& call, CUkernel kernel, CUfunc_cache /*cache*/, CUdevice /*device*/) {
+  may_load(call, kernel);
+}
+
+}  // namespace cudatap::hooks

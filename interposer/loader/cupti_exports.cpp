@@ -1,0 +1,64 @@
+#include "interposer/loader/cupti_exports.h"
+
+#include <cupti_result.h>
+#include <dlfcn.h>
+
+#include <cerrno>
+#include <string_view>
+
+#include "interposer/driver/next_dlsym.h"
+#include "interposer/hooks/hooks.h"
+#include "interposer/loader/entry_points.h"
+
+namespace cudatap {
+namespace {
+
+// Where a tail call hides the caller, the CUPTI that is loaded is the one that was meant.
+void* in_loaded_cupti(const char* name) {
+  for (const char* soname : {"libcupti.so.13", "libcupti.so.12"}) {
+    if (void* library = dlopen(soname, RTLD_LAZY | RTLD_NOLOAD)) return find_symbol(library, name);
+    dlerror();
+  }
+  return nullptr;
+}
+
+// All the arguments of these calls are pointers.
+template <class... Pointers>
+CUptiResult step_aside_and_call(const char* name, const void* caller, Pointers... arguments) {
+  const int saved_errno = errno;
+  hooks::program_wants_cupti();
+  void* target = definition_behind(name, caller);
+  if (target == nullptr) target = in_loaded_cupti(name);
+  errno = saved_errno;
+  if (target == nullptr) return CUPTI_ERROR_NOT_INITIALIZED;
+  return reinterpret_cast<CUptiResult (*)(Pointers...)>(target)(arguments...);
+}
+
+}  // namespace
+
+bool claims_cupti(const char* name) {
+  const std::string_view asked = name;
+  return asked == "cuptiSubscribe" || asked == "cuptiSubscribe_v2" ||
+         asked == "cuptiActivityRegisterCallbacks";
+}
+
+#pragma GCC visibility push(default)
+extern "C" {
+
+CUptiResult cuptiSubscribe(void* subscriber, void* callback, void* data) {
+  return step_aside_and_call(__func__, __builtin_return_address(0), subscriber, callback, data);
+}
+
+CUptiResult cuptiSubscribe_v2(void* subscriber, void* callback, void* data, void* parameters) {
+  return step_aside_and_call(__func__, __builtin_return_address(0), subscriber, callback, data,
+                             parameters);
+}
+
+CUptiResult cuptiActivityRegisterCallbacks(void* lend_buffer, void* take_buffer) {
+  return step_aside_and_call(__func__, __builtin_return_address(0), lend_buffer, take_buffer);
+}
+
+}  // extern "C"
+#pragma GCC visibility pop
+
+}  // namespace cudatap

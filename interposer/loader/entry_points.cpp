@@ -1,0 +1,155 @@
+#include "interposer/loader/entry_points.h"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <string_view>
+
+#include "interposer/driver/driver.h"
+#include "interposer/driver/next_dlsym.h"
+#include "interposer/hooks/hooks.h"
+#include "interposer/loader/proc_address.h"
+
+namespace cudatap {
+namespace {
+
+// cuda.h defines many of the names as macros, so they are only ever pasted or quoted.
+enum EntryPoint : size_t {
+#define HOOK(name, type, hook) k_##name,
+#define PER_THREAD_HOOK HOOK
+#include "interposer/loader/entry_points.def"
+#undef HOOK
+  kEntryPointCount
+};
+
+constexpr std::array<const char*, kEntryPointCount> kNames = {
+#define HOOK(name, type, hook) #name,
+#include "interposer/loader/entry_points.def"
+#undef HOOK
+#undef PER_THREAD_HOOK
+};
+
+// A program either asks the driver for an address, or is linked against the exported name. In
+// the second case another preloaded library may come next, and must not be skipped.
+enum class Route { looked_up, linked };
+
+using Slots = std::array<std::atomic<void*>, kEntryPointCount>;
+constinit Slots in_driver{};
+constinit Slots behind_export{};
+constinit std::atomic<bool> driver_indexed = false;
+
+// Threads that race here store the same values. There is no lock for a fork to catch held.
+bool index_driver() {
+  if (driver_indexed.load(std::memory_order_acquire)) return true;
+  if (loaded_driver() == nullptr) return false;
+  for (size_t entry = 0; entry < kEntryPointCount; ++entry) {
+    in_driver[entry] = find_in_driver(kNames[entry]);
+  }
+  driver_indexed = true;
+  return true;
+}
+
+void* bind_export(EntryPoint entry, const void* caller) {
+  const int saved_errno = errno;
+  void* next = definition_behind(kNames[entry], caller);
+  if (next == nullptr) next = find_in_driver(kNames[entry]);
+  behind_export[entry] = next;
+  errno = saved_errno;
+  return next;
+}
+
+template <class Hook, class... Arguments>
+[[gnu::noinline]] CUresult dispatch(void* target, CUstream default_stream, Arguments... arguments) {
+  // Only a weak reference gets here: it found the export although there is no driver.
+  if (target == nullptr) return CUDA_ERROR_NOT_FOUND;
+  const auto forward = [&] {
+    return reinterpret_cast<CUresult (*)(Arguments...)>(target)(arguments...);
+  };
+  Call call([](const void* closure) { return (*static_cast<decltype(&forward)>(closure))(); },
+            &forward, default_stream);
+  try {
+    if (call.recorded()) Hook()(call, arguments...);
+  } catch (const std::exception& failure) {
+    call.failed(failure);
+  }
+  return call.forward();
+}
+
+template <EntryPoint entry, bool per_thread, class Type, class Hook>
+struct Wrapper;
+
+template <EntryPoint entry, bool per_thread, class Hook, class... Arguments>
+struct Wrapper<entry, per_thread, CUresult (*)(Arguments...), Hook> {
+  template <Route route>
+  static CUresult call(Arguments... arguments) {
+    void* target = (route == Route::linked ? behind_export : in_driver)[entry].load();
+    if (target == nullptr) target = bind_export(entry, __builtin_return_address(0));
+    return dispatch<Hook>(target, per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY,
+                          arguments...);
+  }
+};
+
+}  // namespace
+
+// Each export is a jump to its wrapper, so it needs no second spelling of the signature.
+#define DEFINE_WRAPPER(quoted, entry, per_thread, type, hook)                                 \
+  namespace {                                                                                 \
+  struct Hook_##entry {                                                                       \
+    void operator()(Call& call, auto... arguments) const { hooks::hook(call, arguments...); } \
+  };                                                                                          \
+  using Wrapper_##entry = Wrapper<entry, per_thread, type, Hook_##entry>;                     \
+  }                                                                                           \
+  [[gnu::used]] auto* linked_##entry asm("linked_" quoted) =                                  \
+      &Wrapper_##entry::call<Route::linked>;                                                  \
+  asm(".pushsection .text\n.globl " quoted "\n.type " quoted ", @function\n" quoted           \
+      ":\n"                                                                                   \
+      "endbr64\njmp *linked_" quoted "(%rip)\n.size " quoted ", . - " quoted "\n.popsection");
+#define HOOK(name, type, hook) DEFINE_WRAPPER(#name, k_##name, false, type, hook)
+#define PER_THREAD_HOOK(name, type, hook) DEFINE_WRAPPER(#name, k_##name, true, type, hook)
+#include "interposer/loader/entry_points.def"
+#undef HOOK
+#undef PER_THREAD_HOOK
+
+bool is_hooked_name(const char* name) {
+  return std::ranges::find(kNames, std::string_view(name)) != kNames.end();
+}
+
+void* wrapper_for(const void* address) {
+  if (address == nullptr || !index_driver()) return nullptr;
+  const std::array<void*, kEntryPointCount> wrappers = {
+#define HOOK(name, type, hook) reinterpret_cast<void*>(&Wrapper_k_##name::call<Route::looked_up>),
+#define PER_THREAD_HOOK HOOK
+#include "interposer/loader/entry_points.def"
+  };
+  for (size_t entry = 0; entry < kEntryPointCount; ++entry) {
+    if (in_driver[entry] == address) return wrappers[entry];
+  }
+  return nullptr;
+}
+
+bool is_own_export(const void* address) {
+  Dl_info theirs{};
+  Dl_info ours{};
+  return dladdr(address, &theirs) != 0 && dladdr(&in_driver, &ours) != 0 &&
+         theirs.dli_fbase == ours.dli_fbase;
+}
+
+void* definition_behind(const char* name, const void* caller) {
+  if (void* global = find_symbol(RTLD_NEXT, name)) return global;
+  // A plug-in opened with RTLD_LOCAL also sees the libraries that it depends on.
+  Dl_info owner{};
+  if (dladdr(caller, &owner) == 0) return nullptr;
+  void* plug_in = dlopen(owner.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+  if (plug_in == nullptr) {
+    dlerror();
+    return nullptr;
+  }
+  void* local = find_symbol(plug_in, name);
+  dlclose(plug_in);
+  return is_own_export(local) ? nullptr : local;
+}
+
+}  // namespace cudatap

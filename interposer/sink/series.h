@@ -1,0 +1,106 @@
+// Appends records to a series of memory-mapped segment files, from any thread.
+//
+// What is committed is in the page cache, so it outlives the process however that ends. No
+// descriptor stays open, and a full segment is unmapped, so memory use stays flat.
+#pragma once
+
+#include <cstring>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "common/format/segment.h"
+#include "interposer/sink/recording.h"
+
+namespace cudatap {
+
+// A committed record of a call that has yet to return. It keeps its segment mapped.
+class PendingCall {
+ public:
+  PendingCall() = default;
+  PendingCall(segment::Head* head, std::shared_ptr<const Mapping> segment)
+      : head_(head), segment_(std::move(segment)) {}
+
+  void returned(int result, uint32_t flags = 0) const {
+    if (head_ == nullptr) return;
+    const uint32_t outcome = segment::kReturned | flags | (result & segment::kResultMask);
+    __atomic_store_n(&head_->outcome, outcome, __ATOMIC_RELEASE);
+  }
+
+ private:
+  segment::Head* head_ = nullptr;
+  std::shared_ptr<const Mapping> segment_;
+};
+
+// Builds the tail of a record that is written seldom.
+class Tail {
+ public:
+  template <class T>
+  Tail& add(const T& value) {
+    return add_bytes(bytes_of(value));
+  }
+  Tail& add_string(std::string_view text) { return add_bytes(as_bytes(text)).add('\0'); }
+  Bytes bytes() const { return buffer_; }
+
+ private:
+  Tail& add_bytes(Bytes bytes) {
+    buffer_.insert(buffer_.end(), bytes.begin(), bytes.end());
+    return *this;
+  }
+
+  ByteBuffer buffer_;
+};
+
+// Throws Error where the next segment cannot be had.
+class Series {
+ public:
+  // The first segment is made for the first record.
+  Series(const Recording& recording, std::string prefix)
+      : recording_(recording), prefix_(std::move(prefix)) {}
+
+  // `fill(body, tail)` writes in place, into zeroed memory. It runs under the series' lock, so
+  // what it draws from a counter is in the series' order.
+  template <class Body, class Fill>
+  PendingCall append_with(size_t tail_size, const Fill& fill) {
+    static_assert(std::is_trivially_copyable_v<Body>);
+    const size_t size = padded(sizeof(segment::Head) + sizeof(Body) + tail_size);
+    const std::lock_guard lock(mutex_);
+    if (size > static_cast<size_t>(limit_ - next_)) start_segment(size);
+    auto* head = reinterpret_cast<segment::Head*>(next_);
+    std::byte* body = next_ + sizeof(segment::Head);
+    fill(*reinterpret_cast<Body*>(body), body + sizeof(Body));
+    head->time = monotonic_time();
+    __atomic_store_n(&head->commit, segment::commit_word(Body::kType, size), __ATOMIC_RELEASE);
+    next_ += size;
+    return {head, segment_};
+  }
+
+  template <class Body>
+  PendingCall append(const Body& body, Bytes tail = {}) {
+    return append_with<Body>(tail.size(), [&](Body& body_place, std::byte* tail_place) {
+      body_place = body;
+      if (!tail.empty()) std::memcpy(tail_place, tail.data(), tail.size());
+    });
+  }
+
+  void remark(segment::Remark::Kind kind, std::string_view message) {
+    append(segment::Remark{kind}, Tail().add_string(message).bytes());
+  }
+
+ private:
+  static constexpr size_t padded(size_t size) {
+    return (size + segment::kAlignment - 1) / segment::kAlignment * segment::kAlignment;
+  }
+  void start_segment(size_t record_size);
+
+  const Recording& recording_;
+  const std::string prefix_;
+  std::mutex mutex_;
+  std::shared_ptr<const Mapping> segment_;
+  uint32_t segments_ = 0;
+  std::byte* next_ = nullptr;
+  // Short of the segment's end, so that the record which leads to the next always fits.
+  std::byte* limit_ = nullptr;
+};
+
+}  // namespace cudatap

@@ -1,0 +1,178 @@
+#include "interposer/state/kernels.h"
+
+#include "common/base/error.h"
+#include "interposer/driver/readable_memory.h"
+
+namespace cudatap {
+namespace {
+
+constexpr const char* kInvalidHandleName = "(invalid handle)";
+
+// The launch calls take both kinds of handle, but each kind has its own queries.
+struct Identity {
+  std::string name;
+  bool is_library_kernel;
+};
+
+// A failed call shows up as an error in compute-sanitizer and cuda-gdb, so the kind that the hooks
+// saw being handed out is tried first.
+std::optional<Identity> identify(const Driver& driver, CUfunction handle, bool from_library) {
+  if (!ReadableMemory()(handle, sizeof(void*))) return std::nullopt;
+  for (const bool as_kernel : {from_library, !from_library}) {
+    const char* name = nullptr;
+    const bool known = as_kernel ? driver.kernel_name.ok(&name, reinterpret_cast<CUkernel>(handle))
+                                 : driver.function_name.ok(&name, handle);
+    if (known && name != nullptr) return Identity{name, as_kernel};
+  }
+  return std::nullopt;
+}
+
+// No call gives the number of parameters: without the code's `count`, ask until the driver objects.
+std::optional<ParameterLayout> query_parameters(const Driver& driver, CUfunction handle,
+                                                bool is_library_kernel,
+                                                std::optional<size_t> count) {
+  ParameterLayout layout;
+  while (!count || layout.size() < *count) {
+    size_t offset = 0;
+    size_t size = 0;
+    const CUresult result = is_library_kernel
+                                ? driver.kernel_parameter(reinterpret_cast<CUkernel>(handle),
+                                                          layout.size(), &offset, &size)
+                                : driver.function_parameter(handle, layout.size(), &offset, &size);
+    if (result == CUDA_ERROR_INVALID_VALUE && !count) break;
+    if (result != CUDA_SUCCESS || offset + size > kLargestParameterBank) return std::nullopt;
+    layout.push_back({static_cast<uint32_t>(offset), static_cast<uint32_t>(size)});
+  }
+  return layout;
+}
+
+struct CodeFacts {
+  std::optional<KernelCode> kernel;
+  std::optional<size_t> parameter_count;
+};
+
+CodeFacts facts_of(const Module& module, const std::string& name) {
+  if (!module.code) return {};
+  try {
+    const auto slots = module.code->reader->parameters(name);
+    return {module.code->reader->kernel(name), slots ? std::optional(slots->size()) : std::nullopt};
+  } catch (const Error&) {
+    // The kernel goes without a hash, and counts as reading constants.
+    return {};
+  }
+}
+
+ConstantUse constant_use(const Module& module, const std::optional<KernelCode>& code) {
+  if (!module.bank) return ConstantUse::unknown;
+  if (module.bank->size == 0) return ConstantUse::none;
+  return !code || code->may_read_constants ? ConstantUse::read : ConstantUse::unread;
+}
+
+}  // namespace
+
+struct Kernels::Description {
+  std::string name;
+  bool selected = false;
+  bool settled = false;
+  ImageRef image;
+  std::shared_ptr<Module> module;
+  std::optional<KernelCode> code;
+  std::optional<ParameterLayout> parameters;
+  ConstantUse constants = ConstantUse::unknown;
+};
+
+Kernels::Kernels(const Recording& recording, const Driver& driver, Series& calls, Images& images,
+                 Modules& modules)
+    : driver_(driver), calls_(calls), images_(images), modules_(modules) {
+  const char* pattern = recording.control().kernel_pattern.data();
+  if (*pattern != '\0') pattern_.emplace(pattern);
+}
+
+KernelRef Kernels::find(CUfunction handle, const ContextRef& context) {
+  const Key key{handle, context.id};
+  {
+    const std::lock_guard lock(mutex_);
+    const auto known = kernels_.find(key);
+    if (known != kernels_.end() && known->second.settled) return known->second.kernel;
+  }
+  // No lock is held while the driver is asked: loading a module can wait for the GPU.
+  const Description description = describe(handle, context);
+  const std::lock_guard lock(mutex_);
+  const auto known = kernels_.find(key);
+  if (known != kernels_.end() && (known->second.settled || !description.settled)) {
+    return known->second.kernel;
+  }
+  return kernels_.insert_or_assign(key, publish(description)).first->second.kernel;
+}
+
+Kernels::Description Kernels::describe(CUfunction handle, const ContextRef& context) {
+  const ContextScope in_context(driver_, context.handle);
+  const RelaxedCaptureScope relaxed(driver_);
+  Description kernel;
+  kernel.image = images_.of(handle);
+  const auto identity = identify(driver_, handle, kernel.image != nullptr);
+  kernel.name = identity ? identity->name : kInvalidHandleName;
+  kernel.selected = !pattern_ || pattern_->matches(kernel.name);
+
+  // The launch itself would load the module, so this adds no work.
+  CUfunction function = identity ? handle : nullptr;
+  if (identity && identity->is_library_kernel) {
+    images_.while_loading(kernel.image, [&] {
+      if (!driver_.kernel_function.ok(&function, reinterpret_cast<CUkernel>(handle))) {
+        function = nullptr;
+      }
+    });
+  }
+  CUmodule module = nullptr;
+  kernel.settled = function != nullptr && driver_.function_module.ok(&module, function);
+  if (!kernel.settled) module = nullptr;
+  if (!kernel.image) kernel.image = images_.of(module);
+  if (!kernel.selected) return kernel;
+
+  kernel.module =
+      modules_.find(module, context, kernel.settled ? kernel.image.get() : nullptr, kernel.name);
+  const CodeFacts facts = facts_of(*kernel.module, kernel.name);
+  kernel.code = facts.kernel;
+  kernel.constants = constant_use(*kernel.module, kernel.code);
+  if (kernel.constants == ConstantUse::read) modules_.record_variables(*kernel.module);
+  if (identity) {
+    kernel.parameters =
+        query_parameters(driver_, handle, identity->is_library_kernel, facts.parameter_count);
+  }
+  return kernel;
+}
+
+Kernels::Entry Kernels::publish(const Description& description) {
+  Entry entry{.image = description.image.get(), .settled = description.settled};
+  if (!description.selected) return entry;
+
+  segment::Kernel record{.code = description.code ? description.code->hash : Hash{},
+                         .module = description.module->id,
+                         .parameters = segment::kNone,
+                         .constants = description.constants};
+  Tail tail;
+  if (description.parameters) {
+    entry.kernel.parameters = &*layouts_.insert(*description.parameters).first;
+    record.parameters = static_cast<uint32_t>(description.parameters->size());
+    for (const segment::Parameter& parameter : *description.parameters) tail.add(parameter);
+  }
+  calls_.append(record, tail.add_string(description.name).bytes());
+  entry.kernel.selected = true;
+  entry.kernel.id = count_++;
+  if (description.constants == ConstantUse::read) entry.kernel.bank = *description.module->bank;
+  return entry;
+}
+
+void Kernels::forget_image(const LoadedImage* image) {
+  modules_.forget_if([image](const Module& module) { return module.image == image; });
+  const std::lock_guard lock(mutex_);
+  std::erase_if(kernels_, [image](const auto& entry) { return entry.second.image == image; });
+}
+
+void Kernels::forget_context(uint32_t context) {
+  modules_.forget_if([context](const Module& module) { return module.context == context; });
+  const std::lock_guard lock(mutex_);
+  std::erase_if(kernels_, [context](const auto& entry) { return entry.first.context == context; });
+}
+
+}  // namespace cudatap

@@ -1,0 +1,74 @@
+// Describes each kernel once for each context, and answers from memory on every later launch.
+#pragma once
+
+#include <mutex>
+#include <optional>
+#include <set>
+#include <unordered_map>
+#include <vector>
+
+#include "common/base/kernel_pattern.h"
+#include "interposer/state/images.h"
+#include "interposer/state/modules.h"
+
+namespace cudatap {
+
+inline constexpr size_t kLargestParameterBank = 32764;
+using ParameterLayout = std::vector<segment::Parameter>;
+
+// What a launch needs. It stays valid when the kernel is unloaded.
+struct KernelRef {
+  // False where --kernel leaves it out. Nothing else is set then.
+  bool selected = false;
+  uint32_t id = 0;
+  // Null where the driver cannot tell.
+  const ParameterLayout* parameters = nullptr;
+  // Of size 0 where a launch needs no snapshot.
+  ConstantBank bank;
+};
+
+class Kernels {
+ public:
+  Kernels(const Recording& recording, const Driver& driver, Series& calls, Images& images,
+          Modules& modules);
+
+  // `handle` is a CUfunction, a CUkernel, or whatever else the program passed for one.
+  KernelRef find(CUfunction handle, const ContextRef& context);
+
+  // The driver is about to destroy these, and will reuse their handles.
+  void forget_image(const LoadedImage* image);
+  void forget_context(uint32_t context);
+
+ private:
+  struct Key {
+    CUfunction handle;
+    uint32_t context;
+    bool operator==(const Key&) const = default;
+  };
+  struct KeyHash {
+    size_t operator()(const Key& key) const { return address_of(key.handle) + key.context; }
+  };
+  struct Entry {
+    KernelRef kernel;
+    const LoadedImage* image = nullptr;
+    // False while the driver refuses the handle: it is asked again at the next launch.
+    bool settled = false;
+  };
+  struct Description;
+
+  Description describe(CUfunction handle, const ContextRef& context);
+  Entry publish(const Description& description);
+
+  const Driver& driver_;
+  Series& calls_;
+  Images& images_;
+  Modules& modules_;
+  std::optional<KernelPattern> pattern_;
+  std::mutex mutex_;
+  std::unordered_map<Key, Entry, KeyHash> kernels_;
+  // Never shrinks, so a KernelRef may point into it. Programs have few distinct layouts.
+  std::set<ParameterLayout> layouts_;
+  uint32_t count_ = 0;
+};
+
+}  // namespace cudatap

@@ -1,0 +1,28 @@
+#include "interposer/state/threads.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+namespace cudatap {
+namespace {
+
+// After fork, the surviving thread's id is from its parent's Threads.
+struct KnownThread {
+  const Threads* among;
+  uint32_t id;
+};
+
+[[gnu::tls_model("initial-exec")]] constinit thread_local KnownThread known{};
+
+}  // namespace
+
+uint32_t Threads::current() {
+  if (known.among != this) {
+    const std::lock_guard lock(mutex_);
+    calls_.append(segment::Thread{static_cast<int32_t>(syscall(SYS_gettid))});
+    known = {this, count_++};
+  }
+  return known.id;
+}
+
+}  // namespace cudatap

@@ -1,0 +1,23 @@
+// Gives each thread that calls the driver its id.
+#pragma once
+
+#include <cstdint>
+#include <mutex>
+
+#include "interposer/sink/series.h"
+
+namespace cudatap {
+
+class Threads {
+ public:
+  explicit Threads(Series& calls) : calls_(calls) {}
+
+  uint32_t current();
+
+ private:
+  Series& calls_;
+  std::mutex mutex_;
+  uint32_t count_ = 0;
+};
+
+}  // namespace cudatap

@@ -1,0 +1,234 @@
+// From bytes to text: pointers, types, numbers and names.
+
+#include <gtest/gtest.h>
+
+#include <set>
+
+#include "cmd/render/short_names.h"
+#include "cmd/run_file/printable.h"
+#include "cmd/types/scalar.h"
+#include "cmd/types/signature.h"
+#include "cmd/types/value.h"
+#include "run_builder.h"
+
+namespace cudatap::testing {
+namespace {
+
+using types::Encoding;
+using Texts = std::vector<std::string>;
+
+// Every piece of every argument and constant, launch after launch.
+Texts values_of(const run_file::Run& run) {
+  const types::TypedRun typed(run);
+  Texts texts;
+  const auto add = [&](const std::vector<types::Variable>& variables, const run_file::Bank& bank) {
+    for (const types::Variable& variable : variables) {
+      for (const types::Piece piece : pieces_of(variable, bank)) {
+        texts.push_back(format_piece(run, variable, bank, piece));
+      }
+    }
+  };
+  for (const run_file::Launch& launch : run.launches) {
+    add(typed.arguments(launch.kernel), launch.params());
+    if (launch.constants == run_file::kNoId) continue;
+    add(typed.constants(run.module_of(launch).id), run.constant_banks[launch.constants]);
+  }
+  return texts;
+}
+
+class Addresses : public ::testing::Test {
+ protected:
+  void use(uint64_t address) { r_.launch(kernel_, pack(address)); }
+  Texts values() { return values_of(r_.finish()); }
+
+  RunBuilder r_;
+  Id kernel_ = r_.kernel("_Z1kPf", std::vector<run::Parameter>{{0, 8}});
+};
+
+TEST_F(Addresses, ReadAsAllocationAndOffset) {
+  r_.allocate({.address = 0x1000, .size = 0x100});
+  for (const uint64_t address : {0, 0xfff, 0x1000, 0x1010, 0x1100, 0x1101}) use(address);
+  EXPECT_EQ(values(), (Texts{"null", "0xfff (in no known allocation)", "allocation 0 + 0x0",
+                             "allocation 0 + 0x10", "allocation 0 + 0x100 (its end)",
+                             "0x1101 (in no known allocation)"}));
+}
+
+TEST_F(Addresses, FollowFreesAndReuse) {
+  use(0x1000);
+  r_.allocate({.address = 0x1000, .size = 0x100});
+  r_.free(0x1000, 1);
+  use(0x1000);
+  r_.free(0x1000);
+  use(0x1000);
+  r_.allocate({.address = 0x1000, .size = 0x10});
+  use(0x1000);
+  use(0x1020);
+  EXPECT_EQ(values(), (Texts{"0x1000 (in no known allocation)", "allocation 0 + 0x0",
+                             "allocation 0 + 0x0 (freed)", "allocation 1 + 0x0",
+                             "allocation 0 + 0x20 (freed)"}));
+}
+
+TEST_F(Addresses, TakeTheInnermostAllocation) {
+  r_.allocate({.kind = AllocationKind::symbol, .address = 0x1100, .size = 16, .name = "_ZN2ns1vE"});
+  r_.allocate({.kind = AllocationKind::reserved, .address = 0x1000, .size = 0x1000});
+  use(0x1104);
+  use(0x1200);
+  r_.free(0x1100);
+  use(0x1104);
+  EXPECT_EQ(values(),
+            (Texts{"allocation 0 + 0x4 (ns::v)", "allocation 1 + 0x200", "allocation 1 + 0x104"}));
+}
+
+TEST_F(Addresses, TakeTheNewerAllocationWhereAFreeWentUnrecorded) {
+  r_.allocate({.address = 0x1000, .size = 0x10});
+  r_.allocate({.address = 0x1000, .size = 0x100});
+  use(0x1004);
+  EXPECT_EQ(values(), Texts{"allocation 1 + 0x4"});
+}
+
+TEST_F(Addresses, UseTheDeviceAddressOfHostMemory) {
+  r_.allocate({.address = 0x9000, .size = 0x100, .device_address = 0x1000});
+  use(0x1008);
+  use(0x9010);
+  EXPECT_EQ(values(), (Texts{"allocation 0 + 0x8", "allocation 0 + 0x10"}));
+}
+
+TEST_F(Addresses, StayWithinTheirProcess) {
+  r_.allocate({.address = 0x1000, .size = 0x100});
+  r_.process("/bin/child");
+  r_.launch(r_.kernel("_Z1kPf", std::vector<run::Parameter>{{0, 8}}), pack(0x1000UL));
+  EXPECT_EQ(values(), Texts{"0x1000 (in no known allocation)"});
+}
+
+TEST_F(Addresses, AreFoundInIntegersAndStructsButNotInDoubles) {
+  const uint64_t p = r_.allocate({.address = 0x1000, .size = 0x100});
+  r_.launch(r_.kernel("_Z1kdm1S", {{{0, 8}, {8, 8}, {20, 12}}}), pack(p, p, 0, 7, p + 4));
+  EXPECT_EQ(values(), (Texts{"2.0237e-320", "allocation 0 + 0x0", "0x00000007 (as int 7)",
+                             "allocation 0 + 0x4"}));
+}
+
+TEST_F(Addresses, InOneConstantValueChangeWithTime) {
+  r_.module({{"table", 8, 8}});
+  const Id kernel = r_.kernel("k", std::vector<run::Parameter>{}, ConstantUse::read);
+  r_.constants(pack(0UL, 0x1008UL));
+  r_.allocate({.address = 0x1000, .size = 0x100});
+  r_.launch(kernel, {});
+  r_.free(r_.allocate(64));
+  r_.launch(kernel, {});
+  r_.free(0x1000);
+  r_.launch(kernel, {});
+  r_.allocate({.address = 0x1004, .size = 0x100});
+  r_.launch(kernel, {});
+  const run_file::Run run = r_.finish();
+  EXPECT_EQ(values_of(run), (Texts{"allocation 0 + 0x8", "allocation 0 + 0x8",
+                                   "allocation 0 + 0x8 (freed)", "allocation 2 + 0x4"}));
+  EXPECT_EQ(run.constant_banks.size(), 3);
+}
+
+// "int:s" for a signed integer, and so on in the order of Encoding.
+std::string types_of(const std::string& mangled, const std::vector<uint32_t>& sizes) {
+  std::vector<run::Parameter> layout;
+  layout.reserve(sizes.size());
+  for (const uint32_t size : sizes) layout.push_back({0, size});
+  std::string text;
+  for (const types::Type& type : types::parameter_types(types::readable_name(mangled), layout)) {
+    text += type.name + ':' + "?subhBfdp"[static_cast<int>(type.encoding)] + ' ';
+  }
+  return text;
+}
+
+TEST(Signature, TypesParameters) {
+  EXPECT_EQ(types_of("_Z1kbcjd6__half13__nv_bfloat16", {1, 1, 4, 8, 2, 2}),
+            "bool:b char:s unsigned int:u double:d __half:h __nv_bfloat16:B ");
+  EXPECT_EQ(types_of("_Z5scaleIfEvPKT_S0_", {8, 4}), "float const*:p float:f ");
+  EXPECT_EQ(types_of("_Z1kIJifEEvDpT_l", {4, 4, 8}), "int:s float:f long:s ");
+  EXPECT_EQ(types_of("_Z1kIJEEviDpT_f", {4, 4}), "int:s float:f ");
+  EXPECT_EQ(types_of("_Z1kPFviiEPA4_fi", {8, 8, 4}), "void (*)(int, int):p float (*) [4]:p int:s ");
+  EXPECT_EQ(types_of("_Z1k4PairIPiPFviEEM1Si", {16, 8}), "Pair<int*, void (*)(int)>:? int S::*:? ");
+  EXPECT_EQ(types_of("_ZN12_GLOBAL__N_11kENS_1SEi", {8, 4}), "(anonymous namespace)::S:? int:s ");
+  EXPECT_EQ(types_of("_Z4eachIZ4mainEUlPiiE_EvT_i", {8, 4}),
+            "main::{lambda(int*, int)#1}:? int:s ");
+  EXPECT_EQ(types_of("__nv_static_26__85daf5b6_4_k_cu_1a2b3c4d__Z4stati", {4}), "int:s ");
+}
+
+TEST(Signature, IsNotTrustedAgainstTheLayout) {
+  EXPECT_EQ(types_of("_Z1kii", {4}), ":? ");
+  EXPECT_EQ(types_of("_Z1kii", {4, 8}), ":? :? ");
+  EXPECT_EQ(types_of("_Z1kPi", {4}), ":? ");
+  EXPECT_EQ(types_of("plain", {4}), ":? ");
+}
+
+template <class T>
+std::string text_of(Encoding encoding, T value) {
+  return types::format_scalar(encoding, bytes_of(value));
+}
+
+TEST(Scalars, PrintExactly) {
+  EXPECT_EQ(text_of(Encoding::signed_integer, int8_t{-128}), "-128");
+  EXPECT_EQ(text_of(Encoding::signed_integer, INT64_MIN), "-9223372036854775808");
+  EXPECT_EQ(text_of(Encoding::unsigned_integer, UINT64_MAX), "18446744073709551615");
+  EXPECT_EQ(text_of(Encoding::signed_integer, -(__int128_t{1} << 64)), "-18446744073709551616");
+  EXPECT_EQ(text_of(Encoding::boolean, uint8_t{2}), "true (0x02)");
+  EXPECT_EQ(text_of(Encoding::float32, 0.1F), "0.1");
+  EXPECT_EQ(text_of(Encoding::float32, -0.0F), "-0.0");
+  EXPECT_EQ(text_of(Encoding::float32, 0x7fc00001), "nan(0x7fc00001)");
+  EXPECT_EQ(text_of(Encoding::float64, 0.1 + 0.2), "0.30000000000000004");
+  EXPECT_EQ(text_of(Encoding::float16, uint16_t{0x2e66}), "0.1");
+  EXPECT_EQ(text_of(Encoding::float16, uint16_t{0xfc00}), "-inf");
+  EXPECT_EQ(text_of(Encoding::float16, uint16_t{0x0001}), "6e-08");
+  EXPECT_EQ(text_of(Encoding::bfloat16, uint16_t{0xbfc0}), "-1.5");
+}
+
+TEST(Scalars, OfSixteenBitsAllPrintDifferently) {
+  for (const Encoding encoding : {Encoding::float16, Encoding::bfloat16}) {
+    std::set<std::string> texts;
+    for (int bits = 0; bits <= 0x8000; ++bits)
+      texts.insert(text_of(encoding, static_cast<uint16_t>(bits)));
+    EXPECT_EQ(texts.size(), 0x8001);
+  }
+}
+
+TEST(Scalars, WithNoTypeShowTheirBitsAndLabelledReadings) {
+  RunBuilder r;
+  r.launch(r.kernel("k", std::vector<run::Parameter>{{0, 26}}),
+           pack(-3, 0.25F, 0.1, 0.5, int16_t{-2}));
+  EXPECT_EQ(values_of(r.finish()),
+            (Texts{"0xfffffffd (as int -3)", "0x3e800000 (as float 0.25)",
+                   "0x3fb999999999999a (as double 0.1)", "0x00000000 (as int or float 0)",
+                   "0x3fe00000 (as float 1.75, or the upper half of double 0.5)",
+                   "0xfffe (as int16 -2)"}));
+}
+
+Texts shortened(const Texts& names) {
+  const render::ShortNames short_names(names);
+  Texts texts;
+  for (const std::string& name : names) texts.push_back(short_names.of(name));
+  return texts;
+}
+
+TEST(ShortNames, KeepWhatTellsKernelsApart) {
+  EXPECT_EQ(
+      shortened({"void ns::advect<float>(float*)", "(anonymous namespace)::k(int)", "c_name"}),
+      (Texts{"ns::advect<float>", "k", "c_name"}));
+  EXPECT_EQ(shortened({"k(int)", "k(float)"}), (Texts{"k(int)", "k(float)"}));
+  const auto torch = [](const std::string& functor, const std::string& type) {
+    return "void at::native::vectorized_elementwise_kernel<4, at::native::" + functor + '<' + type +
+           ">, std::array<char*, 2ul> >(int)";
+  };
+  EXPECT_EQ(shortened({torch("Fill", "float"), torch("Fill", "long"), torch("Mul", "float")}),
+            (Texts{"vectorized_elementwise_kernel<...> [Fill, float]",
+                   "vectorized_elementwise_kernel<...> [Fill, long]",
+                   "vectorized_elementwise_kernel<...> [Mul]"}));
+  const std::string gemm = "sm90_xmma_gemm_f32f32_tf32f32_f32_tn_n_tilesize128x128x32_warpgroup_";
+  EXPECT_EQ(shortened({gemm + "split_on", gemm + "split_off"})[1],
+            gemm.substr(0, 53) + "... [off]");
+}
+
+TEST(Printable, SpellsOutWhatATerminalWouldObey) {
+  EXPECT_EQ(run_file::printable("a\x1b[2J\n\xc2\x9b\xff \xc3\xa9"),
+            "a\\x1b[2J\\x0a\\xc2\\x9b\\xff \xc3\xa9");
+  EXPECT_EQ(run_file::valid_utf8("\xed\xa0"), "\xef\xbf\xbd\xef\xbf\xbd");
+}
+
+}  // namespace
+}  // namespace cudatap::testing

@@ -16,7 +16,7 @@ __constant__ double gravity = 9.81;
 }
 
 namespace {
-__constant__ short unnamed = 11;
+__constant__ int unnamed = 11;
 }
 
 __global__ void add(int a, int b, int* d) {
@@ -27,6 +27,10 @@ __global__ void add(int a, int b, int* d) {
 }
 
 __global__ void mixed(char, double, short, float, unsigned long long, Settings) {}
+
+__device__ __noinline__ int scale_in_callee() {
+  return scale;
+}
 
 extern "C" {
 
@@ -41,6 +45,16 @@ __global__ void store(int* address, int value) {
 
 __global__ void read_scale(int* out) {
   *out = scale;
+}
+
+__global__ void read_in_callee(int* out) {
+  *out = scale_in_callee();
+}
+
+// The load is an ordinary one, from an address that may be a constant's.
+__global__ void read_by_address(int* out, int from_out) {
+  const int* volatile address = from_out != 0 ? out : &scale;
+  *out = *address;
 }
 
 // Keeps the compiler from dropping the constants that no other kernel reads.

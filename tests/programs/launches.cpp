@@ -75,7 +75,7 @@ SCENARIO(add) {
 SCENARIO(load) {
   start();
   const CUdeviceptr sum = allocate();
-  for (int index = 0; !word(index + 1).empty(); ++index) {
+  for (int index = 0; index + 1 < word_count(); ++index) {
     launch(load_add(word(0), word(index + 1)), index, 100, sum);
     CHECK(download(sum) != index + 100);
   }

@@ -151,7 +151,7 @@ SCENARIO(surroundings) {
 SCENARIO(echo) {
   launch_three();
   for (int byte = std::getchar(); byte != EOF; byte = std::getchar()) std::putchar(byte);
-  for (int index = 0; !word(index).empty(); ++index) std::printf("[%s]", word(index).c_str());
+  for (int index = 0; index < word_count(); ++index) std::printf("[%s]", word(index).c_str());
   std::fputs("the program's own stderr\n", stderr);
 }
 

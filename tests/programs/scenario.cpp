@@ -20,7 +20,7 @@ struct Listed {
 Listed scenarios[100];
 int scenario_count = 0;
 char** words = nullptr;
-int word_count = 0;
+int words_given = 0;
 
 }  // namespace
 
@@ -28,12 +28,16 @@ Scenario::Scenario(const char* name, void (*body)()) {
   scenarios[scenario_count++] = {name, body};
 }
 
+int word_count() {
+  return words_given;
+}
+
 std::string word(int index, const char* fallback) {
-  return index < word_count ? words[index] : fallback;
+  return index < words_given ? words[index] : fallback;
 }
 
 int number(int index, int fallback) {
-  return index < word_count ? static_cast<int>(std::strtol(words[index], nullptr, 0)) : fallback;
+  return index < words_given ? static_cast<int>(std::strtol(words[index], nullptr, 0)) : fallback;
 }
 
 void tell(const std::string& name, long long value) {
@@ -55,6 +59,7 @@ std::string program_path() {
 }
 
 std::string built_path(const std::string& name) {
+  if (name.starts_with('/')) return name;
   const std::string program = program_path();
   return program.substr(0, program.rfind('/') + 1) + name;
 }
@@ -79,7 +84,7 @@ int main(int argc, char** argv) {
   // A sanitizer's handler would turn the crashes that scenarios mean to have into exit code 1.
   std::signal(SIGSEGV, SIG_DFL);
   words = argv + 2;
-  word_count = argc - 2;
+  words_given = argc - 2;
   for (int index = 0; argc > 1 && index < scenario_count; ++index) {
     if (std::strcmp(scenarios[index].name, argv[1]) == 0) {
       scenarios[index].body();

@@ -13,6 +13,7 @@ struct Scenario {
   static void scenario_##name()
 
 // The words after the scenario's name, counted from 0.
+int word_count();
 std::string word(int index, const char* fallback = "");
 int number(int index, int fallback = 0);
 
@@ -23,7 +24,7 @@ void tell(const std::string& name, long long value);
 void wait_for_test();
 
 std::string program_path();
-// The path of a file that was built beside the program, and its content.
+// The path and the content of a file that was built beside the program, or that has a full path.
 std::string built_path(const std::string& name);
 std::string built_file(const std::string& name);
 

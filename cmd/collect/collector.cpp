@@ -9,6 +9,7 @@
 #include "cmd/collect/count_of.h"
 #include "cmd/collect/kept_cubins.h"
 #include "cmd/collect/process_decoder.h"
+#include "cmd/collect/spare_segments.h"
 
 namespace cudatap {
 namespace {
@@ -136,6 +137,7 @@ Collector::~Collector() = default;
 bool Collector::poll() {
   const RunWriter& writer = state_->writer;
   if (writer.cut() != StopCause::none) return false;
+  supply_spare_segments(state_->folder);
   const size_t converted = state_->merge(monotonic_time() - kSettlingTime, kBatch, false);
   if (writer.cut() != StopCause::none) {
     state_->folder.stop_recording(writer.cut(), writer.cut_message());

@@ -4,6 +4,7 @@
 //   header.json         what cudatap knew at the start
 //   P.calls.I           segment I of process P's calls (segment.h)
 //   P.late.I            the same for what is known only later: snapshots, times, CUPTI's counts
+//   spare.I             a segment of zeros, for any process to rename as its next
 //   ring/P              P's constant snapshots in flight (ring.h); `ring` links to a tmpfs folder
 //   HASH.cubin          code that was loaded; HASH.image for fat binaries and PTX
 //   elsewhere           exists if a process on another machine inherited the recording
@@ -84,6 +85,10 @@ inline std::string calls_prefix(const std::string& folder, uint32_t process) {
 }
 inline std::string late_prefix(const std::string& folder, uint32_t process) {
   return folder + '/' + std::to_string(process) + ".late.";
+}
+inline constexpr int kSpareSegments = 2;
+inline std::string spare_path(const std::string& folder, int index) {
+  return folder + "/spare." + std::to_string(index);
 }
 inline std::string ring_path(const std::string& folder, uint32_t process) {
   return folder + kRingFolder + '/' + std::to_string(process);

@@ -38,6 +38,10 @@ enum class Type : uint8_t {
   tally,
 };
 
+// Small at first, for the many processes that make few calls.
+inline constexpr size_t kFirstSegment = size_t{64} << 10;
+inline constexpr size_t kLargestSegment = size_t{4} << 20;
+
 inline constexpr size_t kAlignment = 8;
 inline constexpr size_t kLargestRecord = (size_t{1} << 24) * kAlignment - kAlignment;
 inline constexpr uint32_t kNone = UINT32_MAX;

@@ -26,15 +26,12 @@ std::byte* put(Bytes bytes, std::byte* place) {
 
 RecordedLaunch::RecordedLaunch(Recorder& recorder, const LaunchRequest& request) {
   Control& control = recorder.recording.control();
-  const uint32_t thread = recorder.threads.current();
-  const StreamRef stream = recorder.contexts.stream(request.stream, thread);
-  const StreamUse use = recorder.contexts.use_of(stream);
-  const KernelRef kernel = recorder.kernels.find(request.function, stream.context);
-
+  const LaunchTarget target = recorder.launch_targets.find(request.function, request.stream);
+  const StreamUse use = recorder.contexts.use_of(target.stream);
   if (use == StreamUse::captured) {
-    if (kernel.selected) write(recorder, request, kernel, stream, thread, use);
-  } else if (kernel.selected && in_window(control)) {
-    forwarded_.emplace(write(recorder, request, kernel, stream, thread, use));
+    if (target.kernel.selected) write(recorder, request, target, use);
+  } else if (target.kernel.selected && in_window(control)) {
+    forwarded_.emplace(write(recorder, request, target, use));
   } else {
     next_number(control);
     forwarded_.emplace(ForwardedLaunch::kFilteredOut);
@@ -42,14 +39,14 @@ RecordedLaunch::RecordedLaunch(Recorder& recorder, const LaunchRequest& request)
 }
 
 uint64_t RecordedLaunch::write(Recorder& recorder, const LaunchRequest& request,
-                               const KernelRef& kernel, const StreamRef& stream, uint32_t thread,
-                               StreamUse use) {
+                               const LaunchTarget& target, StreamUse use) {
+  const KernelRef& kernel = target.kernel;
   // A copy into a stream that is being captured would become a node of the program's graph.
   SnapshotRequest snapshot;
   if (kernel.bank.size != 0 && use == StreamUse::runs) {
     bank_access_.emplace(recorder.bank_accesses, BankAccesses::Kind::launch, kernel.bank.address,
                          kernel.bank.size);
-    snapshot = recorder.ring.request(kernel.bank, stream);
+    snapshot = recorder.ring.request(kernel.bank, target.stream);
   } else if (kernel.bank.size != 0 && use == StreamUse::rejected) {
     snapshot.state = segment::SnapshotState::copy_failed;
   }
@@ -69,8 +66,8 @@ uint64_t RecordedLaunch::write(Recorder& recorder, const LaunchRequest& request,
         if (use != StreamUse::captured) number = next_number(recorder.recording.control());
         launch = {.number = number,
                   .kernel = kernel.id,
-                  .stream = stream.id,
-                  .thread = thread,
+                  .stream = target.stream.id,
+                  .thread = target.thread,
                   .shared = request.shared,
                   .grid = request.grid,
                   .block = request.block,

@@ -30,8 +30,8 @@ class RecordedLaunch {
   void returned(CUresult result) const;
 
  private:
-  uint64_t write(Recorder& recorder, const LaunchRequest& request, const KernelRef& kernel,
-                 const StreamRef& stream, uint32_t thread, StreamUse use);
+  uint64_t write(Recorder& recorder, const LaunchRequest& request, const LaunchTarget& target,
+                 StreamUse use);
 
   PendingCall call_;
   std::optional<BankAccesses::Scope> bank_access_;

@@ -52,6 +52,7 @@ Recorder::Recorder(const Recording& joined)
       images(contexts, cupti),
       modules(driver, calls, threads),
       kernels(joined, driver, calls, images, modules),
+      launch_targets(driver, threads, contexts, kernels),
       ring(driver, late, ring_path(joined.folder(), process)) {
   record_process();
 }
@@ -95,10 +96,21 @@ void Recorder::abandon() {
   new (&creation) std::mutex;
 }
 
+void Recorder::forget_stream(CUstream stream) {
+  contexts.forget_stream(stream);
+  LaunchTargets::forget_all();
+}
+
+void Recorder::forget_kernels_of(const LoadedImage* image) {
+  kernels.forget_image(image);
+  LaunchTargets::forget_all();
+}
+
 void Recorder::context_ended(CUcontext context) {
   const std::optional<uint32_t> id = contexts.forget_context(context);
   if (!id) return;
   kernels.forget_context(*id);
+  LaunchTargets::forget_all();
   ring.retire(*id);
   calls.append(segment::ContextEnd{threads.current(), *id});
 }

@@ -3,6 +3,7 @@
 
 #include "interposer/capture/bank_accesses.h"
 #include "interposer/capture/constant_ring.h"
+#include "interposer/capture/launch_targets.h"
 #include "interposer/capture/legacy_launch_state.h"
 #include "interposer/cupti/subscription.h"
 #include "interposer/state/kernels.h"
@@ -22,6 +23,9 @@ class Recorder {
 
   // `context` has been destroyed, with all that was in it.
   void context_ended(CUcontext context);
+  // Call these before the driver destroys the thing: from then on it may reuse the handles.
+  void forget_stream(CUstream stream);
+  void forget_kernels_of(const LoadedImage* image);
 
   const Recording& recording;
   const Driver driver;
@@ -34,6 +38,7 @@ class Recorder {
   Images images;
   Modules modules;
   Kernels kernels;
+  LaunchTargets launch_targets;
   ConstantRing ring;
   BankAccesses bank_accesses;
   LegacyLaunchState legacy_launches;

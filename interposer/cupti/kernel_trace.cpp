@@ -47,6 +47,7 @@ void KernelTrace::on_launch_call(const CUpti_CallbackData& call) {
         [&](uint64_t number) { awaited_.emplace(call.correlationId, number); });
   } else if (*static_cast<const CUresult*>(call.functionReturnValue) != CUDA_SUCCESS) {
     awaited_.erase(call.correlationId);
+    rejected_.insert(call.correlationId);
   }
 }
 
@@ -92,6 +93,7 @@ void KernelTrace::read_records(uint8_t* buffer, size_t used) {
     const auto& kernel = *reinterpret_cast<const KernelActivity*>(record);
     if (kernel.graphId != 0) continue;
     const std::lock_guard lock(mutex_);
+    if (rejected_.erase(kernel.correlationId) != 0) continue;
     ++tally_.kernels;
     const auto launch = awaited_.find(kernel.correlationId);
     if (launch == awaited_.end()) {

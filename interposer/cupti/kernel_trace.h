@@ -36,6 +36,8 @@ class KernelTrace {
   std::mutex mutex_;
   // By correlation id: the launch's number, or kFilteredOut.
   std::unordered_multimap<uint32_t, uint64_t> awaited_;
+  // CUPTI has a record of some launches that the driver rejects late. They did not run.
+  std::unordered_set<uint32_t> rejected_;
   std::unordered_set<std::string> missing_names_;
   segment::Tally tally_{};
 };

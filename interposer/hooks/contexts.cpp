@@ -46,8 +46,7 @@ void reset_primary_context(Call& call, CUdevice device) {
 }
 
 void destroy_stream(Call& call, CUstream stream) {
-  // Before the call: once it is made, another thread can be given the same handle.
-  call.recorder().contexts.forget_stream(stream);
+  call.recorder().forget_stream(stream);
 }
 
 void begin_capture(Call& call) {

@@ -78,7 +78,9 @@ void load_library(Call& call, CUlibrary* library, const void* image, CUjit_optio
   if (!library_loads(call, loaded)) return;
   bool preserved = false;
   for (unsigned i = 0; i < option_count; ++i) {
-    preserved |= options[i] == CU_LIBRARY_BINARY_IS_PRESERVED && values[i] != nullptr;
+    // cuBLAS passes this option with no array of values.
+    preserved |=
+        options[i] == CU_LIBRARY_BINARY_IS_PRESERVED && (values == nullptr || values[i] != nullptr);
   }
   if (!preserved) loaded->keep();
   call.recorder().images.note(*library, loaded);
@@ -92,10 +94,9 @@ void load_library_file(Call& call, CUlibrary* library, const char* path,
 }
 
 void unload(Call& call, const void* module_or_library) {
-  // Before the call: once it is made, another thread can be given the same handles.
   Recorder& recorder = call.recorder();
   const ImageRef image = recorder.images.of(module_or_library);
-  recorder.kernels.forget_image(image.get());
+  recorder.forget_kernels_of(image.get());
   if (!image) return;
   const std::vector<const void*> handles = recorder.images.forget(image);
   if (call.succeeds()) {

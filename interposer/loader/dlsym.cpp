@@ -31,13 +31,16 @@ void* look_up_hooked_name(void* handle, const char* name) {
   const int saved_errno = errno;
   // A program that probes for CUDA must not find this library's exports in its place.
   if (is_own_export(address)) address = definition_behind(name, caller);
-  if (address != nullptr && !is_in_cupti(caller)) {
+  if (address == nullptr) {
+    // Failing once more leaves dlerror a message. It must not become a tail call, in which
+    // RTLD_NEXT would count from the caller and find the export again.
+    next_dlsym()(RTLD_NEXT, name);
+  } else if (!is_in_cupti(caller)) {
     if (claims_cupti(name)) hooks::program_wants_cupti();
     if (void* wrapper = wrapper_for(address)) address = wrapper;
   }
   errno = saved_errno;
-  // Failing once more leaves dlerror the message that the program expects.
-  return address != nullptr ? address : next_dlsym()(RTLD_NEXT, name);
+  return address;
 }
 
 }  // namespace

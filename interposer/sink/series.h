@@ -5,22 +5,23 @@
 #pragma once
 
 #include <cstring>
-#include <memory>
 #include <mutex>
 #include <string>
+#include <vector>
 
 #include "common/format/segment.h"
+#include "interposer/sink/brief_lock.h"
 #include "interposer/sink/recording.h"
 
 namespace cudatap {
 
-// A committed record of a call that has yet to return. It keeps its segment mapped.
+// A committed record of a call that has yet to return. Its segment stays mapped until it has.
 class PendingCall {
  public:
   PendingCall() = default;
-  PendingCall(segment::Head* head, std::shared_ptr<const Mapping> segment)
-      : head_(head), segment_(std::move(segment)) {}
+  explicit PendingCall(segment::Head* head) : head_(head) {}
 
+  // Call it once.
   void returned(int result, uint32_t flags = 0) const {
     if (head_ == nullptr) return;
     const uint32_t outcome = segment::kReturned | flags | (result & segment::kResultMask);
@@ -29,7 +30,6 @@ class PendingCall {
 
  private:
   segment::Head* head_ = nullptr;
-  std::shared_ptr<const Mapping> segment_;
 };
 
 // Builds the tail of a record that is written seldom.
@@ -64,7 +64,7 @@ class Series {
   PendingCall append_with(size_t tail_size, const Fill& fill) {
     static_assert(std::is_trivially_copyable_v<Body>);
     const size_t size = padded(sizeof(segment::Head) + sizeof(Body) + tail_size);
-    const std::lock_guard lock(mutex_);
+    const std::lock_guard lock(lock_);
     if (size > static_cast<size_t>(limit_ - next_)) start_segment(size);
     auto* head = reinterpret_cast<segment::Head*>(next_);
     std::byte* body = next_ + sizeof(segment::Head);
@@ -72,7 +72,11 @@ class Series {
     head->time = monotonic_time();
     __atomic_store_n(&head->commit, segment::commit_word(Body::kType, size), __ATOMIC_RELEASE);
     next_ += size;
-    return {head, segment_};
+    // The next record's cache lines come in while the driver works.
+    for (const size_t ahead : {64, 128}) __builtin_prefetch(next_ + ahead, 1);
+    if constexpr (!segment::has_outcome(Body::kType)) return {};
+    note_open(head);
+    return PendingCall(head);
   }
 
   template <class Body>
@@ -91,12 +95,28 @@ class Series {
   static constexpr size_t padded(size_t size) {
     return (size + segment::kAlignment - 1) / segment::kAlignment * segment::kAlignment;
   }
+  static bool has_returned(const segment::Head* head) {
+    return __atomic_load_n(&head->outcome, __ATOMIC_ACQUIRE) != 0;
+  }
+  // With one thread launching, the previous call has always returned.
+  void note_open(const segment::Head* head) {
+    if (!open_.empty() && has_returned(open_.back())) {
+      open_.back() = head;
+    } else {
+      open_.push_back(head);
+    }
+  }
   void start_segment(size_t record_size);
+  Mapping next_segment(size_t record_size) const;
+  void unmap_finished_segments();
 
   const Recording& recording_;
   const std::string prefix_;
-  std::mutex mutex_;
-  std::shared_ptr<const Mapping> segment_;
+  BriefLock lock_;
+  // The current segment, last, and those before it that have a call in progress.
+  std::vector<Mapping> mapped_;
+  // Every call in progress, and some that have returned.
+  std::vector<const segment::Head*> open_;
   uint32_t segments_ = 0;
   std::byte* next_ = nullptr;
   // Short of the segment's end, so that the record which leads to the next always fits.

@@ -80,7 +80,8 @@ StreamRef Contexts::stream(CUstream handle, uint32_t thread) {
   const std::lock_guard lock(mutex_);
   if (!streams_.contains(key)) {
     calls_.append(segment::Stream{address_of(handle), in.id, kind});
-    streams_[key] = {stream_count_++, handle, in};
+    const bool refused = kind == StreamKind::created && std::get<uint32_t>(key) == segment::kNone;
+    streams_[key] = {stream_count_++, handle, in, !refused && in.handle != nullptr};
   }
   return streams_[key];
 }

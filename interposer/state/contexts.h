@@ -24,6 +24,8 @@ struct StreamRef {
   // Never null: the default stream is CU_STREAM_LEGACY or CU_STREAM_PER_THREAD.
   CUstream handle;
   ContextRef context;
+  // False where the driver does not know the handle or has no context, which may change.
+  bool settled;
 };
 
 // What becomes of work that is put into a stream now.

@@ -93,13 +93,13 @@ KernelRef Kernels::find(CUfunction handle, const ContextRef& context) {
   {
     const std::lock_guard lock(mutex_);
     const auto known = kernels_.find(key);
-    if (known != kernels_.end() && known->second.settled) return known->second.kernel;
+    if (known != kernels_.end() && known->second.kernel.settled) return known->second.kernel;
   }
   // No lock is held while the driver is asked: loading a module can wait for the GPU.
   const Description description = describe(handle, context);
   const std::lock_guard lock(mutex_);
   const auto known = kernels_.find(key);
-  if (known != kernels_.end() && (known->second.settled || !description.settled)) {
+  if (known != kernels_.end() && (known->second.kernel.settled || !description.settled)) {
     return known->second.kernel;
   }
   return kernels_.insert_or_assign(key, publish(description)).first->second.kernel;
@@ -143,7 +143,7 @@ Kernels::Description Kernels::describe(CUfunction handle, const ContextRef& cont
 }
 
 Kernels::Entry Kernels::publish(const Description& description) {
-  Entry entry{.image = description.image.get(), .settled = description.settled};
+  Entry entry{{.settled = description.settled}, description.image.get()};
   if (!description.selected) return entry;
 
   segment::Kernel record{.code = description.code ? description.code->hash : Hash{},

@@ -18,7 +18,9 @@ using ParameterLayout = std::vector<segment::Parameter>;
 
 // What a launch needs. It stays valid when the kernel is unloaded.
 struct KernelRef {
-  // False where --kernel leaves it out. Nothing else is set then.
+  // False while the driver refuses the handle: it is asked again at the next launch.
+  bool settled = false;
+  // False where --kernel leaves it out. Nothing below is set then.
   bool selected = false;
   uint32_t id = 0;
   // Null where the driver cannot tell.
@@ -51,8 +53,6 @@ class Kernels {
   struct Entry {
     KernelRef kernel;
     const LoadedImage* image = nullptr;
-    // False while the driver refuses the handle: it is asked again at the next launch.
-    bool settled = false;
   };
   struct Description;
 

@@ -1,0 +1,34 @@
+// Remembers, in each thread, what its recent function and stream handles stood for. A launch that
+// repeats one takes no lock and searches no table.
+#pragma once
+
+#include "interposer/state/kernels.h"
+
+namespace cudatap {
+
+struct LaunchTarget {
+  uint32_t thread;
+  StreamRef stream;
+  KernelRef kernel;
+};
+
+class LaunchTargets {
+ public:
+  LaunchTargets(const Driver& driver, Threads& threads, Contexts& contexts, Kernels& kernels)
+      : driver_(driver), threads_(threads), contexts_(contexts), kernels_(kernels) {
+    forget_all();
+  }
+
+  LaunchTarget find(CUfunction function, CUstream stream);
+
+  // Call it after a stream, context or module has been forgotten.
+  static void forget_all();
+
+ private:
+  const Driver& driver_;
+  Threads& threads_;
+  Contexts& contexts_;
+  Kernels& kernels_;
+};
+
+}  // namespace cudatap

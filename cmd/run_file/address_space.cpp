@@ -12,7 +12,7 @@ template <class Change>
 void AddressSpace::change(const run::Allocation& allocation, Change change_stretch) {
   const auto change_from = [&](uint64_t start) {
     if (start == 0 || allocation.size == 0) return;
-    const Owner owner{allocation.id, allocation.kind, allocation.size, start + allocation.size};
+    const Owner owner{allocation.id, allocation.size, start + allocation.size};
     history_.push_back({start, owner.end});
     bounds_ = {std::min(bounds_.start, start), std::max(bounds_.end, owner.end)};
     const auto last = split_at(owner.end);
@@ -30,15 +30,14 @@ void AddressSpace::change(const run::Allocation& allocation, Change change_stret
 
 void AddressSpace::allocate(const run::Allocation& allocation) {
   change(allocation, [](Stretch& stretch, const Owner& owner) {
-    // The driver handed these addresses out again, so their free went unrecorded or comes late.
+    // An allocation that overlaps the new one without enclosing it is gone: its free went
+    // unrecorded, or another thread has yet to record it.
     std::erase_if(stretch.live, [&](const Owner& old) {
       const bool encloses = old.size > owner.size && old.end >= owner.end &&
                             old.end - old.size <= owner.end - owner.size;
-      return old.kind == owner.kind && !encloses;
+      return !encloses;
     });
-    const auto smaller = std::find_if(stretch.live.begin(), stretch.live.end(),
-                                      [&](const Owner& old) { return old.size < owner.size; });
-    stretch.live.insert(smaller, owner);
+    stretch.live.push_back(owner);
     stretch.freed = {};
   });
 }

@@ -30,7 +30,6 @@ class AddressSpace {
  private:
   struct Owner {
     Id id = kNoId;
-    AllocationKind kind = AllocationKind::device;
     uint64_t size = 0;
     uint64_t end = 0;
 

@@ -69,18 +69,18 @@ TEST_F(Addresses, FollowFreesAndReuse) {
 }
 
 TEST_F(Addresses, TakeTheInnermostAllocation) {
-  r_.allocate({.kind = AllocationKind::symbol, .address = 0x1100, .size = 16, .name = "_ZN2ns1vE"});
   r_.allocate({.kind = AllocationKind::reserved, .address = 0x1000, .size = 0x1000});
+  r_.allocate({.kind = AllocationKind::symbol, .address = 0x1100, .size = 16, .name = "_ZN2ns1vE"});
   use(0x1104);
   use(0x1200);
   r_.free(0x1100);
   use(0x1104);
   EXPECT_EQ(values(),
-            (Texts{"allocation 0 + 0x4 (ns::v)", "allocation 1 + 0x200", "allocation 1 + 0x104"}));
+            (Texts{"allocation 1 + 0x4 (ns::v)", "allocation 0 + 0x200", "allocation 0 + 0x104"}));
 }
 
 TEST_F(Addresses, TakeTheNewerAllocationWhereAFreeWentUnrecorded) {
-  r_.allocate({.address = 0x1000, .size = 0x10});
+  r_.allocate({.kind = AllocationKind::symbol, .address = 0x1000, .size = 0x10});
   r_.allocate({.address = 0x1000, .size = 0x100});
   use(0x1004);
   EXPECT_EQ(values(), Texts{"allocation 1 + 0x4"});

@@ -23,6 +23,17 @@ Bytes packed_buffer(void** extra, ReadableMemory& readable) {
   return readable(packed.data(), packed.size()) ? packed : Bytes{};
 }
 
+// Most arguments are 4 or 8 bytes, and a call to memcpy costs more than copying those.
+void copy_argument(std::byte* to, const void* from, size_t size) {
+  if (size == sizeof(uint64_t)) {
+    std::memcpy(to, from, sizeof(uint64_t));
+  } else if (size == sizeof(uint32_t)) {
+    std::memcpy(to, from, sizeof(uint32_t));
+  } else if (size != 0) {
+    std::memcpy(to, from, size);
+  }
+}
+
 }  // namespace
 
 Arguments::Arguments(const ArgumentSource& source, const ParameterLayout* layout,
@@ -55,8 +66,8 @@ void Arguments::copy_to(std::byte* bank) const {
     const auto [offset, size] = (*layout_)[i];
     if (skipped != unreadable_.end() && *skipped == i) {
       ++skipped;
-    } else if (size != 0) {
-      std::memcpy(bank + offset, slots_ != nullptr ? slots_[i] : packed_.data() + offset, size);
+    } else {
+      copy_argument(bank + offset, slots_ != nullptr ? slots_[i] : packed_.data() + offset, size);
     }
   }
 }

@@ -18,13 +18,13 @@ class BankAccesses {
   // An access to `size` bytes from `address`, for as long as the object lives.
   class Scope {
    public:
-    Scope(BankAccesses& all, Kind kind, uint64_t address, uint64_t size);
-    ~Scope();
+    [[gnu::noinline]] Scope(BankAccesses& all, Kind kind, uint64_t address, uint64_t size);
+    [[gnu::noinline]] ~Scope();
     Scope(const Scope&) = delete;
     Scope& operator=(const Scope&) = delete;
 
     // Whether an access of the other kind has overlapped it so far.
-    bool raced() const;
+    [[gnu::noinline]] bool raced() const;
 
    private:
     BankAccesses& all_;

@@ -24,7 +24,7 @@ class ConstantRing {
  public:
   ConstantRing(const Driver& driver, Series& late, std::string path);
 
-  SnapshotRequest request(const ConstantBank& bank, const StreamRef& stream);
+  [[gnu::noinline]] SnapshotRequest request(const ConstantBank& bank, const StreamRef& stream);
 
   // The context is gone, and with it its pinning and any copy that has not arrived.
   void retire(uint32_t context);

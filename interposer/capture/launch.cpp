@@ -25,17 +25,17 @@ std::byte* put(Bytes bytes, std::byte* place) {
 }  // namespace
 
 RecordedLaunch::RecordedLaunch(Recorder& recorder, const LaunchRequest& request) {
-  Control& control = recorder.recording.control();
-  const LaunchTarget target = recorder.launch_targets.find(request.function, request.stream);
+  Control& control = recorder.control;
+  const LaunchTarget& target = recorder.launch_targets.find(request.function, request.stream);
   const StreamUse use = recorder.contexts.use_of(target.stream);
-  if (use == StreamUse::captured) {
-    if (target.kernel.selected) write(recorder, request, target, use);
-  } else if (target.kernel.selected && in_window(control)) {
-    forwarded_.emplace(write(recorder, request, target, use));
-  } else {
+  const bool captured = use == StreamUse::captured;
+  uint64_t number = ForwardedLaunch::kFilteredOut;
+  if (target.kernel.selected && (captured || in_window(control))) {
+    number = write(recorder, request, target, use);
+  } else if (!captured) {
     next_number(control);
-    forwarded_.emplace(ForwardedLaunch::kFilteredOut);
   }
+  if (!captured) forwarded_.emplace(number);
 }
 
 uint64_t RecordedLaunch::write(Recorder& recorder, const LaunchRequest& request,
@@ -63,7 +63,7 @@ uint64_t RecordedLaunch::write(Recorder& recorder, const LaunchRequest& request,
   call_ = recorder.calls.append_with<segment::Launch>(
       slot.size() + attributes.size_bytes() + unreadable.size() + arguments.bank_size(),
       [&](segment::Launch& launch, std::byte* tail) {
-        if (use != StreamUse::captured) number = next_number(recorder.recording.control());
+        if (use != StreamUse::captured) number = next_number(recorder.control);
         launch = {.number = number,
                   .kernel = kernel.id,
                   .stream = target.stream.id,

@@ -19,12 +19,15 @@ class LaunchTargets {
     forget_all();
   }
 
-  LaunchTarget find(CUfunction function, CUstream stream);
+  // Valid until the thread's next launch.
+  const LaunchTarget& find(CUfunction function, CUstream stream);
 
   // Call it after a stream, context or module has been forgotten.
   static void forget_all();
 
  private:
+  [[gnu::noinline]] LaunchTarget look_up(CUfunction function, CUstream stream);
+
   const Driver& driver_;
   Threads& threads_;
   Contexts& contexts_;

@@ -43,7 +43,8 @@ std::string command_line() {
 
 Recorder::Recorder(const Recording& joined)
     : recording(joined),
-      process(joined.control().processes.fetch_add(1)),
+      control(joined.control()),
+      process(control.processes.fetch_add(1)),
       calls(joined, calls_prefix(joined.folder(), process)),
       late(joined, late_prefix(joined.folder(), process)),
       threads(calls),
@@ -79,7 +80,13 @@ Recorder* Recorder::existing() {
 }
 
 Recorder* Recorder::active() {
-  if (Recorder* recorder = existing()) return recorder->recording.stopped() ? nullptr : recorder;
+  Recorder* recorder = existing();
+  if (recorder == nullptr) return create();
+  return recorder->control.stop.load(std::memory_order_relaxed) == StopCause::none ? recorder
+                                                                                   : nullptr;
+}
+
+Recorder* Recorder::create() {
   const Recording* recording = Recording::joined();
   if (recording == nullptr || recording->stopped() || loaded_driver() == nullptr) return nullptr;
   const std::lock_guard lock(creation);

@@ -28,6 +28,7 @@ class Recorder {
   void forget_kernels_of(const LoadedImage* image);
 
   const Recording& recording;
+  Control& control;
   const Driver driver;
   const uint32_t process;
   Series calls;
@@ -44,6 +45,7 @@ class Recorder {
   LegacyLaunchState legacy_launches;
 
  private:
+  [[gnu::noinline]] static Recorder* create();
   explicit Recorder(const Recording& joined);
   void record_process();
 };

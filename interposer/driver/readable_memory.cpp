@@ -1,10 +1,12 @@
 #include "interposer/driver/readable_memory.h"
 
+#include <link.h>
 #include <pthread.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <span>
 #include <utility>
 
 namespace cudatap {
@@ -20,7 +22,7 @@ struct StackBounds {
 
 [[gnu::tls_model("initial-exec")]] constinit thread_local StackBounds stack{};
 
-StackBounds find_stack_bounds() {
+[[gnu::noinline]] StackBounds find_stack_bounds() {
   pthread_attr_t attributes;
   void* low = nullptr;
   size_t size = 0;
@@ -30,6 +32,40 @@ StackBounds find_stack_bounds() {
   }
   return {true, reinterpret_cast<uintptr_t>(low), reinterpret_cast<uintptr_t>(low) + size};
 }
+
+struct Range {
+  uintptr_t low = 0;
+  uintptr_t high = 0;
+
+  bool holds(uintptr_t start, size_t size) const {
+    return start >= low && start < high && size <= high - start;
+  }
+};
+
+Range find_executable_data() {
+  Range data;
+  // The first object is the executable, and its last writable segment has .data and .bss.
+  dl_iterate_phdr(
+      [](dl_phdr_info* object, size_t, void* found) {
+        for (const auto& segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
+          if (segment.p_type != PT_LOAD || (segment.p_flags & PF_W) == 0) continue;
+          const uintptr_t low = object->dlpi_addr + segment.p_vaddr;
+          *static_cast<Range*>(found) = {low, low + segment.p_memsz};
+        }
+        return 1;
+      },
+      &data);
+  return data;
+}
+
+uintptr_t program_break() {
+  const auto end = reinterpret_cast<uintptr_t>(sbrk(0));
+  return end != UINTPTR_MAX ? end : 0;
+}
+
+// Both are zero for a call made before this library's constructors, which only costs time.
+const Range kExecutableData = find_executable_data();
+const uintptr_t kHeapStart = program_break();
 
 // The kernel reads the signal set before it rejects the invalid `how`, so this changes nothing.
 // Unlike process_vm_readv, it is allowed in every container.
@@ -53,7 +89,10 @@ ReadableMemory::ReadableMemory() {
 }
 
 bool ReadableMemory::probe(uintptr_t start, size_t size) {
-  if (size == 0) return true;
+  if (size == 0 || kExecutableData.holds(start, size) ||
+      (kHeapStart != 0 && Range{kHeapStart, program_break()}.holds(start, size))) {
+    return true;
+  }
   if (start < kPageSize || size > UINTPTR_MAX - kPageSize - start ||
       start > UINTPTR_MAX - kPageSize) {
     return false;

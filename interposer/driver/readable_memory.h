@@ -6,9 +6,10 @@
 
 namespace cudatap {
 
-// Make one for each call. The live part of the thread's stack, where most arguments are, is a
-// cached range. Any other page may have been unmapped since the last call, by a free() that no
-// hook sees, so the kernel is asked about it and the answer kept for this call alone.
+// Make one for each call. Three ranges are cached, since they cannot be unmapped unnoticed: the
+// live part of the thread's stack, the executable's data, and the heap below the program break.
+// Any other page may have gone since the last call, in a free() that no hook sees, so the kernel is
+// asked about it, and the answer kept for this call alone.
 class ReadableMemory {
  public:
   ReadableMemory();
@@ -26,7 +27,7 @@ class ReadableMemory {
   }
 
  private:
-  bool probe(uintptr_t start, size_t size);
+  [[gnu::noinline]] bool probe(uintptr_t start, size_t size);
 
   uintptr_t stack_low_ = 0;
   uintptr_t stack_high_ = 0;

@@ -76,8 +76,6 @@ void get_variable(Call& call, CUdeviceptr* address, size_t* size, CUlibrary libr
                   const char* name);
 void get_managed_variable(Call& call, CUdeviceptr* address, size_t* size, CUlibrary library,
                           const char* name);
-void get_kernel_attribute(Call& call, int* value, CUfunction_attribute attribute, CUkernel kernel,
-                          CUdevice device);
 void set_kernel_attribute(Call& call, CUfunction_attribute attribute, int value, CUkernel kernel,
                           CUdevice device);
 void set_kernel_cache(Call& call, CUkernel kernel, CUfunc_cache cache, CUdevice device);

@@ -36,8 +36,10 @@ void keep(Call& call, const void* handle, const ImageRef& image) {
   call.recorder().images.note(handle, image);
 }
 
-void may_load(Call& call, CUkernel kernel) {
-  succeeds_loading(call, call.recorder().images.of(kernel));
+// Only for calls that do load a library's module, and so wait for running kernels as opening CUPTI
+// does. cuLibraryGetKernel, cuLibraryGetManaged and cuKernelGetAttribute do neither.
+void forward_loading(Call& call, const void* library_or_kernel) {
+  succeeds_loading(call, call.recorder().images.of(library_or_kernel));
 }
 
 // The program may pass the address to a kernel. It need not ask for the size, so `query` does.
@@ -47,7 +49,7 @@ void record_variable(Call& call, const Query& query, const CUdeviceptr* address,
   Recorder& recorder = call.recorder();
   const ImageRef image = recorder.images.of(owner);
   size_t size = 0;
-  if (!succeeds_loading(call, image) || address == nullptr) return;
+  if (!call.succeeds() || address == nullptr) return;
   query(nullptr, &size, owner, name);
   recorder.calls.append(segment::Allocation{.kind = AllocationKind::symbol,
                                             .address = *address,
@@ -144,6 +146,7 @@ void get_variable(Call& call, CUdeviceptr* address, size_t* /*size*/, CUmodule m
 
 void get_variable(Call& call, CUdeviceptr* address, size_t* /*size*/, CUlibrary library,
                   const char* name) {
+  forward_loading(call, library);
   record_variable(call, call.recorder().driver.library_global, address, library, name);
 }
 
@@ -152,18 +155,13 @@ void get_managed_variable(Call& call, CUdeviceptr* address, size_t* /*size*/, CU
   record_variable(call, call.recorder().driver.library_managed, address, library, name);
 }
 
-void get_kernel_attribute(Call& call, int* /*value*/, CUfunction_attribute /*attribute*/,
-                          CUkernel kernel, CUdevice /*device*/) {
-  may_load(call, kernel);
-}
-
 void set_kernel_attribute(Call& call, CUfunction_attribute /*attribute*/, int /*value*/,
                           CUkernel kernel, CUdevice /*device*/) {
-  may_load(call, kernel);
+  forward_loading(call, kernel);
 }
 
 void set_kernel_cache(Call& call, CUkernel kernel, CUfunc_cache /*cache*/, CUdevice /*device*/) {
-  may_load(call, kernel);
+  forward_loading(call, kernel);
 }
 
 }  // namespace cudatap::hooks

@@ -1,5 +1,7 @@
 add_library(cudatap_preload MODULE
-  cupti_exports.cpp dlsym.cpp entry_points.cpp proc_address.cpp start.cpp)
+  cupti_exports.cpp dlsym.cpp entry_points.cpp exports.cpp proc_address.cpp start.cpp)
+# Link-time optimisation does not see the symbols that assembly code defines and uses.
+set_source_files_properties(dlsym.cpp exports.cpp PROPERTIES COMPILE_OPTIONS -fno-lto)
 cudatap_share_headers(cudatap_preload PRIVATE)
 target_link_libraries(cudatap_preload PRIVATE interposer_hooks)
 set(exports "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")

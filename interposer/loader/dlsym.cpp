@@ -12,7 +12,7 @@
 #include "interposer/loader/entry_points.h"
 
 #ifndef __x86_64__
-#error "The jumps in dlsym.cpp and entry_points.cpp are written for x86-64."
+#error "The jumps in dlsym.cpp and exports.cpp are written for x86-64."
 #endif
 
 namespace cudatap {

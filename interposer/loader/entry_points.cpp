@@ -52,7 +52,7 @@ bool index_driver() {
   return true;
 }
 
-void* bind_export(EntryPoint entry, const void* caller) {
+[[gnu::noinline]] void* bind_export(EntryPoint entry, const void* caller) {
   const int saved_errno = errno;
   void* next = definition_behind(kNames[entry], caller);
   if (next == nullptr) next = find_in_driver(kNames[entry]);
@@ -62,7 +62,7 @@ void* bind_export(EntryPoint entry, const void* caller) {
 }
 
 template <class Hook, class... Arguments>
-[[gnu::noinline]] CUresult dispatch(void* target, CUstream default_stream, Arguments... arguments) {
+CUresult dispatch(void* target, CUstream default_stream, Arguments... arguments) {
   // Only a weak reference gets here: it found the export although there is no driver.
   if (target == nullptr) return CUDA_ERROR_NOT_FOUND;
   const auto forward = [&] {
@@ -78,23 +78,37 @@ template <class Hook, class... Arguments>
   return call.forward();
 }
 
+template <class Hook, class... Arguments>
+[[gnu::noinline]] CUresult dispatch_apart(void* target, CUstream default_stream,
+                                          Arguments... arguments) {
+  return dispatch<Hook>(target, default_stream, arguments...);
+}
+
+// The driver's own calls go deep enough to overflow the processor's stack of return addresses, so
+// each frame between it and the program costs a misprediction. A launch's wrapper is compiled into
+// one frame; what a launch seldom needs is marked noinline to stay out of it.
+constexpr bool is_hot(EntryPoint entry) {
+  return std::string_view(kNames[entry]).starts_with("cuLaunchKernel");
+}
+
 template <EntryPoint entry, bool per_thread, class Type, class Hook>
 struct Wrapper;
 
 template <EntryPoint entry, bool per_thread, class Hook, class... Arguments>
 struct Wrapper<entry, per_thread, CUresult (*)(Arguments...), Hook> {
   template <Route route>
-  static CUresult call(Arguments... arguments) {
+  [[gnu::flatten]] static CUresult call(Arguments... arguments) {
     void* target = (route == Route::linked ? behind_export : in_driver)[entry].load();
     if (target == nullptr) target = bind_export(entry, __builtin_return_address(0));
-    return dispatch<Hook>(target, per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY,
-                          arguments...);
+    CUstream default_stream = per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
+    if constexpr (is_hot(entry)) return dispatch<Hook>(target, default_stream, arguments...);
+    return dispatch_apart<Hook>(target, default_stream, arguments...);
   }
 };
 
 }  // namespace
 
-// Each export is a jump to its wrapper, so it needs no second spelling of the signature.
+// exports.cpp jumps through the linked_NAME pointers.
 #define DEFINE_WRAPPER(quoted, entry, per_thread, type, hook)                                 \
   namespace {                                                                                 \
   struct Hook_##entry {                                                                       \
@@ -102,11 +116,7 @@ struct Wrapper<entry, per_thread, CUresult (*)(Arguments...), Hook> {
   };                                                                                          \
   using Wrapper_##entry = Wrapper<entry, per_thread, type, Hook_##entry>;                     \
   }                                                                                           \
-  [[gnu::used]] auto* linked_##entry asm("linked_" quoted) =                                  \
-      &Wrapper_##entry::call<Route::linked>;                                                  \
-  asm(".pushsection .text\n.globl " quoted "\n.type " quoted ", @function\n" quoted           \
-      ":\n"                                                                                   \
-      "endbr64\njmp *linked_" quoted "(%rip)\n.size " quoted ", . - " quoted "\n.popsection");
+  auto* linked_##entry asm("linked_" quoted) = &Wrapper_##entry::call<Route::linked>;
 #define HOOK(name, type, hook) DEFINE_WRAPPER(#name, k_##name, false, type, hook)
 #define PER_THREAD_HOOK(name, type, hook) DEFINE_WRAPPER(#name, k_##name, true, type, hook)
 #include "interposer/loader/entry_points.def"

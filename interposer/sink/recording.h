@@ -21,7 +21,7 @@ class Recording {
 
   bool stopped() const { return control().stop.load(std::memory_order_relaxed) != StopCause::none; }
   // Stops the recording in all its processes. cudatap sees that, and warns the user.
-  void stop(const std::exception& failure) const;
+  [[gnu::noinline]] void stop(const std::exception& failure) const;
 
   // Writes `content` to path_of(), unless it is there.
   Hash store(Bytes content, const char* suffix) const;

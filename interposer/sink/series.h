@@ -106,7 +106,7 @@ class Series {
       open_.push_back(head);
     }
   }
-  void start_segment(size_t record_size);
+  [[gnu::noinline]] void start_segment(size_t record_size);
   Mapping next_segment(size_t record_size) const;
   void unmap_finished_segments();
 

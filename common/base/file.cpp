@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "common/base/error.h"
@@ -19,7 +20,8 @@ File::File(std::string path, int flags)
 }
 
 File::~File() {
-  if (fd_ >= 0) close(fd_);
+  // close() is a cancellation point, and a thread cancelled in a destructor ends the process.
+  if (fd_ >= 0) syscall(SYS_close, fd_);
 }
 
 uint64_t File::size() const {

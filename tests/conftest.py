@@ -7,6 +7,11 @@ pytest.register_assert_rewrite("harness")
 import harness  # noqa: E402
 
 
+def pytest_sessionstart():
+    if not harness.EXECUTABLE.exists():
+        raise pytest.UsageError(f"{harness.EXECUTABLE} is missing: build it, or set CUDATAP_BUILD")
+
+
 def pytest_report_header():
     driver = "the real one" if harness.ON_GPU else "the stand-in"
     return f"build: {harness.BUILD}, driver: {driver}, sanitizers: {harness.SANITIZE or 'none'}"

@@ -17,7 +17,6 @@ import select
 import signal
 import struct
 import subprocess
-import time
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -60,13 +59,6 @@ def environment(overrides=None):
         variables["TSAN_OPTIONS"] = "halt_on_error=1:die_after_fork=0:atexit_sleep_ms=0"
     variables.update(overrides or {})
     return {name: str(value) for name, value in variables.items() if value is not None}
-
-
-def wait_until(condition, what):
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while not condition():
-        assert time.monotonic() < deadline, f"gave up waiting until {what}"
-        time.sleep(0.005)
 
 
 def read_until(process, last_line):

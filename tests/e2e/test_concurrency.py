@@ -1,6 +1,8 @@
 """Threads, streams, contexts, devices and processes all land in the one run."""
 
 import collections
+import os
+import signal
 
 import pytest
 
@@ -128,5 +130,6 @@ def test_a_child_behind_a_shell(cudatap):
 @pytest.mark.stand_in
 def test_a_child_that_outlives_the_program_makes_the_run_incomplete(cudatap):
     recorded = cudatap.record("scenarios", "outlived")
+    os.kill(recorded.told["pid.1"], signal.SIGKILL)
     assert [launch.arguments("ii") for launch in recorded.launches] == tags(1, 1)
     assert recorded.run.gaps == ["interrupted"]

@@ -108,10 +108,10 @@ def test_a_failure_inside_the_library_stops_the_recording_and_not_the_program(cu
                                       output="run.json")
     harness.read_until(process, "READY")
     folder, = cudatap.directory.glob("run.json.partial-*")
-    (folder / "0.calls.draft").mkdir()
+    (folder / "0.calls.1").mkdir()
     result = cudatap.finish(process, "\n" * 20, "run.json")
     assert (result.exit_code, len(result.series("seen"))) == (0, 2000)
-    assert result.run.gaps == ["failure"] and "0.calls.draft" in result.stderr
+    assert result.run.gaps == ["failure"] and "0.calls.1" in result.stderr
     assert 100 <= len(result.launches) < 2000
 
 

@@ -108,6 +108,10 @@ class Gate {
  public:
   Gate(CUmodule module, CUstream stream) : flags_(pinned_ints(2)) {
     flags_[0] = flags_[1] = 0;
+    // The driver's own kernels may be loaded at their first use too.
+    const CUdeviceptr scratch = allocate();
+    CHECK(cuMemsetD8Async(scratch, 0, 1, stream));
+    CHECK(cuMemsetD32Async(scratch, 0, 1, stream));
     launch_on(stream, function(module, "hold"), flags_);
   }
 

@@ -217,8 +217,8 @@ SCENARIO(memsets) {
 SCENARIO(pointers) {
   start();
   const std::string change = word(0);
-  if (change == "moved") allocate(64 << 20);
   CUmodule module = load();
+  if (change == "moved") allocate(300);
   const CUdeviceptr a = told("a", allocate(256));
   const CUdeviceptr b = allocate(256);
   const CUdeviceptr second = change == "aliased" ? a : change == "null" ? 0 : b;

@@ -29,7 +29,8 @@ std::string brief_value(const run_file::Run& run, const types::Variable& argumen
   if (argument.size > run_file::kAddressSize) return fmt::format("{{{} bytes}}", argument.size);
   uint64_t bits = 0;
   if (argument.size > 0) std::memcpy(&bits, argument.bytes_in(bank).data(), argument.size);
-  return fmt::format("{:#x}", bits);
+  std::string text = fmt::format("{:#x}", bits);
+  return argument.type.name.empty() ? text : '{' + text + '}';
 }
 
 }  // namespace

@@ -36,10 +36,14 @@ std::string without_namespaces(std::string_view name) {
   return plain;
 }
 
-// Words, and each other character but a space.
+// Words, and each other character but a space. An anonymous namespace makes no hint.
 std::vector<std::string_view> tokens_of(std::string_view name) {
   std::vector<std::string_view> tokens;
   for (size_t at = 0; at < name.size();) {
+    if (name.substr(at).starts_with(kAnonymous)) {
+      at += kAnonymous.size();
+      continue;
+    }
     size_t end = at + 1;
     while (is_word_character(name[at]) && end < name.size() && is_word_character(name[end])) ++end;
     if (name[at] != ' ') tokens.push_back(name.substr(at, end - at));

@@ -215,7 +215,8 @@ TEST(ShortNames, KeepWhatTellsKernelsApart) {
     return "void at::native::vectorized_elementwise_kernel<4, at::native::" + functor + '<' + type +
            ">, std::array<char*, 2ul> >(int)";
   };
-  EXPECT_EQ(shortened({torch("Fill", "float"), torch("Fill", "long"), torch("Mul", "float")}),
+  EXPECT_EQ(shortened({torch("Fill", "float"), torch("Fill", "long"),
+                       torch("(anonymous namespace)::Mul", "float")}),
             (Texts{"vectorized_elementwise_kernel<...> [Fill, float]",
                    "vectorized_elementwise_kernel<...> [Fill, long]",
                    "vectorized_elementwise_kernel<...> [Mul]"}));

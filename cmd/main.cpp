@@ -1,6 +1,7 @@
 // The command line: parses it and calls one verb.
 
 #include <CLI/CLI.hpp>
+
 #include <algorithm>
 #include <exception>
 #include <functional>

@@ -156,6 +156,7 @@ void ProcessDecoder::decode(SegmentRecord& record) {
       return decode_kernel(content);
     case Type::unload: {
       const auto raw = content.next<segment::Unload>();
+      if (result_of(record) != 0) return;
       return allocations_.release_owner(raw.owner, {defined(threads_, raw.thread), record.time});
     }
     case Type::graph_launch: {

@@ -71,7 +71,7 @@ inline constexpr uint32_t kResultMask = kRaced - 1;
 
 constexpr bool has_outcome(Type type) {
   return type == Type::launch || type == Type::graph_launch || type == Type::free ||
-         type == Type::copy || type == Type::memset;
+         type == Type::unload || type == Type::copy || type == Type::memset;
 }
 
 // Tail: the executable, the arguments, and the variables as NAME=VALUE.
@@ -142,7 +142,7 @@ struct Parameter {
   auto operator<=>(const Parameter&) const = default;
 };
 
-// A module or library went away, and with it the symbols that name it as their owner.
+// A module or library is unloaded, and with it go the symbols that name it as their owner.
 struct Unload {
   static constexpr Type kType = Type::unload;
   uint64_t owner;

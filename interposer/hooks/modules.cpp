@@ -101,11 +101,12 @@ void unload(Call& call, const void* module_or_library) {
   recorder.forget_kernels_of(image.get());
   if (!image) return;
   const std::vector<const void*> handles = recorder.images.forget(image);
-  if (call.succeeds()) {
-    recorder.calls.append(segment::Unload{address_of(image.get()), recorder.threads.current()});
-  } else {
-    for (const void* handle : handles) recorder.images.note(handle, image);
-  }
+  // Like a free, it is recorded before its addresses can go to another thread's module.
+  const PendingCall pending =
+      recorder.calls.append(segment::Unload{address_of(image.get()), recorder.threads.current()});
+  pending.returned(call.forward());
+  if (call.succeeds()) return;
+  for (const void* handle : handles) recorder.images.note(handle, image);
 }
 
 void get_kernel(Call& call, CUkernel* kernel, CUlibrary library, const char* /*name*/) {

@@ -34,7 +34,8 @@ std::optional<std::vector<PlacedVariable>> place(const Driver& driver, CUmodule 
 
 std::optional<ConstantBank> bank_around(const std::vector<PlacedVariable>& constants) {
   if (constants.empty()) return ConstantBank{};
-  const CUdeviceptr start = constants.front().address;
+  // From a whole word, so that readers find pointers at multiples of 8.
+  const CUdeviceptr start = constants.front().address / sizeof(uint64_t) * sizeof(uint64_t);
   CUdeviceptr end = start;
   for (const auto& [variable, address] : constants) end = std::max(end, address + variable.size);
   if (end - start > ring::kLargestBank) return std::nullopt;

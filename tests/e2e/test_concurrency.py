@@ -35,6 +35,8 @@ def test_threads_that_launch_at_once(cudatap, threads, count):
 @pytest.mark.stand_in
 def test_threads_that_pass_handles_and_addresses_around(cudatap):
     run = cudatap.record("scenarios", "churn", 6, 40).run
+    scales = [record for record in run.all("allocation") if record.name == "scale"]
+    assert len(scales) == 6 * 40, "one for each load, also at an address that was just unloaded"
     live, last_tag = {}, {}
     for record in run.records:
         if record.type == "allocation" and record.kind == "device":

@@ -24,6 +24,7 @@ gpu_program(constants-debug constants.cu ${cubin} -G)
 gpu_program(constants-relocatable constants.cu ${cubin} -rdc=true)
 gpu_program(launches launches.cu ${cubin})
 gpu_program(launches-per-thread launches.cu ${cubin} --default-stream per-thread)
+gpu_program(memory memory.cu ${cubin})
 gpu_program(fragile fragile.cu)
 gpu_program(runtime-compiled runtime_compiled.cu -lnvrtc ${toolkit_rpath})
 

@@ -1,5 +1,6 @@
 add_subdirectory(log)
 add_subdirectory(records)
+add_subdirectory(wording)
 
 # Recording
 add_subdirectory(collect)

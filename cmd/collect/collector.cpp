@@ -6,10 +6,10 @@
 #include <list>
 #include <queue>
 
-#include "cmd/collect/count_of.h"
 #include "cmd/collect/kept_cubins.h"
 #include "cmd/collect/process_decoder.h"
 #include "cmd/collect/spare_segments.h"
+#include "cmd/wording/counts.h"
 
 namespace cudatap {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "cmd/diff/configuration.h"
-#include "cmd/types/wording.h"
+#include "cmd/wording/counts.h"
 
 namespace cudatap::diff {
 namespace {
@@ -28,7 +28,7 @@ struct Tally {
   }
   std::string launches() const {
     if (count == 1) return fmt::format("launch {}", first->n);
-    return fmt::format("{} launches from launch {} on", types::grouped(count), first->n);
+    return fmt::format("{} launches from launch {} on", grouped(count), first->n);
   }
 };
 
@@ -42,13 +42,14 @@ std::vector<std::string> blind_spots(const run_file::Run& run) {
   }
   if (run.launches.empty()) add(" has no launches");
   if (run.end.verify && run.end.verify->missing > 0) {
-    add(fmt::format(" lacks {} that CUPTI saw run",
-                    types::count_of(run.end.verify->missing, "kernel")));
+    add(fmt::format(" lacks {} that CUPTI saw run", count_of(run.end.verify->missing, "kernel")));
   }
   Tally arguments;
   Tally constants;
   Tally attributes;
   for (const Launch& launch : run.launches) {
+    // A launch that the driver rejected read nothing, so nothing of it can be missed.
+    if (launch.result.value_or(0) != 0) continue;
     if (!run.kernels[launch.kernel].params) arguments.add(launch);
     if (run.constant_use(launch) == ConstantUse::unknown) constants.add(launch);
     if (has_unknown_attribute(run.details[launch.details])) attributes.add(launch);

@@ -10,12 +10,10 @@
 #include "cmd/diff/counterparts.h"
 #include "cmd/diff/description.h"
 #include "cmd/diff/launch_comparer.h"
-#include "cmd/types/wording.h"
+#include "cmd/wording/counts.h"
 
 namespace cudatap::diff {
 namespace {
-
-using types::count_of;
 
 // Runs with nothing in common would otherwise give a group for each launch.
 constexpr size_t kMostGroups = 1000;
@@ -126,7 +124,7 @@ void add_notes(const run_file::Run& a, const run_file::Run& b, Comparison& resul
   if (const std::string filter = run_file::filter_of(a.header.options); !filter.empty()) {
     result.notes.push_back(
         fmt::format("both runs were recorded with the filter {}, out of {} and {} launches", filter,
-                    types::grouped(a.end.launches_seen), types::grouped(b.end.launches_seen)));
+                    grouped(a.end.launches_seen), grouped(b.end.launches_seen)));
   }
   if (result.totals.addresses_not_compared > 0) {
     result.notes.push_back(
@@ -134,9 +132,9 @@ void add_notes(const run_file::Run& a, const run_file::Run& b, Comparison& resul
                     count_of(result.totals.addresses_not_compared, "address", "addresses")));
   }
   if (a.counts.captured_launches + b.counts.captured_launches > 0) {
-    result.notes.push_back(fmt::format(
-        "not compared: launches captured into graphs, {} in A and {} in B",
-        types::grouped(a.counts.captured_launches), types::grouped(b.counts.captured_launches)));
+    result.notes.push_back(
+        fmt::format("not compared: launches captured into graphs, {} in A and {} in B",
+                    grouped(a.counts.captured_launches), grouped(b.counts.captured_launches)));
   }
   for (const run_file::Run* run : {&a, &b}) {
     if (run->end.verify && !run->end.verify->finished) {

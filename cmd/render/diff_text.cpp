@@ -7,15 +7,13 @@
 #include "cmd/render/brief.h"
 #include "cmd/render/short_names.h"
 #include "cmd/types/value.h"
-#include "cmd/types/wording.h"
+#include "cmd/wording/counts.h"
 
 namespace cudatap::render {
 namespace {
 
 using diff::ChangeKind;
 using diff::Difference;
-using types::count_of;
-using types::grouped;
 
 // About two screens at the worst. `--json` has the rest.
 constexpr size_t kGroupsShown = 10;

@@ -8,7 +8,7 @@
 #include "cmd/render/brief.h"
 #include "cmd/types/signature.h"
 #include "cmd/types/value.h"
-#include "cmd/types/wording.h"
+#include "cmd/wording/counts.h"
 
 namespace cudatap::render {
 namespace {
@@ -44,7 +44,7 @@ void add_facts(const types::TypedRun& typed, const Launch& launch, Page& page) {
                   : fmt::format("{} ({})", kernel.code, name_of(run.module_of(launch).source)));
   add("grid", types::format_dimensions(launch.grid));
   add("block", types::format_dimensions(launch.block));
-  add("shared", types::count_of(launch.shared, "byte"));
+  add("shared", count_of(launch.shared, "byte"));
   for (size_t i = 0; i < details.attributes.size(); ++i) {
     add("attribute", fmt::format("{}: {}", types::attribute_name(details.attributes[i]),
                                  types::format_attribute(run, details, i)));
@@ -80,7 +80,7 @@ void add_value(const run_file::Run& run, const Variable& variable, const run_fil
     Row cells(columns + 1);
     cells[1] = {fmt::format("  +{:#x}", pieces[i].at), Ink::faint};
     cells.back().text = format_piece(run, variable, bank, pieces[i]);
-    if (repeats > 1) cells.back().text += fmt::format(", {} times", types::grouped(repeats));
+    if (repeats > 1) cells.back().text += fmt::format(", {} times", grouped(repeats));
     rows.push_back(std::move(cells));
     i += repeats;
   }
@@ -169,7 +169,7 @@ void add_allocations(const types::TypedRun& typed, const Launch& launch, Page& p
     if (allocation.pitch) kind += fmt::format(", pitch {}", *allocation.pitch);
     rows.push_back({{std::to_string(id)},
                     {fmt::format("{:#x}", allocation.address)},
-                    {types::grouped(allocation.size)},
+                    {grouped(allocation.size)},
                     {std::move(kind)}});
   }
   page.line();
@@ -179,7 +179,7 @@ void add_allocations(const types::TypedRun& typed, const Launch& launch, Page& p
 }  // namespace
 
 void add_launch(const types::TypedRun& typed, const Launch& launch, Page& page) {
-  page.line(fmt::format("launch {} of {}", launch.n, types::grouped(typed.run().launches_seen())),
+  page.line(fmt::format("launch {} of {}", launch.n, grouped(typed.run().launches_seen())),
             Ink::bold);
   add_facts(typed, launch, page);
   page.line();

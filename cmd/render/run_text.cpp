@@ -8,14 +8,12 @@
 #include "cmd/render/brief.h"
 #include "cmd/render/short_names.h"
 #include "cmd/types/value.h"
-#include "cmd/types/wording.h"
+#include "cmd/wording/counts.h"
 
 namespace cudatap::render {
 namespace {
 
 using run_file::Launch;
-using types::count_of;
-using types::grouped;
 
 // As a shell would take it.
 std::string command_line(const std::vector<std::string>& words) {

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace cudatap::types {
+namespace cudatap {
 
 // "1,161"
 inline std::string grouped(uint64_t number) {
@@ -23,4 +23,4 @@ inline std::string count_of(uint64_t number, std::string_view singular,
   return text;
 }
 
-}  // namespace cudatap::types
+}  // namespace cudatap

@@ -4,6 +4,10 @@ find_package(CUDAToolkit QUIET)
 if(NOT CUDAToolkit_FOUND)
   message(FATAL_ERROR "No CUDA toolkit found: install it and put its nvcc on PATH.")
 endif()
+if(CUDAToolkit_VERSION_MAJOR LESS 13)
+  message(FATAL_ERROR " cudatap needs CUDA 13 or newer, but ${CUDAToolkit_BIN_DIR}/nvcc is "
+    "${CUDAToolkit_VERSION}: set CUDAToolkit_ROOT to a newer toolkit, in a new build folder.")
+endif()
 find_path(CUPTI_INCLUDE_DIR cupti.h REQUIRED
   HINTS ${CUDAToolkit_INCLUDE_DIRS} "${CUDAToolkit_BIN_DIR}/../extras/CUPTI/include")
 
@@ -22,4 +26,6 @@ find_package(simdjson REQUIRED)
 # Static, so that the preloaded library adds no symbols to the program's name space.
 find_library(ZSTD_ARCHIVE libzstd.a REQUIRED)
 find_library(LZ4_ARCHIVE liblz4.a REQUIRED)
+find_library(IBERTY_ARCHIVE libiberty.a REQUIRED)
+find_path(IBERTY_INCLUDE_DIR libiberty/demangle.h REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)

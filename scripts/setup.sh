@@ -11,7 +11,7 @@ fail() {
 
 # PACKAGE:COMMAND where a copy from elsewhere serves as well.
 wanted=(g++:g++ cmake:cmake ninja-build:ninja libcli11-dev libspdlog-dev libfmt-dev
-  nlohmann-json3-dev libsimdjson-dev libzstd-dev liblz4-dev libxxhash-dev)
+  nlohmann-json3-dev libsimdjson-dev libzstd-dev liblz4-dev libxxhash-dev libiberty-dev)
 for purpose in "$@"; do
   case $purpose in
     tests) wanted+=(libgtest-dev libgmock-dev python3-pytest python3-pytest-xdist
@@ -22,16 +22,22 @@ for purpose in "$@"; do
   esac
 done
 
-# The places where CMake looks too, so that nvcc need not be on PATH.
-has_toolkit() {
-  command -v nvcc >/dev/null && return
-  for folder in "${CUDAToolkit_ROOT:-}" "${CUDA_PATH:-}" /usr/local/cuda /usr/local/cuda-*; do
-    [[ -n $folder && -x $folder/bin/nvcc ]] && return
+# The one that CMake will choose, so that nvcc need not be on PATH.
+find_nvcc() {
+  local candidate versioned
+  mapfile -t versioned < <(printf '%s\n' /usr/local/cuda-*/bin/nvcc | sort -rV)
+  for candidate in "${CUDAToolkit_ROOT:+$CUDAToolkit_ROOT/bin/nvcc}" "$(command -v nvcc)" \
+    "${CUDA_PATH:+$CUDA_PATH/bin/nvcc}" /usr/local/cuda/bin/nvcc "${versioned[@]}"; do
+    [[ -x $candidate ]] && echo "$candidate" && return
   done
   return 1
 }
-has_toolkit ||
+nvcc=$(find_nvcc) ||
   fail "No CUDA toolkit found: install it from developer.nvidia.com, or put its nvcc on PATH."
+if [[ $("$nvcc" --version) =~ release\ (([0-9]+)\.[0-9]+) && ${BASH_REMATCH[2]} -lt 13 ]]; then
+  fail "cudatap needs CUDA 13 or newer, but $nvcc is ${BASH_REMATCH[1]}: install one from \
+developer.nvidia.com, and put its nvcc first on PATH."
+fi
 
 if ! command -v dpkg-query >/dev/null || ! command -v apt-get >/dev/null; then
   echo "This is not Debian or Ubuntu. The build needs the equivalents of: ${wanted[*]%:*}" >&2

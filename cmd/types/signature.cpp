@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "common/base/kernel_pattern.h"
+#include "common/base/mangled_name.h"
 
 namespace cudatap::types {
 namespace {
@@ -113,13 +113,7 @@ std::optional<Encoding> encoding_of(std::string_view name, uint32_t size) {
 }  // namespace
 
 std::string readable_name(const std::string& mangled) {
-  if (!mangled.starts_with("__nv_static_")) return demangle(mangled);
-  // The prefix holds a file's name, which may itself contain "_Z".
-  for (size_t at = mangled.find("__Z"); at != kNowhere; at = mangled.find("__Z", at + 1)) {
-    const std::string rest = mangled.substr(at + 1);
-    if (std::string readable = demangle(rest); readable != rest) return readable;
-  }
-  return mangled;
+  return demangle(mangled);
 }
 
 std::string_view function_name(std::string_view readable) {

@@ -10,7 +10,8 @@
 
 namespace cudatap::types {
 
-// Demangles, also past the prefix that `nvcc -rdc` puts before names with internal linkage.
+// The name by which a kernel or variable is shown, and matched between runs. It is the same in
+// every build of a source, so the static symbols of two files may share one.
 std::string readable_name(const std::string& mangled);
 
 // "ns::scale<float>" from "void ns::scale<float>(float*, int)".

@@ -1,10 +1,6 @@
 #include "common/base/kernel_pattern.h"
 
-#include <cxxabi.h>
-
 #include <array>
-#include <cstdlib>
-#include <memory>
 
 #include "common/base/error.h"
 
@@ -33,14 +29,6 @@ std::string expand_digit_classes(const std::string& expression) {
 }
 
 }  // namespace
-
-std::string demangle(const std::string& name) {
-  // Without this check, a C name such as "f" would be read as the type float.
-  if (!name.starts_with("_Z")) return name;
-  const std::unique_ptr<char, void (*)(void*)> demangled(
-      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
-  return demangled ? demangled.get() : name;
-}
 
 KernelPattern::KernelPattern(const std::string& expression) {
   const int failure =

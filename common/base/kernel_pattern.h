@@ -1,14 +1,13 @@
-// Kernel names: demangling, and the REGEX that `--kernel` searches in them.
+// The REGEX that `--kernel` searches in kernel names.
 #pragma once
 
 #include <regex.h>
 
 #include <string>
 
-namespace cudatap {
+#include "common/base/mangled_name.h"
 
-// Returns `name` itself where it is not a mangled C++ name.
-std::string demangle(const std::string& name);
+namespace cudatap {
 
 // A POSIX extended regular expression, as `grep -E` takes it, plus \d for a digit. It comes from
 // the C library, so the preloaded library and the reading commands select the same kernels.

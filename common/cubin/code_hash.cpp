@@ -1,6 +1,7 @@
 #include "common/cubin/code_hash.h"
 
 #include "common/base/checked_reader.h"
+#include "common/base/mangled_name.h"
 #include "common/cubin/symbol_names.h"
 
 namespace cudatap {

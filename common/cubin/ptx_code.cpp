@@ -2,6 +2,7 @@
 
 #include <unordered_set>
 
+#include "common/base/mangled_name.h"
 #include "common/cubin/module_code.h"
 #include "common/cubin/ptx_module.h"
 #include "common/cubin/ptx_tokens.h"

@@ -1,7 +1,6 @@
 // What the names in a cubin or in PTX tell about their symbols.
 #pragma once
 
-#include <string>
 #include <string_view>
 
 namespace cudatap {
@@ -14,9 +13,5 @@ bool is_compiler_made(std::string_view name);
 
 // A function that the driver supplies, and that runs none of the module's code.
 bool is_leaf_system_call(std::string_view name);
-
-// Leaves out the file identifier that nvcc puts in internal names. It changes with the file's path
-// and with the file's first definition.
-std::string without_file_id(std::string_view name);
 
 }  // namespace cudatap

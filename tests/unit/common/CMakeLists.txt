@@ -39,6 +39,17 @@ fixture(hashed rdc ${few} -rdc=true)
 fixture(hashed rdc_neighbour ${few} -rdc=true -DNEIGHBOUR)
 fixture(hashed rdc_edited ${few} -rdc=true -DEDITED)
 
+configure_file(kernels/internal.cu moved/internal.cu COPYONLY)
+macro(fixture_from_two_folders mode)
+  set(flags -arch=sm_90 --extended-lambda ${ARGN})
+  fixture(internal ${mode} ${flags})
+  cudatap_nvcc(OUTPUT internal.${mode}_moved.fatbin
+    SOURCES ${CMAKE_CURRENT_BINARY_DIR}/moved/internal.cu FLAGS -fatbin ${flags})
+  list(APPEND fixtures internal.${mode}_moved.fatbin)
+endmacro()
+fixture_from_two_folders(lineinfo -lineinfo)
+fixture_from_two_folders(debug_rdc -G -rdc=true)
+
 fixture(declarations release ${few} --no-compress)
 fixture(declarations rdc ${few} -rdc=true)
 fixture(declarations lz4 ${few} --compress-mode=speed -Xfatbin=-compress-all)

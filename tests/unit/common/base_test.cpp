@@ -1,5 +1,6 @@
 #include <fcntl.h>
 #include <gtest/gtest.h>
+#include <pthread.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -13,7 +14,7 @@
 namespace cudatap {
 namespace {
 
-using namespace std::string_view_literals;
+using namespace std::literals;
 
 template <class Action>
 std::string error_of(Action action) {
@@ -82,10 +83,110 @@ TEST(Hash, IsXxh3With128Bits) {
   EXPECT_EQ(hash_of(as_bytes("abc")).hex(), "06b05ab6733a618578af5f94892f3950");
 }
 
-TEST(KernelPattern, DemanglesOnlyMangledNames) {
+TEST(Demangle, TakesOnlyMangledNames) {
   EXPECT_EQ(demangle("_Z3addiiPi"), "add(int, int, int*)");
   EXPECT_EQ(demangle("f"), "f");
   EXPECT_EQ(demangle("_Znonsense"), "_Znonsense");
+}
+
+std::string counted(const std::string& text) {
+  return std::to_string(text.size()) + text;
+}
+
+std::string repeated(const std::string& text, size_t times) {
+  std::string whole;
+  while (times-- > 0) whole += text;
+  return whole;
+}
+
+TEST(Demangle, LeavesOutFileIdentifiers) {
+  const std::string long_file = "_a5d02239_" + ("103_" + repeated("f", 100)) + "_cu_main";
+  for (const std::string& id : {"_d10542e2_4_k_cu_pl"s, "_25692856_4_k_cu_e54252da_28897"s,
+                                "_5791304c_8_a__Zb_cu_x1"s, long_file}) {
+    const std::string prefix = "__nv_static_" + std::to_string(id.size()) + '_' + id + '_';
+    const std::string file = counted("_INTERNAL" + id);
+    const std::string anonymous = counted("_GLOBAL__N_" + id);
+    const auto join = [](std::initializer_list<std::string_view> parts) {
+      std::string name;
+      for (const std::string_view part : parts) name += part;
+      return name;
+    };
+    EXPECT_EQ(demangle(prefix + "weights"), "weights");
+    EXPECT_EQ(demangle(prefix + "_Z2skPi"), "sk(int*)");
+    EXPECT_EQ(demangle(join({prefix, "_ZN", file, "2ns2stE"})), "ns::st");
+    EXPECT_EQ(demangle(join({"_ZN", file, anonymous, "1cE"})), "(anonymous namespace)::c");
+    EXPECT_EQ(demangle(join({"_ZN", file, "2v2", anonymous, "1cE"})),
+              "v2::(anonymous namespace)::c");
+    EXPECT_EQ(demangle(join({"_Z4eachIZN", file, "2goEPiEUlvE_ZNS0_2goES1_EUlvE0_EvT_"})),
+              "void each<go(int*)::{lambda()#1}, go(int*)::{lambda()#2}>(go(int*)::{lambda()#1})");
+    EXPECT_EQ(demangle(join({"_Z", file, "?", file})), "_Z10_INTERNAL_?10_INTERNAL_");
+  }
+}
+
+TEST(Demangle, KeepsWhatOnlyResemblesAFileIdentifier) {
+  EXPECT_EQ(demangle("_ZN12MY_INTERNAL_1xE"), "MY_INTERNAL_::x");
+  EXPECT_EQ(demangle("_ZN14_INTERNAL_impl1xE"), "_INTERNAL_impl::x");
+  for (const char* name : {"__nv_static_", "__nv_static_9_x", "__nv_static_1_x_", "k_INTERNAL_1_a",
+                           "__nv_static_99999999999_x", "_Z99_INTERNAL_d10542e2_4_k_cu_pl"}) {
+    EXPECT_EQ(demangle(name), name);
+  }
+}
+
+// As a recorded program may call it.
+std::string demangle_on_small_stack(std::string name) {
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, size_t{128} << 10);
+  const auto work = [](void* argument) -> void* {
+    std::string& text = *static_cast<std::string*>(argument);
+    text = demangle(text);
+    return nullptr;
+  };
+  pthread_t thread{};
+  if (pthread_create(&thread, &attributes, work, &name) == 0) pthread_join(thread, nullptr);
+  pthread_attr_destroy(&attributes);
+  return name;
+}
+
+TEST(Demangle, TakesNamesOfUpTo64KiB) {
+  const std::string type = repeated("t", 95);
+  for (const size_t count : {3, 20, 670}) {
+    EXPECT_EQ(demangle_on_small_stack("_Z1kI" + repeated(counted(type), count) + "iEvf"),
+              "void k<" + repeated(type + ", ", count) + "int>(float)");
+  }
+  const std::string too_long = "_Z1kI" + repeated(counted(type), 680) + "Evf";
+  EXPECT_EQ(demangle(too_long), too_long);
+}
+
+TEST(Demangle, SurvivesNamesThatNestDeeply) {
+  for (const std::string step : {"P", "F", "A_", "1aI", "J", "Z", "Dp", "Xng", "ng", "XL_Z1aI"}) {
+    for (const size_t length : {240, 65000}) {
+      const std::string name = "_Z1kIX" + repeated(step, length / step.size());
+      EXPECT_EQ(demangle_on_small_stack(name), name) << step;
+      const std::string in_type = "_Z1kI" + name.substr(6);
+      EXPECT_EQ(demangle_on_small_stack(in_type), in_type) << step;
+    }
+  }
+}
+
+TEST(Demangle, HasRoomForEveryPairOfTemplateAndReference) {
+  const std::string row = "1aI" + repeated("1bIRT_E", 40) + 'E';
+  EXPECT_TRUE(demangle_on_small_stack("_Z1kIiEv" + repeated(row, 40))
+                  .starts_with("void k<int>(a<b<int&>, b<int&>"));
+}
+
+TEST(Demangle, GivesUpOnANameThatKeepsDoubling) {
+  std::string name = "_Z1k1aIiiE";
+  for (const char last : "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"sv) {
+    name += {'S', '_', 'I', 'S', last, '_', 'S', last, '_', 'E'};
+  }
+  EXPECT_TRUE(demangle(name.substr(0, 20)).starts_with("k(a<int, int>, a<a<int, int>, a<int"));
+  EXPECT_EQ(demangle(name), name);
+}
+
+TEST(KernelPattern, SearchesTheNameThatIsShown) {
+  EXPECT_TRUE(KernelPattern("^sk\\(").matches("__nv_static_19__d10542e2_4_k_cu_pl__Z2skPi"));
+  EXPECT_TRUE(KernelPattern("\\(float\\)$").matches("_Z" + counted(repeated("k", 2000)) + 'f'));
 }
 
 TEST(KernelPattern, SearchesBothSpellings) {

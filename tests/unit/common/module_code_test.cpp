@@ -6,6 +6,7 @@
 #include <map>
 
 #include "common/base/hex.h"
+#include "common/base/mangled_name.h"
 #include "common/cubin/cubin.h"
 #include "common/cubin/sass.h"
 #include "fixtures.h"
@@ -138,6 +139,38 @@ TEST(CodeHash, IgnoresOtherKernels) {
 TEST(CodeHash, SeesEveryEdit) {
   expect_hashes("release", "edited", true);
   expect_hashes("rdc", "rdc_edited", true);
+}
+
+// The hash of each kernel and the size of each variable, by demangled name.
+std::map<std::string, std::string> contents_of(const ModuleCode& code) {
+  std::map<std::string, std::string> contents;
+  for (const std::string& name : code.kernel_names()) {
+    contents[demangle(name)] = kernel_of(code, name).hash.hex();
+  }
+  for (const auto& variables : {code.constants(), code.globals()}) {
+    for (const Variable& variable : variables) {
+      contents[demangle(variable.name)] = std::to_string(variable.size);
+    }
+  }
+  return contents;
+}
+
+TEST(NamesAndHashes, DoNotDependOnTheSourcesFolder) {
+  for (const std::string fixture : {"internal.lineinfo", "internal.debug_rdc"}) {
+    const std::vector<Build> here = builds_of(fixture);
+    const std::vector<Build> moved = builds_of(fixture + "_moved");
+    ASSERT_EQ(here.size(), moved.size());
+    for (size_t i = 0; i < here.size(); ++i) {
+      ASSERT_NE(here[i].code->kernel_names(), moved[i].code->kernel_names());
+      const auto contents = contents_of(*here[i].code);
+      EXPECT_EQ(contents, contents_of(*moved[i].code)) << here[i].label;
+      for (const char* name :
+           {"plain(int*)", "static_limit", "v2::scoped_limit", "next(int)::calls",
+            "(anonymous namespace)::anonymous_limit", "v2::(anonymous namespace)::nested_count"}) {
+        EXPECT_TRUE(contents.contains(name)) << name << " in " << here[i].label;
+      }
+    }
+  }
 }
 
 // "SIZE @ADDRESS_OFFSET..." by name. -rdc puts a prefix on static names.

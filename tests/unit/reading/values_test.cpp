@@ -148,7 +148,8 @@ TEST(Signature, TypesParameters) {
   EXPECT_EQ(types_of("_ZN12_GLOBAL__N_11kENS_1SEi", {8, 4}), "(anonymous namespace)::S:? int:s ");
   EXPECT_EQ(types_of("_Z4eachIZ4mainEUlPiiE_EvT_i", {8, 4}),
             "main::{lambda(int*, int)#1}:? int:s ");
-  EXPECT_EQ(types_of("__nv_static_26__85daf5b6_4_k_cu_1a2b3c4d__Z4stati", {4}), "int:s ");
+  EXPECT_EQ(types_of("__nv_static_25__85daf5b6_4_k_cu_1a2b3c4d__Z4stati", {4}), "int:s ");
+  EXPECT_EQ(types_of("_Z2000" + std::string(2000, 'k') + "Pif", {8, 4}), "int*:p float:f ");
 }
 
 TEST(Signature, IsNotTrustedAgainstTheLayout) {

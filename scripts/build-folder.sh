@@ -12,7 +12,9 @@ else
 fi
 
 require_build() {
-  if [[ ! -x $build/bin/cudatap || ! -x $build/tests/gpu/launches ]]; then
+  # Switching the tests off leaves their programs in the folder, as old as they were then.
+  if [[ ! -x $build/bin/cudatap || ! -x $build/tests/gpu/launches ]] ||
+    grep -qsiE '^BUILD_TESTING:[A-Z]*=(OFF|0|NO?|FALSE|)$' "$build/CMakeCache.txt"; then
     echo "$0: $build is no build with tests: run scripts/test.sh plain, or set CUDATAP_BUILD" >&2
     exit 2
   fi

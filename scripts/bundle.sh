@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Packs a finished build, its tests and its benchmark into a folder that runs on a GPU machine
-# with no network and no -dev packages. That machine supplies the CUDA libraries, Python, and a
+# with no network and no -dev packages. That machine supplies the CUDA libraries, and a Python,
 # glibc and libstdc++ no older than this one's.
 #
 # usage: scripts/bundle.sh [--output FOLDER] [--tarball FILE] [BUILD]
@@ -48,14 +48,32 @@ is_host_binary() {
     [[ $header != *NVIDIA* ]]
 }
 
+# The test runner is pure Python. What it needs besides depends on its version and on Python's.
+system_python=/usr/lib/python3/dist-packages
+runner=(pytest _pytest xdist execnet pluggy iniconfig packaging)
+runner_extras=(attr attrs py py.py exceptiongroup tomli)
+if grep -qsi '^Requires-Dist: pygments[^;]*$' "$system_python"/pytest-*.dist-info/METADATA; then
+  runner+=(pygments)
+fi
+for package in "${runner[@]}"; do
+  [[ -d $system_python/$package ]] ||
+    fail "$system_python lacks $package, which the bundle needs: run scripts/setup.sh tests"
+done
+
 rm -rf "$bundle"
 mkdir -p "$bundle/lib/cudatap/bundled"
 # Not the stand-in driver: nothing in a bundle may take the real one's place.
 copy_from "$build" bin lib/cudatap examples tests/{programs,gpu,bench}
 copy_from "$root" pytest.ini docs/run-format.schema.json examples/recordings \
-  scripts/{build-folder,test-gpu,benchmark,record-examples}.sh
+  interposer/loader/entry_points.def scripts/{build-folder,test-gpu,benchmark,record-examples}.sh
 (cd "$root" && copy_from . tests/*.py tests/{e2e,recordings} tests/gpu/{*.py,frameworks} \
   tests/bench/*.py)
+
+mkdir "$bundle/python"
+for package in "${runner[@]}" "${runner_extras[@]}"; do
+  [[ ! -e $system_python/$package ]] || cp -RL "$system_python/$package" "$bundle/python"
+done
+find "$bundle/python" -name __pycache__ -prune -exec rm -r {} +
 
 glibc='^lib(c|m|dl|rt|pthread|util)\.so'
 while read -r name arrow path _; do

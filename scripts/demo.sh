@@ -5,7 +5,10 @@ set -euo pipefail
 source "$(dirname "$0")/build-folder.sh"
 
 "$root/scripts/setup.sh"
-configure "$build" -DBUILD_TESTING=OFF
+# A folder that has tests keeps them, or they would stay behind and grow stale.
+options=()
+[[ -f $build/CMakeCache.txt ]] || options=(-DBUILD_TESTING=OFF)
+configure "$build" "${options[@]}"
 cmake --build "$build" --parallel "$(nproc)"
 PATH=$build/bin:$PATH
 

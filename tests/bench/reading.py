@@ -11,6 +11,7 @@ import struct
 import subprocess
 import tempfile
 import time
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 KERNELS = 20
@@ -29,25 +30,28 @@ HEAD = """{"format":"cudatap-run","version":1,
 {"type":"module","id":0,"context":0,"source":"cubin",\
 "constants":[{"name":"table","offset":0,"size":65536}]}"""
 
+# Each launch as (kernel, step, rate).
+Launches = Iterator[tuple[int, int, float]]
 
-def steps(count, rate=0.5):
+
+def steps(count: int, rate: float = 0.5) -> Launches:
     return ((i % KERNELS, i // KERNELS, rate) for i in range(count))
 
 
-def with_extras(count):
+def with_extras(count: int) -> Launches:
     for i, step in enumerate(steps(count)):
         if i % 1000 == 500:
             yield 0, -1, 0.5
         yield step
 
 
-def unrelated(count):
+def unrelated(count: int) -> Launches:
     chance = random.Random(1)
     return ((chance.randrange(KERNELS), chance.getrandbits(31), 2.0) for _ in range(count))
 
 
-# What run B launches, as (kernel, step, rate), and the exit code to expect.
-CASES = {
+# What run B launches, and the exit code to expect.
+CASES: dict[str, tuple[Callable[[int], Launches], int]] = {
     "the same": (steps, 0),
     "one launch in 1,000 is extra": (with_extras, 1),
     "an argument differs in every launch": (lambda count: steps(count, 0.25), 1),
@@ -55,7 +59,7 @@ CASES = {
 }
 
 
-def write_run(path, launches, base):
+def write_run(path: Path, launches: Launches, base: int) -> None:
     """Each launch has two scalars, three pointers and 64 KB of constants."""
     buffers = [base + i * BUFFER_SIZE for i in range(BUFFERS)]
     with open(path, "w") as out:
@@ -80,7 +84,7 @@ def write_run(path, launches, base):
                   f'"launches_seen":{count},"gaps":[],"notes":[]}}}}\n')
 
 
-def measure(name, command, exit_code):
+def measure(name: str, command: Sequence[str | Path], exit_code: int) -> None:
     start = time.monotonic()
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
@@ -91,7 +95,7 @@ def measure(name, command, exit_code):
           f"| {usage.ru_maxrss * 1024 / 1e6:.0f} |", flush=True)
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--launches", type=int, default=1_000_000)
     parser.add_argument("--no-jq", action="store_true", help="jq needs 2 GB a million launches")

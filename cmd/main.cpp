@@ -3,10 +3,14 @@
 #include <CLI/CLI.hpp>
 
 #include <algorithm>
+#include <charconv>
+#include <cstdint>
 #include <exception>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "cmd/commands/collect.h"
@@ -26,16 +30,46 @@ struct Verb {
   int exit_code_on_trouble = kTrouble;
 };
 
-// CLI11 would wrap a negative number around.
-const CLI::Validator& whole_number() {
-  static const CLI::Validator validator(
-      [](const std::string& text) -> std::string {
-        const bool digits = !text.empty() && text.size() < 20 &&
-                            text.find_first_not_of("0123456789") == std::string::npos;
-        return digits ? "" : "'" + text + "' is not a whole number from 0 up";
-      },
-      "");
-  return validator;
+// Moves the decimal number that starts `text` out of it. CLI11 would read 010 as octal, and wrap a
+// negative number around.
+std::optional<uint64_t> take_number(std::string_view& text) {
+  uint64_t number = 0;
+  const auto [end, failure] = std::from_chars(text.begin(), text.end(), number);
+  if (failure != std::errc()) return std::nullopt;
+  text = {end, text.end()};
+  return number;
+}
+
+// This and the next rewrite an option's text as plain digits, or return what is wrong with it.
+std::string read_whole_number(std::string& text) {
+  std::string_view rest = text;
+  const std::optional<uint64_t> number = take_number(rest);
+  if (!number || !rest.empty() || *number > INT64_MAX) {
+    return "'" + text + "' is not a whole number from 0 to 2^63 - 1";
+  }
+  text = std::to_string(*number);
+  return "";
+}
+
+std::string read_size(std::string& text) {
+  // Less leaves no room for a launch, and is most likely a size that lacks its unit.
+  constexpr uint64_t kSmallest = uint64_t{1} << 10;
+  constexpr uint64_t kLargest = uint64_t{1} << 50;
+  constexpr std::string_view kUnits = "kmgt";
+  const std::string lower = CLI::detail::to_lower(text);
+  std::string_view rest = lower;
+  const uint64_t number = take_number(rest).value_or(0);
+  if (rest.starts_with(' ')) rest.remove_prefix(1);
+  size_t shift = 0;
+  if (const size_t unit = kUnits.find_first_of(rest.substr(0, 1)); unit != std::string_view::npos) {
+    shift = 10 * (unit + 1);
+    rest.remove_prefix(rest.substr(1).starts_with('i') ? 2 : 1);
+  }
+  if ((!rest.empty() && rest != "b") || number > kLargest >> shift || number << shift < kSmallest) {
+    return "'" + text + "' is not a size from 1K to 1024T: give a whole number, as in 500M or 2G";
+  }
+  text = std::to_string(number << shift);
+  return "";
 }
 
 Verb add_run(CLI::App& app, const std::vector<std::string>& program) {
@@ -52,12 +86,12 @@ Verb add_run(CLI::App& app, const std::vector<std::string>& program) {
       ->type_name("REGEX");
   parser->add_option("--launch-skip", options.launch_skip, "Leave out the first N that match")
       ->type_name("N")
-      ->check(whole_number());
+      ->transform(CLI::Validator(read_whole_number, ""));
   parser->add_option("--launch-count", options.launch_count, "Record at most N launches")
       ->type_name("N")
-      ->check(whole_number());
+      ->transform(CLI::Validator(read_whole_number, ""));
   parser->add_option("--max-size", options.max_size, "Stop recording at this size, as in 500M")
-      ->transform(CLI::AsSizeValue(false).description(""))
+      ->transform(CLI::Validator(read_size, ""))
       ->type_name("SIZE");
   parser->add_option("--cupti", options.cupti, "When to use CUPTI")
       ->check(CLI::IsMember({"auto", "on", "off"}))
@@ -68,6 +102,8 @@ Verb add_run(CLI::App& app, const std::vector<std::string>& program) {
   parser->add_flag_callback("-q,--quiet", log::be_quiet, "Print only warnings and errors");
   const auto call = [arguments, &program] {
     arguments->command = program;
+    // It matches every kernel, so the run must not pass for a filtered one.
+    if (arguments->options.kernel == "") arguments->options.kernel.reset();
     return run_command(*arguments);
   };
   return {parser, call, kRunFailed};
@@ -95,7 +131,7 @@ Verb add_show(CLI::App& app) {
       ->type_name("REGEX");
   parser->add_option("--launch", arguments->launch, "Show this launch with all its values")
       ->type_name("N")
-      ->check(whole_number());
+      ->transform(CLI::Validator(read_whole_number, ""));
   parser->add_flag("--json", arguments->json, "Print one JSON object for each launch");
   return {parser, [arguments] { return show_command(*arguments); }};
 }

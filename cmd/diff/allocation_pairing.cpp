@@ -1,6 +1,5 @@
 #include "cmd/diff/allocation_pairing.h"
 
-#include <algorithm>
 #include <map>
 
 #include "cmd/types/signature.h"
@@ -10,15 +9,6 @@ namespace {
 
 using run::Id;
 using run_file::kNoId;
-
-// Variables appear when their module loads, which is lazy, so their order says nothing.
-std::vector<Id> without_variables(const run_file::Run& run, std::span<const Id> ids) {
-  std::vector<Id> kept;
-  for (const Id id : ids) {
-    if (run.allocations[id].kind != AllocationKind::symbol) kept.push_back(id);
-  }
-  return kept;
-}
 
 // A name that several have maps to kNoId.
 std::map<std::string, Id> variables_by_name(const run_file::Run& run, std::span<const Id> ids) {
@@ -46,7 +36,7 @@ AllocationPairing::AllocationPairing(const run_file::Run& a, const run_file::Run
       fixed_in_a_(a.allocations.size()),
       first_uses_(a.allocations.size()) {}
 
-void AllocationPairing::fix_pair(Id a, Id b) {
+void AllocationPairing::fix(Id a, Id b) {
   in_b_[a] = b;
   in_a_[b] = a;
   fixed_in_a_[a] = true;
@@ -56,24 +46,7 @@ void AllocationPairing::fix_variables(std::span<const Id> a, std::span<const Id>
   const std::map<std::string, Id> others = variables_by_name(b_, b);
   for (const auto& [name, id] : variables_by_name(a_, a)) {
     const auto other = others.find(name);
-    if (id != kNoId && other != others.end() && other->second != kNoId) fix_pair(id, other->second);
-  }
-}
-
-void AllocationPairing::fix(std::span<const Id> a, std::span<const Id> b) {
-  fix_variables(a, b);
-  const std::vector<Id> made_in_a = without_variables(a_, a);
-  const std::vector<Id> made_in_b = without_variables(b_, b);
-  const bool same_sequence = std::equal(
-      made_in_a.begin(), made_in_a.end(), made_in_b.begin(), made_in_b.end(), [&](Id i, Id j) {
-        const run::Allocation& x = a_.allocations[i];
-        const run::Allocation& y = b_.allocations[j];
-        return x.kind == y.kind && x.size == y.size &&
-               x.thread == a_.allocations[made_in_a.front()].thread &&
-               y.thread == b_.allocations[made_in_b.front()].thread;
-      });
-  for (size_t i = 0; same_sequence && i < made_in_a.size(); ++i) {
-    fix_pair(made_in_a[i], made_in_b[i]);
+    if (id != kNoId && other != others.end() && other->second != kNoId) fix(id, other->second);
   }
 }
 

@@ -14,9 +14,10 @@ class AllocationPairing {
  public:
   AllocationPairing(const run_file::Run& a, const run_file::Run& b);
 
-  // Given the allocations of two matching processes, pairs for good the variables of the same name,
-  // and the rest in order if each process made the same ones from a single thread.
-  void fix(std::span<const run::Id> a, std::span<const run::Id> b);
+  // Pairs two for good.
+  void fix(run::Id a, run::Id b);
+  // Given the allocations of two matching processes, does so for the variables of the same name.
+  void fix_variables(std::span<const run::Id> a, std::span<const run::Id> b);
   bool is_fixed_in_a(run::Id a) const { return fixed_in_a_[a]; }
   bool is_fixed_in_b(run::Id b) const {
     return in_a_[b] != run_file::kNoId && fixed_in_a_[in_a_[b]];
@@ -25,10 +26,12 @@ class AllocationPairing {
   // kNoId for one with no partner yet.
   run::Id partner_in_b(run::Id a) const { return in_b_[a]; }
   run::Id partner_in_a(run::Id b) const { return in_a_[b]; }
+  run::Id if_paired(run::Id a) const { return in_b_[a] == run_file::kNoId ? run_file::kNoId : a; }
 
   // Pairs two that have no partner yet. Returns whether they are partners now.
   bool link(run::Id a, run::Id b);
-  size_t link_count() const { return links_.size(); }
+  // A's side of each link, in order.
+  std::span<const run::Id> links() const { return links_; }
   // Undoes all but the first `count` links.
   void unlink_after(size_t count);
 
@@ -45,8 +48,6 @@ class AllocationPairing {
     uint32_t count = 0;
   };
 
-  void fix_pair(run::Id a, run::Id b);
-  void fix_variables(std::span<const run::Id> a, std::span<const run::Id> b);
   uint32_t& uses_ahead(run::Id a, run::Id b);
 
   const run_file::Run& a_;

@@ -34,9 +34,32 @@ Difference first_of_group(const Side& a, const Side& b, Step step, const Mismatc
   return difference;
 }
 
+// Such a pair is a buffer that changed, or two that changed places, and nothing tells which.
+void note_unlike_buffers(const run_file::Run& a, const run_file::Run& b,
+                         const AllocationPairing& pairing, Comparison& result) {
+  const auto shape = [](const run::Allocation& allocation) {
+    return fmt::format("{}, {}", name_of(allocation.kind), count_of(allocation.size, "byte"));
+  };
+  uint64_t count = 0;
+  std::string first;
+  for (const run::Allocation& x : a.allocations) {
+    if (pairing.is_fixed_in_a(x.id) || pairing.partner_in_b(x.id) == kNoId) continue;
+    const run::Allocation& y = b.allocations[pairing.partner_in_b(x.id)];
+    if ((x.kind == y.kind && x.size == y.size) || count++ > 0) continue;
+    first = fmt::format("allocation {} of A ({}) is allocation {} of B ({})", x.id, shape(x), y.id,
+                        shape(y));
+  }
+  if (count == 0) return;
+  result.notes.push_back(fmt::format(
+      "{} in kind or size{} {}",
+      count_of(count, "buffer paired at first use differs", "buffers paired at first use differ"),
+      count == 1 ? ":" : "; the first:", first));
+}
+
 KernelPairs compare_launches(const Side& a, const Side& b, Comparison& result) {
   AllocationPairing pairing(a.run(), b.run());
-  const std::vector<Step> steps = find_counterparts(a, b, pairing);
+  const Counterparts counterparts = find_counterparts(a, b, pairing);
+  const std::vector<Step>& steps = counterparts.steps;
   for (const Step step : steps) {
     for_each_pointer_pair(a, b, step, [&](Id x, Id y) { pairing.expect_use(x, y); });
   }
@@ -72,6 +95,12 @@ KernelPairs compare_launches(const Side& a, const Side& b, Comparison& result) {
     result.notes.push_back(fmt::format("not compared: {} after the other recording stopped",
                                        count_of(beyond, "launch", "launches")));
   }
+  if (counterparts.unordered > 0) {
+    result.notes.push_back(
+        fmt::format("not compared: the order of {}, which threads shared out differently",
+                    count_of(counterparts.unordered, "launch", "launches")));
+  }
+  note_unlike_buffers(a.run(), b.run(), pairing, result);
   return kernels;
 }
 
@@ -125,6 +154,15 @@ void add_notes(const run_file::Run& a, const run_file::Run& b, Comparison& resul
     result.notes.push_back(
         fmt::format("both runs were recorded with the filter {}, out of {} and {} launches", filter,
                     grouped(a.end.launches_seen), grouped(b.end.launches_seen)));
+  }
+  // A window may have caught a single thread, so those that only allocated or copied count too.
+  const run::Options& options = a.header.options;
+  const bool launches_differ = !result.differences.empty() && !result.differences[0].kernel.empty();
+  if (launches_differ && (options.launch_skip > 0 || options.launch_count) &&
+      (a.threads.size() > 1 || b.threads.size() > 1)) {
+    result.notes.emplace_back(
+        "several threads or processes used CUDA, so the filter may have caught other launches in "
+        "each run; record without --launch-skip and --launch-count to be sure");
   }
   if (result.totals.addresses_not_compared > 0) {
     result.notes.push_back(

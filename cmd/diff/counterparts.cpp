@@ -5,7 +5,9 @@
 #include <numeric>
 #include <unordered_map>
 
+#include "cmd/diff/allocation_order.h"
 #include "cmd/diff/lane_matching.h"
+#include "cmd/diff/work_queue.h"
 
 namespace cudatap::diff {
 namespace {
@@ -17,7 +19,7 @@ using run_file::rank_of;
 template <class Owner>
 std::vector<Lane> split(const Side& side, const Lane& lane, Owner owner_of) {
   std::vector<Lane> parts;
-  std::unordered_map<Id, size_t> index;
+  std::unordered_map<uint64_t, size_t> index;
   for (const uint32_t i : lane) {
     const auto [entry, is_new] =
         index.try_emplace(std::invoke(owner_of, side.launch(i)), parts.size());
@@ -30,6 +32,35 @@ std::vector<Lane> processes_of(const Side& side) {
   Lane all(side.run().launches.size());
   std::iota(all.begin(), all.end(), 0);
   return split(side, all, [&](const Launch& launch) { return side.run().process_of(launch); });
+}
+
+// Each thread's launches on each stream.
+std::vector<Lane> strands_of(const Side& side, const Lane& lane) {
+  return split(side, lane,
+               [](const Launch& launch) { return uint64_t{launch.stream} << 32 | launch.thread; });
+}
+
+bool is_per_thread(const Side& side, const Launch& launch) {
+  return side.run().streams[launch.stream].kind == StreamKind::per_thread;
+}
+
+// The streams, with the per-thread streams of each context as one.
+std::vector<Lane> queues_of(const Side& side, const Lane& lane) {
+  return split(side, lane, [&](const Launch& launch) -> uint64_t {
+    if (!is_per_thread(side, launch)) return launch.stream;
+    return uint64_t{1} << 32 | side.run().streams[launch.stream].context;
+  });
+}
+
+bool has_several_threads(const Side& side, const Lane& lane) {
+  return std::any_of(lane.begin(), lane.end(), [&](uint32_t i) {
+    return side.launch(i).thread != side.launch(lane.front()).thread;
+  });
+}
+
+bool any_has_several_threads(const Side& side, const std::vector<Lane>& lanes) {
+  return std::any_of(lanes.begin(), lanes.end(),
+                     [&](const Lane& lane) { return has_several_threads(side, lane); });
 }
 
 const run::Process& process_of(const Side& side, const Lane& lane) {
@@ -59,7 +90,7 @@ class Search {
         allocations_a_(allocations_by_process(a.run())),
         allocations_b_(allocations_by_process(b.run())) {}
 
-  std::vector<Step> run() && {
+  Counterparts run() && {
     steps_.reserve(std::max(a_.run().launches.size(), b_.run().launches.size()));
     match_processes();
     // The links were made lane by lane. The comparison makes its own, in the order of the run.
@@ -73,7 +104,7 @@ class Search {
     if (!std::is_sorted(steps_.begin(), steps_.end(), earlier)) {
       std::stable_sort(steps_.begin(), steps_.end(), earlier);
     }
-    return std::move(steps_);
+    return {std::move(steps_), unordered_};
   }
 
  private:
@@ -112,26 +143,94 @@ class Search {
     }
   }
 
+  // Tries further readings while launches seem to differ, and keeps the first of the best.
   void add_process(const Lane& a, const Lane& b) {
-    pairing_.fix(allocations_a_[process_of(a_, a).id], allocations_b_[process_of(b_, b).id]);
-    std::vector<Lane> streams_a = split(a_, a, &Launch::stream);
-    std::vector<Lane> streams_b = split(b_, b, &Launch::stream);
-    match_lanes(a_, b_, streams_a, streams_b, pairing_,
-                [this](const Lane& x, const Lane& y) { add_stream(x, y); });
-    add_unmatched(streams_a, streams_b);
+    const std::vector<Id>& allocations_a = allocations_a_[process_of(a_, a).id];
+    const std::vector<Id>& allocations_b = allocations_b_[process_of(b_, b).id];
+    pairing_.fix_variables(allocations_a, allocations_b);
+    fix_by_order({a_, allocations_a, a}, {b_, allocations_b, b}, pairing_);
+    const size_t first = steps_.size();
+    const size_t link_count = pairing_.links().size();
+    size_t fewest = add_streams(a, b);
+    if (fewest == 0 || !has_several_threads(a_, a) || !has_several_threads(b_, b)) return;
+    const auto attempt = [&](size_t (Search::*reading)(const Lane&, const Lane&)) {
+      const size_t end = steps_.size();
+      const uint64_t unordered = unordered_;
+      pairing_.unlink_after(link_count);
+      const size_t differences = (this->*reading)(a, b);
+      if (differences < fewest) {
+        steps_.erase(steps_.begin() + static_cast<ptrdiff_t>(first),
+                     steps_.begin() + static_cast<ptrdiff_t>(end));
+        fewest = differences;
+      } else {
+        steps_.resize(end);
+        unordered_ = unordered;
+      }
+    };
+    if (pairing_.links().size() > link_count &&
+        any_has_several_threads(a_, split(a_, a, &Launch::stream))) {
+      attempt(&Search::add_streams_after_strands);
+    }
+    if (fewest > 0 && any_has_several_threads(a_, queues_of(a_, a)) &&
+        any_has_several_threads(b_, queues_of(b_, b))) {
+      attempt(&Search::add_work_queues);
+    }
+  }
+
+  // This and the functions below return how many of the steps that they add seem to differ.
+  size_t add_matching(std::vector<Lane> a, std::vector<Lane> b,
+                      size_t (Search::*add)(const Lane&, const Lane&)) {
+    size_t differences = 0;
+    match_lanes(a_, b_, a, b, pairing_,
+                [&](const Lane& x, const Lane& y) { differences += (this->*add)(x, y); });
+    return differences + add_unmatched(a, b);
+  }
+
+  size_t add_streams(const Lane& a, const Lane& b) {
+    return add_matching(split(a_, a, &Launch::stream), split(b_, b, &Launch::stream),
+                        &Search::add_stream);
+  }
+
+  // Threads that do the same on a shared stream may be told apart only by their work on others. So
+  // pair the buffers first, with the whole process in view.
+  size_t add_streams_after_strands(const Lane& a, const Lane& b) {
+    const size_t step_count = steps_.size();
+    add_matching(strands_of(a_, a), strands_of(b_, b), &Search::add_lane);
+    steps_.resize(step_count);
+    return add_streams(a, b);
+  }
+
+  size_t add_work_queues(const Lane& a, const Lane& b) {
+    link_by_tasks(a_, b_, strands_of(a_, a), strands_of(b_, b), pairing_);
+    return add_matching(queues_of(a_, a), queues_of(b_, b), &Search::add_work_queue);
+  }
+
+  size_t add_work_queue(const Lane& a, const Lane& b) {
+    std::vector<Lane> threads_a = split(a_, a, &Launch::thread);
+    std::vector<Lane> threads_b = split(b_, b, &Launch::thread);
+    if (threads_a.size() == 1 || threads_b.size() == 1) {
+      const bool are_streams =
+          !is_per_thread(a_, a_.launch(a.front())) && !is_per_thread(b_, b_.launch(b.front()));
+      return are_streams ? add_stream(a, b) : add_threads(threads_a, threads_b);
+    }
+    const WorkQueue queue =
+        read_work_queue(a_, b_, std::move(threads_a), std::move(threads_b), pairing_);
+    unordered_ += queue.pairs.size();
+    const size_t first = steps_.size();
+    steps_.insert(steps_.end(), queue.pairs.begin(), queue.pairs.end());
+    size_t differences = link_steps_from(first);
+    differences += add_threads(queue.steady_a, queue.steady_b);
+    return differences + add_lane(queue.rest_a, queue.rest_b);
   }
 
   // Threads that share a stream may race, and then only each one's order holds. Or they may take
   // turns, as in a pool, and then only the stream's does. The reading with fewer differences wins.
-  void add_stream(const Lane& a, const Lane& b) {
+  size_t add_stream(const Lane& a, const Lane& b) {
     const std::vector<Lane> threads_a = split(a_, a, &Launch::thread);
     const std::vector<Lane> threads_b = split(b_, b, &Launch::thread);
-    if (threads_a.size() == 1 && threads_b.size() == 1) {
-      add_lane(a, b);
-      return;
-    }
+    if (threads_a.size() == 1 && threads_b.size() == 1) return add_lane(a, b);
     const size_t step_count = steps_.size();
-    const size_t link_count = pairing_.link_count();
+    const size_t link_count = pairing_.links().size();
     const auto attempt = [&](bool by_thread) {
       steps_.resize(step_count);
       pairing_.unlink_after(link_count);
@@ -139,21 +238,23 @@ class Search {
     };
     const bool by_thread = !aligner_.have_same_content(a, b);
     const size_t differences = attempt(by_thread);
-    if (differences > 0 && attempt(!by_thread) > differences) attempt(by_thread);
+    if (differences == 0) return 0;
+    const size_t otherwise = attempt(!by_thread);
+    return otherwise > differences ? attempt(by_thread) : otherwise;
   }
 
-  // This and the next two return how many of the steps that they add seem to differ.
-  size_t add_threads(std::vector<Lane> a, std::vector<Lane> b) {
-    size_t differences = 0;
-    match_lanes(a_, b_, a, b, pairing_,
-                [&](const Lane& x, const Lane& y) { differences += add_lane(x, y); });
-    return differences + add_unmatched(a, b);
+  size_t add_threads(const std::vector<Lane>& a, const std::vector<Lane>& b) {
+    return add_matching(a, b, &Search::add_lane);
   }
 
   size_t add_lane(const Lane& a, const Lane& b) {
-    size_t differences = 0;
     const size_t first = steps_.size();
     aligner_.align(a, b, steps_);
+    return link_steps_from(first);
+  }
+
+  size_t link_steps_from(size_t first) {
+    size_t differences = 0;
     for (const Step step : std::span(steps_).subspan(first)) {
       bool same = step.is_pair() && a_.content_key(step.a) == b_.content_key(step.b);
       for_each_pointer_pair(a_, b_, step, [&](Id x, Id y) { same = pairing_.link(x, y) && same; });
@@ -180,11 +281,12 @@ class Search {
   std::vector<std::vector<Id>> allocations_a_;
   std::vector<std::vector<Id>> allocations_b_;
   std::vector<Step> steps_;
+  uint64_t unordered_ = 0;
 };
 
 }  // namespace
 
-std::vector<Step> find_counterparts(const Side& a, const Side& b, AllocationPairing& pairing) {
+Counterparts find_counterparts(const Side& a, const Side& b, AllocationPairing& pairing) {
   return Search(a, b, pairing).run();
 }
 

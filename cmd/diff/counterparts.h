@@ -1,5 +1,5 @@
 // Finds each launch's counterpart in the other run: matches processes, then their streams, then
-// where need be a stream's threads, and aligns what matches.
+// where need be a stream's threads or tasks, and aligns what matches.
 #pragma once
 
 #include <vector>
@@ -10,7 +10,14 @@
 
 namespace cudatap::diff {
 
-// The steps come in the order of their lowest launch number. `pairing` gains the fixed pairs.
-std::vector<Step> find_counterparts(const Side& a, const Side& b, AllocationPairing& pairing);
+struct Counterparts {
+  // In the order of their lowest launch number.
+  std::vector<Step> steps;
+  // How many of them were paired as the tasks of a work queue, whatever their order.
+  uint64_t unordered = 0;
+};
+
+// `pairing` gains the fixed pairs.
+Counterparts find_counterparts(const Side& a, const Side& b, AllocationPairing& pairing);
 
 }  // namespace cudatap::diff

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "cmd/diff/configuration.h"
+#include "cmd/wording/counts.h"
 
 namespace cudatap::diff {
 namespace {
@@ -41,17 +42,38 @@ std::string variable_name(const Half& half) {
                      whole ? "" : fmt::format("+{:#x}", piece.at));
 }
 
+// Empty unless the piece is an address just outside an allocation.
+std::string stray_address(const Half& half, types::Piece piece) {
+  const types::Variable& variable = half.variable();
+  if (piece.size != run_file::kAddressSize || !variable.may_point_at(piece.at) ||
+      variable.pointer_at(half.bank(), piece.at) != nullptr) {
+    return "";
+  }
+  const std::optional<Neighbour> neighbour =
+      half.side.neighbours().close_to(half.launch, half.bank().word_at(variable.offset + piece.at));
+  if (!neighbour || neighbour->gap == 0) return "";
+  return fmt::format("{} {} allocation {}", count_of(neighbour->gap, "byte"),
+                     neighbour->distance < 0 ? "before" : "past the end of", neighbour->allocation);
+}
+
+std::string piece_value(const Half& half, types::Piece piece) {
+  const std::string stray = stray_address(half, piece);
+  return stray.empty() ? types::format_piece(half.run(), half.variable(), half.bank(), piece)
+                       : stray;
+}
+
 std::string variable_value(const Half& half, bool sizes_differ) {
   const types::Variable& variable = half.variable();
-  types::Piece piece = half.mismatch.piece;
-  if (half.mismatch.cause == Cause::shape) {
-    if (half.is_argument() && half.details().is_unreadable(half.index)) return "unreadable";
-    if (sizes_differ || variable.size == 0 || variable.size > run_file::kAddressSize) {
-      return fmt::format("{} bytes", variable.size);
-    }
-    piece = {0, variable.size};
+  if (half.mismatch.cause != Cause::shape) return piece_value(half, half.mismatch.piece);
+  if (half.is_argument() && half.details().is_unreadable(half.index)) return "unreadable";
+  if (sizes_differ || variable.size == 0 || variable.size > run_file::kAddressSize) {
+    return fmt::format("{} bytes", variable.size);
   }
-  return types::format_piece(half.run(), variable, half.bank(), piece);
+  std::string words;
+  for (const types::Piece piece : types::pieces_of(variable, half.bank())) {
+    words += (words.empty() ? "" : ", ") + piece_value(half, piece);
+  }
+  return words;
 }
 
 std::pair<std::string, std::string> name_and_value(const Half& half, bool sizes_differ) {

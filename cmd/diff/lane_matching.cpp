@@ -1,17 +1,17 @@
 #include "cmd/diff/lane_matching.h"
 
 #include <algorithm>
-#include <list>
-#include <map>
+#include <numeric>
 #include <unordered_map>
 
 #include "cmd/diff/mix.h"
+#include "cmd/diff/twins.h"
 
 namespace cudatap::diff {
 namespace {
 
 // These keep matching linear for a program that makes a stream for every launch.
-constexpr size_t kTwinsTried = 1024;
+constexpr size_t kPairsTried = 32 << 10;
 constexpr size_t kNeighboursTried = 32;
 constexpr size_t kLaunchesSampled = 256;
 
@@ -20,28 +20,6 @@ uint64_t content_of(const Side& side, const Lane& lane) {
   uint64_t sum = 0;
   for (const uint32_t i : lane) sum += side.content_key(i);
   return sum;
-}
-
-// What tells apart lanes of the same content.
-struct Habits {
-  size_t lane = 0;
-  uint64_t order = 0;
-  // Which launches share buffers.
-  uint64_t sharing = 0;
-  // For each allocation, a key of its uses.
-  std::map<Id, uint64_t> uses;
-};
-
-Habits habits_of(const Side& side, const std::vector<Lane>& lanes, size_t lane) {
-  Habits habits{.lane = lane};
-  for (const uint32_t i : lanes[lane]) {
-    habits.order = mix(habits.order, side.content_key(i));
-    for (const run_file::Pointer& pointer : side.launch(i).params().pointers) {
-      habits.uses[pointer.allocation] += mix(side.content_key(i), pointer.at);
-    }
-  }
-  for (const auto& entry : habits.uses) habits.sharing += mix(0, entry.second);
-  return habits;
 }
 
 // Sorted keys of the launches at the start of a lane, of their parts, and of those of their buffers
@@ -64,6 +42,12 @@ std::vector<uint64_t> features_of(const Side& side, const Lane& lane,
   return features;
 }
 
+std::vector<size_t> indices_of(const std::vector<Lane>& lanes) {
+  std::vector<size_t> indices(lanes.size());
+  std::iota(indices.begin(), indices.end(), 0);
+  return indices;
+}
+
 class Matcher {
  public:
   Matcher(const Side& side_a, const Side& side_b, std::vector<Lane>& a, std::vector<Lane>& b,
@@ -72,9 +56,13 @@ class Matcher {
 
   void match_all() {
     if (a_.size() > 1 || b_.size() > 1) {
-      match_equal();
-      drop_matched();
-      match_similar();
+      match_unique();
+      for (const Order order : {Order::counts, Order::ignored}) {
+        match_twins(side_a_, side_b_, a_, b_, pairing_, order,
+                    [this](size_t i, size_t j) { match(i, j); });
+        drop_matched();
+      }
+      match_similar(indices_of(a_), indices_of(b_));
       drop_matched();
     }
     for (size_t i = 0; i < std::min(a_.size(), b_.size()); ++i) match(i, i);
@@ -82,13 +70,6 @@ class Matcher {
   }
 
  private:
-  // Lanes of the same content, in each run.
-  struct Twins {
-    std::vector<size_t> a;
-    std::vector<size_t> b;
-  };
-  static constexpr int kFullAgreement = 7;
-
   void match(size_t i, size_t j) {
     on_match_(a_[i], b_[j]);
     a_[i] = Lane();
@@ -100,75 +81,37 @@ class Matcher {
     std::erase(b_, Lane());
   }
 
-  void match_equal() {
-    std::vector<Twins> sets;
-    std::unordered_map<uint64_t, size_t> by_content;
-    for (size_t i = 0; i < a_.size(); ++i) {
-      const auto [entry, is_new] = by_content.try_emplace(content_of(side_a_, a_[i]), sets.size());
-      (is_new ? sets.emplace_back() : sets[entry->second]).a.push_back(i);
-    }
-    for (size_t j = 0; j < b_.size(); ++j) {
-      const auto entry = by_content.find(content_of(side_b_, b_[j]));
-      if (entry != by_content.end()) sets[entry->second].b.push_back(j);
-    }
-    const auto is_sure = [](const Twins& twins) {
-      return twins.a.size() == 1 && twins.b.size() == 1;
+  // Matches the lanes that have no twin, since the buffers that they pair tell the twins apart.
+  void match_unique() {
+    // Lanes of the same content, in each run.
+    struct Alike {
+      std::vector<size_t> a;
+      std::vector<size_t> b;
     };
-    for (const Twins& twins : sets) {
-      if (is_sure(twins)) match(twins.a[0], twins.b[0]);
-    }
-    for (const Twins& twins : sets) {
-      if (!is_sure(twins) && !twins.b.empty()) match_twins(twins);
-    }
-  }
-
-  bool buffers_agree(const Habits& a, const Habits& b) const {
-    size_t paired = 0;
-    for (const auto& [allocation, uses] : a.uses) {
-      const Id partner = pairing_.partner_in_b(allocation);
-      if (partner == kNoId) continue;
-      const auto other = b.uses.find(partner);
-      if (other == b.uses.end() || other->second != uses) return false;
-      ++paired;
-    }
-    for (const auto& entry : b.uses) {
-      if (pairing_.partner_in_a(entry.first) != kNoId) --paired;
-    }
-    return paired == 0;
-  }
-
-  int agreement(const Habits& a, const Habits& b) const {
-    return (buffers_agree(a, b) ? 4 : 0) + (a.sharing == b.sharing ? 2 : 0) +
-           (a.order == b.order ? 1 : 0);
-  }
-
-  void match_twins(const Twins& twins) {
-    std::list<Habits> ours;
-    std::list<Habits> others;
-    for (const size_t i : twins.a) ours.push_back(habits_of(side_a_, a_, i));
-    for (const size_t j : twins.b) others.push_back(habits_of(side_b_, b_, j));
-    // A lane with no perfect partner must not take another's.
-    for (const int least : {kFullAgreement, kFullAgreement - 1, 0}) {
-      for (auto own = ours.begin(); own != ours.end();) {
-        auto best = others.end();
-        int most = least - 1;
-        auto other = others.begin();
-        for (size_t tried = 0;
-             other != others.end() && tried < kTwinsTried && most < kFullAgreement;
-             ++tried, ++other) {
-          const int found = agreement(*own, *other);
-          if (found > most) best = other;
-          most = std::max(most, found);
-        }
-        if (best == others.end()) {
-          ++own;
-          continue;
-        }
-        match(own->lane, best->lane);
-        others.erase(best);
-        own = ours.erase(own);
+    std::vector<Alike> sets;
+    std::unordered_map<uint64_t, size_t> by_content;
+    const auto set_of = [&](const Side& side, const Lane& lane) -> Alike& {
+      const auto [entry, is_new] = by_content.try_emplace(content_of(side, lane), sets.size());
+      return is_new ? sets.emplace_back() : sets[entry->second];
+    };
+    for (size_t i = 0; i < a_.size(); ++i) set_of(side_a_, a_[i]).a.push_back(i);
+    for (size_t j = 0; j < b_.size(); ++j) set_of(side_b_, b_[j]).b.push_back(j);
+    std::vector<size_t> changed_a;
+    std::vector<size_t> changed_b;
+    bool a_twin_changed = false;
+    for (const Alike& set : sets) {
+      if (set.a.size() == 1 && set.b.size() == 1) {
+        match(set.a[0], set.b[0]);
+      } else if (set.a.empty() || set.b.empty()) {
+        changed_a.insert(changed_a.end(), set.a.begin(), set.a.end());
+        changed_b.insert(changed_b.end(), set.b.begin(), set.b.end());
+      } else if (set.a.size() != set.b.size()) {
+        a_twin_changed = true;
       }
     }
+    // Which twin changed shows only once the others are matched.
+    if (!a_twin_changed) match_similar(std::move(changed_a), std::move(changed_b));
+    drop_matched();
   }
 
   // The share of features in common. What a lane lacks because it was cut short does not count.
@@ -185,12 +128,15 @@ class Matcher {
     return static_cast<double>(common) / static_cast<double>(all);
   }
 
-  void match_similar() {
-    if (a_.empty() || b_.empty()) return;
+  void match_similar(std::vector<size_t> a, std::vector<size_t> b) {
+    if (a.empty() || b.empty()) return;
+    std::sort(a.begin(), a.end());
+    std::sort(b.begin(), b.end());
     std::vector<std::vector<uint64_t>> others;
-    for (const Lane& lane : b_) {
+    others.reserve(b.size());
+    for (const size_t j : b) {
       others.push_back(
-          features_of(side_b_, lane, [this](Id id) { return pairing_.partner_in_a(id); }));
+          features_of(side_b_, b_[j], [this](Id id) { return pairing_.partner_in_a(id); }));
     }
     struct Candidate {
       float similarity;
@@ -198,17 +144,17 @@ class Matcher {
       uint32_t b;
     };
     std::vector<Candidate> candidates;
-    const size_t reach =
-        a_.size() * b_.size() <= kTwinsTried * kNeighboursTried ? b_.size() : kNeighboursTried / 2;
-    for (uint32_t i = 0; i < a_.size(); ++i) {
-      const std::vector<uint64_t> features = features_of(side_a_, a_[i], [this](Id id) {
-        return pairing_.partner_in_b(id) == kNoId ? kNoId : id;
-      });
-      const size_t middle = i * b_.size() / a_.size();
-      for (size_t j = middle - std::min(middle, reach); j < std::min(b_.size(), middle + reach);
+    const size_t reach = a.size() * b.size() <= kPairsTried ? b.size() : kNeighboursTried / 2;
+    for (size_t i = 0; i < a.size(); ++i) {
+      const std::vector<uint64_t> features =
+          features_of(side_a_, a_[a[i]], [this](Id id) { return pairing_.if_paired(id); });
+      const size_t middle = i * b.size() / a.size();
+      for (size_t j = middle - std::min(middle, reach); j < std::min(b.size(), middle + reach);
            ++j) {
         const auto found = static_cast<float>(similarity(features, others[j]));
-        if (found > 0) candidates.push_back({found, i, static_cast<uint32_t>(j)});
+        if (found > 0) {
+          candidates.push_back({found, static_cast<uint32_t>(a[i]), static_cast<uint32_t>(b[j])});
+        }
       }
     }
     std::stable_sort(

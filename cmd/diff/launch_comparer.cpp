@@ -33,6 +33,7 @@ const Findings& LaunchComparer::compare(Step step) {
     findings_.mismatches.add({Subject::kernel});
     return findings_;
   }
+  values_.start(a, b);
   compare_configuration(a, b);
   compare_arguments(a, b);
   compare_constants(a, b);

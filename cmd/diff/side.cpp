@@ -35,7 +35,7 @@ uint64_t attributes_key(const run_file::LaunchDetails& details) {
 
 }  // namespace
 
-Side::Side(const types::TypedRun& typed) : typed_(typed) {
+Side::Side(const types::TypedRun& typed) : typed_(typed), neighbours_(typed.run()) {
   for (const run::Gap& gap : run().end.gaps) {
     cut_short_ = cut_short_ || (gap.kind != "graph" && gap.kind != "missed");
   }
@@ -74,6 +74,18 @@ uint64_t Side::address_key(uint64_t address, const run_file::Pointer* pointer) c
   // The end of one allocation may be the start of the next, so both get one key.
   const uint64_t offset = run().offset_in(pointer->allocation, address);
   return mix(2, offset == run().allocations[pointer->allocation].size ? 0 : offset);
+}
+
+// For a word of the arguments that lies in no allocation. Empty where it is just a number.
+std::optional<uint64_t> Side::stray_key(const run_file::Launch& launch, uint64_t word,
+                                        bool is_address) const {
+  if (neighbours_.may_have_any(word)) {
+    if (const auto neighbour = neighbours_.close_to(launch, word)) {
+      return mix(2, static_cast<uint64_t>(neighbour->distance));
+    }
+  }
+  if (!is_address) return std::nullopt;
+  return is_near_null(word) ? mix(3, word) : address_key(word, nullptr);
 }
 
 uint64_t Side::constants_key(Id module, const run_file::Bank& bank) const {
@@ -117,9 +129,14 @@ Token Side::token(uint32_t index, std::span<const uint64_t> labels) const {
       uint64_t& part = parts[kFirstArgumentPart + (part_each ? i : place / part_size)];
       while (pointer != bank.pointers.end() && pointer->at < place) ++pointer;
       const bool points = pointer != bank.pointers.end() && pointer->at == place;
-      if ((points || argument.type.encoding == types::Encoding::pointer) &&
-          argument.may_point_at(at)) {
-        part = mix(part, address_key(bank.word_at(place), points ? &*pointer : nullptr));
+      std::optional<uint64_t> key;
+      if (argument.may_point_at(at)) {
+        const bool is_address = argument.type.encoding == types::Encoding::pointer;
+        key = points ? address_key(bank.word_at(place), &*pointer)
+                     : stray_key(subject, bank.word_at(place), is_address);
+      }
+      if (key) {
+        part = mix(part, *key);
         if (points && !labels.empty()) part = mix(part, labels[pointer->allocation]);
         at += kAddressSize;
         continue;

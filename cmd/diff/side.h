@@ -1,9 +1,11 @@
 // One of the two runs, with keys for its launches that leave out addresses, handles and times.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
+#include "cmd/diff/neighbours.h"
 #include "cmd/diff/token.h"
 #include "cmd/types/typed_run.h"
 
@@ -23,6 +25,7 @@ class Side {
   const types::TypedRun& typed() const { return typed_; }
   const run_file::Run& run() const { return typed_.run(); }
   const run_file::Launch& launch(uint32_t index) const { return run().launches[index]; }
+  const Neighbours& neighbours() const { return neighbours_; }
   // Its recording stopped before the program did.
   bool cut_short() const { return cut_short_; }
 
@@ -35,9 +38,12 @@ class Side {
  private:
   uint64_t configuration_key(const run_file::Launch& launch) const;
   uint64_t address_key(uint64_t address, const run_file::Pointer* pointer) const;
+  std::optional<uint64_t> stray_key(const run_file::Launch& launch, uint64_t word,
+                                    bool is_address) const;
   uint64_t constants_key(Id module, const run_file::Bank& bank) const;
 
   const types::TypedRun& typed_;
+  Neighbours neighbours_;
   bool cut_short_ = false;
   std::vector<uint64_t> kernel_keys_;
   std::vector<uint64_t> attribute_keys_;

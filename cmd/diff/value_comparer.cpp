@@ -20,6 +20,11 @@ bool is_double_or_zero(const ValueComparer::Value& value, uint32_t at) {
           types::looks_like_double(value.variable.bytes_in(value.bank).subspan(at, kAddressSize)));
 }
 
+// A buffer that shrank from under an offset is a difference.
+bool lie_alike(const Neighbour& a, const Neighbour& b) {
+  return a.distance == b.distance && (a.gap == 0) == (b.gap == 0);
+}
+
 // Compares a stretch that has no addresses.
 void compare_bytes(const ValueComparer::Value& a, const ValueComparer::Value& b, uint32_t at,
                    uint32_t end, Mismatch place, Mismatches& mismatches) {
@@ -59,6 +64,47 @@ bool ValueComparer::point_alike(Address a, Address b) {
   return false;
 }
 
+// Whether the words lie equally far from two allocations that are partners, or may become so.
+bool ValueComparer::stray_alike(uint64_t a, uint64_t b) {
+  const std::vector<Neighbour> of_a = near_a_.around(*launch_a_, a);
+  if (of_a.empty()) return false;
+  const std::vector<Neighbour> of_b = near_b_.around(*launch_b_, b);
+  for (const Neighbour& x : of_a) {
+    for (const Neighbour& y : of_b) {
+      if (lie_alike(x, y) && pairing_.partner_in_b(x.allocation) == y.allocation) return true;
+    }
+  }
+  // Only the nearest make a new pair: evenly spaced buffers would excuse any wrong one.
+  for (const Neighbour& x : of_a) {
+    for (const Neighbour& y : of_b) {
+      const bool nearest = &x == &of_a.front() || &y == &of_b.front();
+      if (nearest && lie_alike(x, y) && pairing_.link(x.allocation, y.allocation)) return true;
+    }
+  }
+  return false;
+}
+
+// Whether one of two addresses in no allocation is more than some place in host memory.
+bool ValueComparer::is_telling(uint64_t a, uint64_t b) const {
+  return is_near_null(a) || is_near_null(b) || near_a_.close_to(*launch_a_, a) ||
+         near_b_.close_to(*launch_b_, b);
+}
+
+// Adds the untyped words that differ and lie beside an allocation in both runs.
+void ValueComparer::add_stray_places(const Value& a, const Value& b, uint32_t size) {
+  if (same_bytes(a.variable.bytes_in(a.bank), b.variable.bytes_in(b.bank), 0, size)) return;
+  const uint32_t first = (kAddressSize - a.variable.offset % kAddressSize) % kAddressSize;
+  for (uint32_t at = first; a.variable.may_point_at(at) && b.variable.may_point_at(at);
+       at += kAddressSize) {
+    const uint64_t x = a.bank.word_at(a.variable.offset + at);
+    const uint64_t y = b.bank.word_at(b.variable.offset + at);
+    if (x != y && near_a_.may_have_any(x) && a.variable.pointer_at(a.bank, at) == nullptr &&
+        !near_a_.around(*launch_a_, x).empty() && !near_b_.around(*launch_b_, y).empty()) {
+      address_places_.push_back(at);
+    }
+  }
+}
+
 void ValueComparer::compare(Address a, Address b, bool certain, Mismatch place,
                             Findings& findings) {
   if (a.pointer != nullptr && b.pointer != nullptr) {
@@ -79,12 +125,19 @@ void ValueComparer::compare(Address a, Address b, bool certain, Mismatch place,
       place.partner_in_a = pairing_.partner_in_a(y);
       if (pairing_.relink_if_better(x, y)) ++relinks_;
     }
-  } else if (certain && a.pointer == b.pointer && a.word != 0 && b.word != 0) {
-    ++findings.addresses_not_compared;
-    return;
   } else if (a.word == b.word && (!certain || a.word == 0)) {
     // Null in both, or a number that happens to lie in an allocation of one run.
     return;
+  } else if (stray_alike(a.word, b.word)) {
+    ++findings.pointers_matched;
+    return;
+  } else if (certain && a.pointer == b.pointer && a.word != 0 && b.word != 0) {
+    // A constant may start as the address of a function or a variable, which move with the code.
+    if (place.subject == Subject::constant || !is_telling(a.word, b.word)) {
+      ++findings.addresses_not_compared;
+      return;
+    }
+    if (a.word == b.word && is_near_null(a.word)) return;
   }
   findings.mismatches.add(place);
 }
@@ -110,6 +163,7 @@ void ValueComparer::compare(const Value& a, const Value& b, Mismatch place, Find
       }
       places.insert(places.end(), variable.address_offsets.begin(), variable.address_offsets.end());
     }
+    add_stray_places(a, b, size);
     std::sort(places.begin(), places.end());
   }
   uint32_t done = 0;

@@ -28,8 +28,17 @@ class ValueComparer {
   };
 
   ValueComparer(const Side& a, const Side& b, AllocationPairing& pairing)
-      : a_(a.run()), b_(b.run()), pairing_(pairing) {}
+      : a_(a.run()),
+        b_(b.run()),
+        near_a_(a.neighbours()),
+        near_b_(b.neighbours()),
+        pairing_(pairing) {}
 
+  // The launches whose values come next.
+  void start(const run_file::Launch& a, const run_file::Launch& b) {
+    launch_a_ = &a;
+    launch_b_ = &b;
+  }
   // `place` names the variable in the mismatches that these add.
   void compare(const Value& a, const Value& b, Mismatch place, Findings& findings);
   // `certain`: the words are addresses even if they point into no known allocation.
@@ -40,10 +49,17 @@ class ValueComparer {
 
  private:
   bool point_alike(Address a, Address b);
+  bool stray_alike(uint64_t a, uint64_t b);
+  bool is_telling(uint64_t a, uint64_t b) const;
+  void add_stray_places(const Value& a, const Value& b, uint32_t size);
 
   const run_file::Run& a_;
   const run_file::Run& b_;
+  const Neighbours& near_a_;
+  const Neighbours& near_b_;
   AllocationPairing& pairing_;
+  const run_file::Launch* launch_a_ = nullptr;
+  const run_file::Launch* launch_b_ = nullptr;
   uint64_t relinks_ = 0;
   std::vector<uint32_t> address_places_;
 };

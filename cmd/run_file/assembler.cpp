@@ -65,6 +65,7 @@ void Assembler::add(run::Process process) {
   const Id id = process.id;
   append(run_.processes, id, std::move(process), "process");
   spaces_.emplace_back();
+  next_launch_.push_back(0);
 }
 
 void Assembler::add(const run::Thread& thread) {
@@ -187,6 +188,7 @@ void Assembler::add(const run::Launch& launch) {
     stored.constants = constant_resolver_.resolve(run_, module, {*launch.constants, bytes}, space);
   }
   run_.launches.push_back(stored);
+  next_launch_[process] = std::max(next_launch_[process], stored.n + 1);
 }
 
 void Assembler::add(const run::GraphLaunch& launch) {
@@ -205,6 +207,7 @@ void Assembler::add(run::Allocation allocation) {
   }
   const Id id = allocation.id;
   append(run_.allocations, id, std::move(allocation), "allocation");
+  run_.first_launch_after.push_back(next_launch_[process]);
   spaces_[process].allocate(run_.allocations.back());
 }
 

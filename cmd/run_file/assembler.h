@@ -42,6 +42,7 @@ class Assembler {
   std::vector<Bytes> constants_;
   // By process.
   std::vector<AddressSpace> spaces_;
+  std::vector<uint64_t> next_launch_;
   ConstantResolver constant_resolver_;
   std::unordered_map<std::string, Id> details_by_content_;
   std::vector<Pointer> pointers_;

@@ -32,7 +32,8 @@ ConstantUse Run::constant_use(const Launch& launch) const {
   const ConstantUse use = kernels[launch.kernel].constants;
   const bool lost = !details[launch.details].constants_unknown.empty() ||
                     (use == ConstantUse::read && launch.constants == kNoId);
-  return lost ? ConstantUse::unknown : use;
+  if (lost) return ConstantUse::unknown;
+  return use == ConstantUse::unread && launch.constants != kNoId ? ConstantUse::read : use;
 }
 
 std::string Run::why_constants_unknown(const Launch& launch) const {

@@ -106,6 +106,8 @@ struct Run {
   std::vector<run::Module> modules;
   std::vector<run::Kernel> kernels;
   std::vector<run::Allocation> allocations;
+  // By allocation: the launches of its process from this number on came after it.
+  std::vector<uint64_t> first_launch_after;
   std::vector<Launch> launches;
   std::vector<LaunchDetails> details;
   std::vector<Bank> constant_banks;
@@ -121,7 +123,8 @@ struct Run {
   const run::Module& module_of(const Launch& launch) const {
     return modules[kernels[launch.kernel].module];
   }
-  // `unknown` also where the kernel may read constants and this launch's never arrived.
+  // `unknown` also where the kernel may read constants and this launch's never arrived. `read` also
+  // where its code cannot, but an argument points into them.
   ConstantUse constant_use(const Launch& launch) const;
   std::string why_constants_unknown(const Launch& launch) const;
 

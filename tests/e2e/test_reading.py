@@ -170,6 +170,18 @@ def test_show_json(cudatap, write):
         "pointers": [{"at": 0, "allocation": 0, "offset": 0, "freed": True}]}
 
 
+def test_an_argument_may_point_into_constants_that_the_code_does_not_read(cudatap, write):
+    run = sample()
+    run["records"].insert(7, run["records"].pop(-3))
+    first(run, "launch")["constants"] = 0
+    add = cudatap.show_json(write(run))[0]
+    assert add["constants_state"] == "read"
+    assert [each["name"] for each in add["constants"]] == ["ns::weights", "out"]
+    del first(run, "launch")["constants"]
+    first(run, "launch")["constants_unknown"] = "lost"
+    assert cudatap.show_json(write(run))[0]["constants_state"] == "unknown"
+
+
 def test_show_selects_launches(cudatap, write):
     run = sample()
     run["run"]["options"]["kernel"] = "add|blur"

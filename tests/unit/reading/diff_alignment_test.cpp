@@ -125,8 +125,8 @@ TEST(Streams, MatchByLikenessWhenAllChanged) {
 TEST(Streams, MatchByBuffersWhereNothingElseTells) {
   EXPECT_EQ(outline([](RunBuilder& r, bool b) {
               const Id add = r.add_kernel();
-              if (b) r.allocate(8);
-              std::vector<uint64_t> buffers = {r.allocate(64), r.allocate(64), r.allocate(64)};
+              std::vector<uint64_t> buffers(3);
+              for (uint64_t& buffer : buffers) buffer = r.allocate_in_new_thread(64);
               for (int i = 0; i < 3; ++i) r.launch(add, pack(i, 0, buffers[i]));
               if (b) std::rotate(buffers.begin(), buffers.begin() + 1, buffers.end());
               for (const uint64_t buffer : buffers) {
@@ -246,7 +246,8 @@ class RandomProgram {
     worker.thread = r.thread();
     worker.stream = seed_ % 2 == 0 ? 0 : r.stream();
     for (int i = 0; i < 3; ++i) worker.buffers.push_back(r.allocate(256));
-    std::shuffle(worker.buffers.begin(), worker.buffers.end(), race);
+    // A thread that can be told from the others is held to the order of its allocations.
+    if (seed_ % 3 == 0) std::shuffle(worker.buffers.begin(), worker.buffers.end(), race);
   }
 
   unsigned seed_;

@@ -138,10 +138,66 @@ TEST(Pointers, IntoNoKnownAllocationAreCountedButNotCompared) {
   const diff::Comparison result = compare([](RunBuilder& r, bool b) {
     r.module({{"f", 0, 8, {0}}});
     r.constants(pack(b ? 0x5000UL : 0x6000UL));
-    r.launch(r.kernel("_Z1kPf", Layout{{0, 8}}, ConstantUse::read), pack(b ? 0x1000UL : 0x2000UL));
+    r.launch(r.kernel("_Z1kPf", Layout{{0, 8}}, ConstantUse::read),
+             pack(b ? 0x7ffc00001000UL : 0x555500002000UL));
   });
   EXPECT_EQ(outline(result), "same");
   EXPECT_EQ(result.notes, Texts{"not compared: 2 addresses in no known allocation"});
+}
+
+// Passes a 1,024-byte buffer, and an address at an offset from it.
+std::string outline_of_offsets(const std::string& kernel, int64_t in_a, int64_t in_b) {
+  return outline([&](RunBuilder& r, bool b) {
+    const uint64_t p = r.allocate(1024);
+    r.launch(r.kernel(kernel, Layout{{0, 8}, {8, 8}}),
+             pack(p, p + static_cast<uint64_t>(b ? in_b : in_a)));
+  });
+}
+
+TEST(Pointers, OutOfBoundsAreComparedByTheirDistance) {
+  for (const std::string kernel : {"_Z1kPfS_", "untyped"}) {
+    EXPECT_EQ(outline_of_offsets(kernel, -4, -4), "same");
+    EXPECT_EQ(outline_of_offsets(kernel, 2048, 2048), "same");
+    EXPECT_EQ(outline_of_offsets(kernel, -4, -400),
+              "0/0 argument 1: 4 bytes before allocation 0 -> 400 bytes before allocation 0");
+    EXPECT_EQ(outline_of_offsets(kernel, 1025, 4096),
+              "0/0 argument 1: 1 byte past the end of allocation 0 -> 3,072 bytes past the end of "
+              "allocation 0");
+    EXPECT_EQ(outline_of_offsets(kernel, 0, -4),
+              "0/0 argument 1: allocation 0 + 0x0 -> 4 bytes before allocation 0");
+    EXPECT_NE(outline_of_offsets(kernel, -4, 1 << 30), "same");
+  }
+  EXPECT_EQ(outline_of_offsets("_Z1kPfS_", 1 << 29, 1 << 30), "same");
+}
+
+TEST(Pointers, OutOfBoundsKeepTheirBuffer) {
+  const auto one_based = [](bool swapped) {
+    return outline([=](RunBuilder& r, bool b) {
+      // In A the address before the second lies in the first.
+      const uint64_t p = r.allocate({.address = 0x7f0000000000, .size = 0x100});
+      const uint64_t q = r.allocate({.address = p + (b ? 0x2000 : 0x100), .size = 0x100});
+      r.launch(r.add_kernel(), pack(0, 0, (b && swapped ? p : q) - 4));
+      r.free(q);
+      r.allocate({.address = q, .size = b ? 8U : 16U});
+    });
+  };
+  EXPECT_EQ(one_based(false), "same");
+  EXPECT_EQ(one_based(true), "0/0 argument 2: allocation 0 + 0xfc -> 4 bytes before allocation 0");
+  EXPECT_EQ(outline([](RunBuilder& r, bool b) {
+              r.launch(r.add_kernel(), pack(0, 0, r.allocate(b ? 64 : 256) + 128));
+            }),
+            "0/0 argument 2: allocation 0 + 0x80 -> 64 bytes past the end of allocation 0");
+}
+
+TEST(Pointers, NearNullAreComparedAsTheyAre) {
+  const auto passing = [](uint64_t in_a, uint64_t in_b) {
+    return report(
+        [=](RunBuilder& r, bool b) { r.launch(r.add_kernel(), pack(0, 0, b ? in_b : in_a)); });
+  };
+  EXPECT_EQ(passing(0x40, 0x40), "same: 1 launch\n");
+  EXPECT_TRUE(passing(0x40, 0x80).starts_with("first difference"));
+  EXPECT_TRUE(passing(-4UL, -8UL).starts_with("first difference"));
+  EXPECT_TRUE(passing(0x40, 0x7fffffffd000).starts_with("first difference"));
 }
 
 TEST(Pointers, AreNotConfusedWithANumberThatLandsInAnAllocation) {
@@ -167,6 +223,55 @@ TEST(Buffers, ThatAreSwappedShowAtFirstUseWhereTheAllocationsAgree) {
             "another buffer: allocation 0 of A is allocation 0 of B");
 }
 
+// Allocates the sizes, and passes the two of them that are picked.
+struct Buffers {
+  std::vector<uint64_t> sizes;
+  size_t first = 0;
+  size_t second = 1;
+};
+
+diff::Comparison compare_buffers(const Buffers& in_a, const Buffers& in_b,
+                                 bool other_thread = false) {
+  return compare([&](RunBuilder& r, bool b) {
+    const Buffers& buffers = b ? in_b : in_a;
+    std::vector<uint64_t> made(buffers.sizes.size());
+    for (size_t i = 0; i < made.size(); ++i) made[i] = r.allocate(buffers.sizes[i]);
+    const Id step = r.step_kernel();
+    r.launch(step, pack(made[buffers.first], made[buffers.second]));
+    if (!other_thread) return;
+    r.thread();
+    r.stream();
+    r.launch(r.add_kernel(), pack(0, 0, r.allocate(64)));
+  });
+}
+
+TEST(Buffers, ThatAreSwappedShowBesideOtherAllocations) {
+  for (const bool other_thread : {false, true}) {
+    for (const auto& [a, b] : {std::pair<Buffers, Buffers>{{{1024, 4}}, {{1024, 4}, 1, 0}},
+                               {{{1024, 4}}, {{1024, 4, 64}, 1, 0}},
+                               {{{1024, 4}}, {{8, 1024, 4}, 2, 1}},
+                               {{{64, 64}}, {{64, 64}, 1, 0}},
+                               {{{64, 64}}, {{64, 64, 64}, 2, 1}},
+                               {{{64, 64, 8}}, {{64, 64, 16, 32}, 1, 0}},
+                               {{{8, 64, 64}, 1, 2}, {{16, 64, 64}, 2, 1}}}) {
+      EXPECT_EQ(compare_buffers(a, b, other_thread).differences.size(), 1)
+          << ::testing::PrintToString(b.sizes) << other_thread;
+    }
+  }
+}
+
+TEST(Buffers, MayChangeSizeOrGainNeighbours) {
+  EXPECT_EQ(outline(compare_buffers({{64, 64}}, {{64, 64, 64}, 1, 2})), "same");
+  EXPECT_EQ(outline(compare_buffers({{100, 200}}, {{200, 400}})), "same");
+  EXPECT_EQ(outline(compare_buffers({{100, 200}}, {{200, 100}})), "same");
+  EXPECT_EQ(outline(compare_buffers({{100, 200}}, {{8, 200, 400}, 1, 2})), "same");
+  const diff::Comparison result = compare_buffers({{100, 200}}, {{100, 4000}});
+  EXPECT_EQ(outline(result), "same");
+  EXPECT_EQ(result.notes,
+            Texts{"1 buffer paired at first use differs in kind or size: allocation 1 of A "
+                  "(device, 200 bytes) is allocation 1 of B (device, 4,000 bytes)"});
+}
+
 TEST(Buffers, ThatAliasInOneRunDiffer) {
   const diff::Comparison result = compare([](RunBuilder& r, bool b) {
     const Id step = r.step_kernel();
@@ -185,8 +290,8 @@ TEST(Buffers, ThatAreWrongOnceAreOneDifference) {
     const diff::Comparison result = compare([&](RunBuilder& r, bool b) {
       const Id add = r.add_kernel();
       if (b) r.allocate(8);
-      const uint64_t p = r.allocate(64);
-      const uint64_t q = r.allocate(64);
+      const uint64_t p = r.allocate_in_new_thread(64);
+      const uint64_t q = r.allocate_in_new_thread(64);
       for (int i = 0; i < 20; ++i)
         r.launch(add, pack(i, 0, (i % 2 == 1) != (b && i == wrong) ? q : p));
     });
@@ -244,6 +349,34 @@ TEST(Constants, DoNotCountWhereOneKernelCannotReadThem) {
               r.launch(r.kernel("k", Layout{}, b ? ConstantUse::read : ConstantUse::unread), {});
             }),
             "same");
+}
+
+TEST(Constants, InOneRunOnlyPrintByWords) {
+  EXPECT_EQ(outline([](RunBuilder& r, bool b) {
+              r.module({{"c", 0, 4}});
+              if (b) r.module({{"c", 0, 4}, {"pair", 8, 8}});
+              r.constants(pack(1, 0, 1.5F, 0.25F));
+              r.launch(r.kernel("k", Layout{}, ConstantUse::read), {});
+            }),
+            "0/0 constant pair: - -> 0x3fc00000 (as float 1.5), 0x3e800000 (as float 0.25)");
+}
+
+TEST(Constants, CountWhereAnArgumentPointsIntoThem) {
+  const auto pointing = [](bool lost) {
+    return outline([=](RunBuilder& r, bool b) {
+      r.module({{"c", 0, 4}});
+      if (b && lost) {
+        r.next.constants_unknown = "lost";
+      } else {
+        r.constants(pack(b ? 2 : 1));
+      }
+      const uint64_t c =
+          r.allocate({.kind = AllocationKind::symbol, .address = 0x1000, .size = 4, .name = "c"});
+      r.launch(r.kernel("_Z1kPi", Layout{{0, 8}}, ConstantUse::unread), pack(c));
+    });
+  };
+  EXPECT_EQ(pointing(false), "0/0 constant c: 0x00000001 (as int 1) -> 0x00000002 (as int 2)");
+  EXPECT_EQ(pointing(true), "unknown");
 }
 
 TEST(Code, IsNotedApart) {

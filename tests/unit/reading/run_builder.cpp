@@ -81,6 +81,14 @@ uint64_t RunBuilder::allocate(run::Allocation allocation) {
   return allocation.address;
 }
 
+uint64_t RunBuilder::allocate_in_new_thread(uint64_t size) {
+  const Id launching = next.thread;
+  thread();
+  const uint64_t address = allocate(size);
+  next.thread = launching;
+  return address;
+}
+
 void RunBuilder::free(uint64_t address, run::Result result) {
   assembler_.add(run::Free{.thread = next.thread,
                            .address = address,

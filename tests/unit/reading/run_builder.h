@@ -49,6 +49,8 @@ class RunBuilder {
   // Returns the address. Allocations do not abut unless they are told to.
   uint64_t allocate(uint64_t size);
   uint64_t allocate(run::Allocation allocation);
+  // Such allocations pair only at their first use.
+  uint64_t allocate_in_new_thread(uint64_t size);
   void free(uint64_t address, run::Result result = 0);
   // Later launches carry this value.
   void constants(const ByteBuffer& bytes);

@@ -39,7 +39,9 @@ class Neighbours {
     uint64_t address;
     run::Id allocation;
 
-    auto operator<=>(const Start&) const = default;
+    bool operator<(const Start& other) const {
+      return address != other.address ? address < other.address : allocation < other.allocation;
+    }
   };
 
   const run_file::Run& run_;

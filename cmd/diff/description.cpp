@@ -4,6 +4,7 @@
 
 #include "cmd/diff/configuration.h"
 #include "cmd/wording/counts.h"
+#include "common/base/hex.h"
 
 namespace cudatap::diff {
 namespace {
@@ -57,6 +58,12 @@ std::string stray_address(const Half& half, types::Piece piece) {
 }
 
 std::string piece_value(const Half& half, types::Piece piece) {
+  const uint32_t supplied =
+      half.details().supplied_of(half.variable().offset + piece.at, piece.size);
+  if (half.is_argument() && supplied < piece.size) {
+    return "cut short: " +
+           to_hex(half.variable().bytes_in(half.bank()).subspan(piece.at, supplied));
+  }
   const std::string stray = stray_address(half, piece);
   return stray.empty() ? types::format_piece(half.run(), half.variable(), half.bank(), piece)
                        : stray;
@@ -66,6 +73,10 @@ std::string variable_value(const Half& half, bool sizes_differ) {
   const types::Variable& variable = half.variable();
   if (half.mismatch.cause != Cause::shape) return piece_value(half, half.mismatch.piece);
   if (half.is_argument() && half.details().is_unreadable(half.index)) return "unreadable";
+  const uint32_t supplied = half.details().supplied_of(variable.offset, variable.size);
+  if (half.is_argument() && supplied < variable.size) {
+    return fmt::format("cut short at {}", count_of(supplied, "byte"));
+  }
   if (sizes_differ || variable.size == 0 || variable.size > run_file::kAddressSize) {
     return fmt::format("{} bytes", variable.size);
   }

@@ -95,7 +95,13 @@ void LaunchComparer::compare_arguments(const Launch& a, const Launch& b) {
     const uint32_t in_a = i < of_a.size() ? i : kNoId;
     const uint32_t in_b = i < of_b.size() ? i : kNoId;
     const bool unreadable = a_.run().details[a.details].is_unreadable(i);
-    if (in_a != in_b || unreadable != b_.run().details[b.details].is_unreadable(i)) {
+    const auto lacking = [i](const Side& side, const Launch& launch) {
+      const types::Variable& argument = side.typed().arguments(launch.kernel)[i];
+      return argument.size -
+             side.run().details[launch.details].supplied_of(argument.offset, argument.size);
+    };
+    if (in_a != in_b || unreadable != b_.run().details[b.details].is_unreadable(i) ||
+        (!unreadable && lacking(a_, a) != lacking(b_, b))) {
       findings_.mismatches.add({Subject::argument, Cause::shape, in_a, in_b});
     } else if (!unreadable) {
       values_.compare({of_a[i], bank_a}, {of_b[i], bank_b}, {Subject::argument, Cause::value, i, i},

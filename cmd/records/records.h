@@ -134,6 +134,7 @@ struct Launch {
   std::vector<Attribute> attributes;
   Bytes params;
   bool extra = false;
+  std::optional<uint32_t> supplied;
   std::vector<uint32_t> unreadable;
   std::optional<Id> constants;
   std::string constants_unknown;

@@ -41,9 +41,12 @@ std::string brief_arguments(const types::TypedRun& typed, const run_file::Launch
   const std::vector<types::Variable>& arguments = typed.arguments(launch.kernel);
   std::string text;
   for (size_t i = 0; i < arguments.size(); ++i) {
-    const std::string value = run.details[launch.details].is_unreadable(i)
-                                  ? "unreadable"
-                                  : brief_value(run, arguments[i], launch.params());
+    const run_file::LaunchDetails& details = run.details[launch.details];
+    const types::Variable& argument = arguments[i];
+    const bool whole = details.supplied_of(argument.offset, argument.size) == argument.size;
+    const std::string value = details.is_unreadable(i) ? "unreadable"
+                              : whole                  ? brief_value(run, argument, launch.params())
+                                                       : "cut short";
     if (i > 0) text += ", ";
     // Half a number would read as another number.
     if (text.size() + value.size() > kArgumentsWidth) return text + "...";

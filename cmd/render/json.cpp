@@ -70,16 +70,19 @@ Json arguments_json(const types::TypedRun& typed, const Launch& launch) {
   for (const Variable& argument : typed.arguments(launch.kernel)) {
     const size_t index = list.size();
     const bool unreadable = run.details[launch.details].is_unreadable(index);
+    const uint32_t supplied =
+        run.details[launch.details].supplied_of(argument.offset, argument.size);
     Json& json = list.emplace_back();
     json["index"] = index;
     json["offset"] = argument.offset;
     json["size"] = argument.size;
-    json["bytes"] = unreadable ? Json() : Json(to_hex(argument.bytes_in(bank)));
+    json["bytes"] = unreadable ? Json() : Json(to_hex(argument.bytes_in(bank).first(supplied)));
     if (unreadable) json["unreadable"] = true;
     if (!argument.type.name.empty()) json["type"] = argument.type.name;
     const bool is_pointer =
         argument.size == run_file::kAddressSize && argument.pointer_at(bank, 0) != nullptr;
-    if (!unreadable && (is_pointer || argument.type.encoding != types::Encoding::opaque)) {
+    if (!unreadable && supplied == argument.size &&
+        (is_pointer || argument.type.encoding != types::Encoding::opaque)) {
       json["value"] = types::format_piece(run, argument, bank, {0, argument.size});
     }
     json["pointers"] = pointers_json(run, argument, bank);
@@ -167,6 +170,7 @@ std::string launch_json(const types::TypedRun& typed, const Launch& launch) {
     json["gpu_end"] = exact(timing->end);
   }
   json["arguments"] = arguments_json(typed, launch);
+  if (const auto supplied = run.details[launch.details].supplied) json["supplied"] = *supplied;
   if (!kernel.params) json["arguments_unknown"] = true;
   json["constants_state"] = name_of(run.constant_use(launch));
   if (run.constant_use(launch) == ConstantUse::unknown) {

@@ -9,6 +9,7 @@
 #include "cmd/types/signature.h"
 #include "cmd/types/value.h"
 #include "cmd/wording/counts.h"
+#include "common/base/hex.h"
 
 namespace cudatap::render {
 namespace {
@@ -114,8 +115,16 @@ void add_arguments(const types::TypedRun& typed, const Launch& launch, Page& pag
   std::vector<Row> rows = {column_names("argument")};
   for (size_t i = 0; i < arguments.size(); ++i) {
     Row heading = heading_of(std::to_string(i), arguments[i]);
-    if (run.details[launch.details].is_unreadable(i)) {
+    const run_file::LaunchDetails& details = run.details[launch.details];
+    const uint32_t supplied = details.supplied_of(arguments[i].offset, arguments[i].size);
+    if (details.is_unreadable(i)) {
       heading.push_back({"unreadable: its slot was null, unmapped or past the buffer", Ink::red});
+      rows.push_back(std::move(heading));
+    } else if (supplied < arguments[i].size) {
+      heading.push_back(
+          {fmt::format("cut short by a buffer of {}: {}", count_of(*details.supplied, "byte"),
+                       to_hex(arguments[i].bytes_in(launch.params()).first(supplied))),
+           Ink::red});
       rows.push_back(std::move(heading));
     } else {
       add_value(run, arguments[i], launch.params(), std::move(heading), rows);

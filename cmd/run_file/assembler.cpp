@@ -50,6 +50,7 @@ std::string content_of(const LaunchDetails& details) {
   add(details.attribute_pointers.size());
   for (const Pointer& pointer : details.attribute_pointers) add(pointer);
   add_text(details.constants_unknown);
+  add(details.supplied.value_or(UINT32_MAX));
   for (const uint32_t parameter : details.unreadable) add(parameter);
   return content;
 }
@@ -142,10 +143,12 @@ void Assembler::store_params(const run::Launch& record, const AddressSpace& spac
 }
 
 Id Assembler::store_details(const run::Launch& record, const AddressSpace& space) {
-  if (record.attributes.empty() && record.unreadable.empty() && record.constants_unknown.empty()) {
+  if (record.attributes.empty() && record.unreadable.empty() && record.constants_unknown.empty() &&
+      !record.supplied) {
     return 0;
   }
-  LaunchDetails details{record.attributes, {}, record.unreadable, record.constants_unknown};
+  LaunchDetails details{
+      record.attributes, {}, record.unreadable, record.constants_unknown, record.supplied};
   for (uint32_t i = 0; i < details.attributes.size(); ++i) {
     if (const auto pointer = space.resolve(details.attributes[i].address.value_or(0), i)) {
       details.attribute_pointers.push_back(*pointer);

@@ -225,6 +225,7 @@ run::Launch read_launch(Fields& fields, ByteBuffer& buffer) {
   fields.required("shared", out.shared);
   fields.optional("attributes", out.attributes);
   fields.optional("extra", out.extra);
+  fields.optional("supplied", out.supplied);
   fields.optional("unreadable", out.unreadable);
   fields.optional("constants", out.constants);
   fields.optional("constants_unknown", out.constants_unknown);

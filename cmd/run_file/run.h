@@ -53,8 +53,13 @@ struct LaunchDetails {
   std::vector<Pointer> attribute_pointers;
   std::vector<uint32_t> unreadable;
   std::string constants_unknown;
+  std::optional<uint32_t> supplied;
 
   bool is_unreadable(size_t parameter) const;
+  // Of `size` bytes at `offset` in the parameter bank, how many a short packed buffer held.
+  uint32_t supplied_of(uint32_t offset, uint32_t size) const {
+    return supplied ? std::min(size, *supplied - std::min(offset, *supplied)) : size;
+  }
   const Pointer* pointer_of_attribute(size_t attribute) const;
 };
 

@@ -153,10 +153,16 @@ Verb add_diff(CLI::App& app) {
 // them: it would take the program's options, and words such as "diff", for cudatap's own.
 std::vector<std::string> split_off_program(const CLI::App& parser,
                                            std::vector<std::string>& words) {
+  const auto takes_value = [&parser](const std::string& name) {
+    const CLI::Option* option = parser.get_option_no_throw(name);
+    return option != nullptr && option->get_items_expected_min() > 0;
+  };
   auto word = words.begin() + 1;
   while (word != words.end() && word->starts_with('-') && *word != "--") {
-    const CLI::Option* option = parser.get_option_no_throw(*word++);
-    if (option != nullptr && option->get_items_expected_min() > 0 && word != words.end()) ++word;
+    std::string name = *word++;
+    // In a cluster such as -qo, only the last option can take the next word.
+    while (name.size() > 2 && name[1] != '-' && !takes_value(name.substr(0, 2))) name.erase(1, 1);
+    if (takes_value(name) && word != words.end()) ++word;
   }
   std::vector<std::string> program(word != words.end() && *word == "--" ? word + 1 : word,
                                    words.end());

@@ -40,3 +40,10 @@ def test_what_is_no_usable_size_is_refused(cudatap, text):
 def test_an_empty_pattern_is_no_filter(cudatap):
     assert cudatap.show_json(RUN, "--kernel", "") == cudatap.show_json(RUN)
     assert options_of(cudatap, "--kernel", "").kernel is None
+
+
+@pytest.mark.parametrize("words", [["-qo", "x.json"], ["-qox.json"], ["-q", "--output=x.json"]])
+def test_the_program_starts_after_the_options_however_they_are_spelled(cudatap, words):
+    result = cudatap.run("run", *words, "echo", "-o", "diff")
+    assert (result.exit_code, result.stdout) == (0, "-o diff\n")
+    assert (cudatap.directory / "x.json").is_file()

@@ -111,13 +111,16 @@ struct Collector::State {
   }
 
   run::Verification verification() const {
-    run::Verification total{.finished = true};
+    run::Verification total;
+    bool cut_short = false;
     for (const Source& source : sources) {
       const segment::Tally& tally = source.decoder.tally();
       total.kernels += tally.kernels;
       total.missing += tally.missing;
-      if (source.decoder.had_context() && tally.finished == 0) total.finished = false;
+      total.finished |= tally.finished != 0;
+      cut_short |= source.decoder.had_context() && tally.finished == 0;
     }
+    total.finished &= !cut_short;
     return total;
   }
 
@@ -154,23 +157,9 @@ std::optional<run::Gap> Collector::early_stop() const {
   return gap_for(control.stop, std::string(message.substr(0, message.find('\0'))));
 }
 
-std::vector<int32_t> Collector::still_recording() {
-  std::vector<int32_t> pids;
-  state_->find_processes();
-  for (State::Source& source : state_->sources) {
-    // Its first record tells its pid.
-    if (source.decoder.pid() == 0) {
-      state_->guarded(source, [](ProcessDecoder& decoder) { decoder.decode_next(false); });
-    }
-    if (source.decoder.still_recording()) pids.push_back(source.decoder.pid());
-  }
-  return pids;
-}
-
-run::End Collector::finish(run::End end) {
+run::End Collector::finish(run::End end, const std::vector<std::string>& alive) {
   State& state = *state_;
   // The bound ends this also where a process is still launching.
-  const std::vector<int32_t> alive = still_recording();
   state.merge(alive.empty() ? UINT64_MAX : monotonic_time(), SIZE_MAX, true);
   const RunInProgress& run = state.run;
   end.duration = std::max(end.duration, run.last_time);
@@ -182,10 +171,10 @@ run::End Collector::finish(run::End end) {
     end.gaps.push_back({"failure", std::move(message)});
   }
   if (!alive.empty()) {
-    end.gaps.push_back({"interrupted", count_of(alive.size(), "process was", "processes were") +
-                                           " still using CUDA when the run was written (pid " +
-                                           std::to_string(alive.front()) +
-                                           "); later launches are not in it"});
+    const std::string others =
+        alive.size() > 1 ? " and " + grouped(alive.size() - 1) + " more" : "";
+    end.gaps.push_back({"interrupted", "the run was written before " + alive.front() + others +
+                                           " had ended; later launches are not in it"});
   }
   if (access((state.folder.path() + kElsewhereFile).c_str(), F_OK) == 0) {
     end.gaps.push_back({"missed",

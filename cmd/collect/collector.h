@@ -22,12 +22,10 @@ class Collector {
 
   // What the recording lacks because it stopped before the program did, if it has.
   std::optional<run::Gap> early_stop() const;
-  // The pids of the processes that may still add records.
-  std::vector<int32_t> still_recording();
 
-  // Converts the rest and completes `end`, which says how the program ended. Nothing is in place
-  // at `output` before write().
-  run::End finish(run::End end);
+  // Converts the rest and completes `end`, which says how the program ended. `alive` names the
+  // processes that may still launch. Nothing is in place at `output` before write().
+  run::End finish(run::End end, const std::vector<std::string>& alive);
   void write(run::End& end, const std::string& output);
 
  private:

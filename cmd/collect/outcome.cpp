@@ -21,7 +21,7 @@ void report_verification(const run::Verification& verify) {
 }  // namespace
 
 void report_outcome(const run::End& end, const std::string& output) {
-  for (const std::string& note : end.notes) log::info(note);
+  for (const std::string& note : end.notes) log::warning(note);
   for (const run::Gap& gap : end.gaps) log::warning("the run is incomplete: " + gap.message);
   if (end.verify) report_verification(*end.verify);
   const std::string of_all =

@@ -59,23 +59,10 @@ const char* why_unknown(SnapshotState state) {
 
 ProcessDecoder::ProcessDecoder(RunInProgress& run, const std::string& folder, uint32_t index)
     : run_(run),
-      calls_prefix_(calls_prefix(folder, index)),
-      calls_(calls_prefix_),
+      calls_(calls_prefix(folder, index)),
       late_(late_prefix(folder, index)),
       snapshots_(run.values, ring_path(folder, index)),
       allocations_(run) {}
-
-bool ProcessDecoder::still_recording() const {
-  try {
-    // By the folder's own name, which no link or escape in the rest of the path can change.
-    const size_t name = calls_prefix_.rfind(".partial-");
-    return read_file("/proc/" + std::to_string(pid_) + "/maps")
-               .find(calls_prefix_.substr(name != std::string::npos ? name : 0)) !=
-           std::string::npos;
-  } catch (const SystemError&) {
-    return false;
-  }
-}
 
 void ProcessDecoder::read_late() {
   for (; auto record = late_.peek(); late_.pop()) {
@@ -139,6 +126,7 @@ void ProcessDecoder::decode(SegmentRecord& record) {
     }
     case Type::context_end: {
       const auto raw = content.next<segment::ContextEnd>();
+      if (result_of(record) != 0) return;
       return allocations_.release_context(defined(contexts_, raw.context),
                                           {defined(threads_, raw.thread), record.time});
     }
@@ -206,7 +194,6 @@ void ProcessDecoder::decode_process(SegmentRecord& record) {
     if (equals == std::string_view::npos) damaged("a variable has no value");
     process.environment.emplace(variable.substr(0, equals), variable.substr(equals + 1));
   }
-  pid_ = raw.pid;
   process_ = run_.processes++;
   run_.writer.write(process);
 }
@@ -297,6 +284,7 @@ bool ProcessDecoder::decode_launch(SegmentRecord& record, bool last_chance) {
   for (uint32_t i = 0; i < raw.unreadable; ++i) {
     launch.unreadable.push_back(content.next<uint16_t>());
   }
+  if (raw.short_buffer != 0) launch.supplied = content.next<uint16_t>();
   launch.params = content.take(raw.bank_size);
   if (run_.writer.write(launch) && launch.n) {
     ++run_.launches;

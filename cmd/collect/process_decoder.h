@@ -24,9 +24,6 @@ class ProcessDecoder {
   // With `last_chance`, it is written with what is known.
   bool decode_next(bool last_chance);
 
-  // Whether the process still has its segment mapped, and so may launch more.
-  bool still_recording() const;
-  int32_t pid() const { return pid_; }
   bool had_context() const { return !contexts_.empty(); }
   const segment::Tally& tally() const { return tally_; }
 
@@ -50,12 +47,10 @@ class ProcessDecoder {
   run::Id kernel_id(uint32_t local);
 
   RunInProgress& run_;
-  std::string calls_prefix_;
   SeriesReader calls_;
   SeriesReader late_;
   Snapshots snapshots_;
   Allocations allocations_;
-  int32_t pid_ = 0;
   segment::Tally tally_{};
 
   // By the process's own ids.

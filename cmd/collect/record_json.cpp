@@ -119,6 +119,7 @@ void write_json(JsonLine& line, const run::Launch& launch) {
     line.close(']');
   }
   line.field("params", launch.params).field_if(launch.extra, "extra", true);
+  line.field("supplied", launch.supplied);
   if (!launch.unreadable.empty()) line.list("unreadable", launch.unreadable);
   line.field("constants", launch.constants);
   line.field_if(!launch.constants_unknown.empty(), "constants_unknown", launch.constants_unknown);

@@ -6,6 +6,7 @@
 
 #include "cmd/collect/collector.h"
 #include "cmd/collect/outcome.h"
+#include "cmd/collect/survivors.h"
 #include "cmd/launch/environment.h"
 #include "cmd/launch/output_path.h"
 #include "cmd/log/log.h"
@@ -25,14 +26,14 @@ int collect_command(const CollectArguments& arguments) {
   }
 
   Collector collector(folder, output + ".draft-" + std::to_string(getpid()));
-  const bool in_use = !collector.still_recording().empty();
-  run::End end = collector.finish(
-      {.gaps = {
-           {"interrupted", "cudatap did not see the program end; it may have launched more"}}});
+  const std::vector<std::string> alive = survivors(folder);
+  const run::Gap unseen{"interrupted",
+                        "cudatap did not see the program end; it may have launched more"};
+  run::End end = collector.finish({.gaps = {unseen}}, alive);
   collector.write(end, output);
   report_outcome(end, name);
 
-  if (in_use) {
+  if (!alive.empty()) {
     log::info("the program is still recording into " + arguments.directory + ", so that stays");
   } else if (arguments.remove) {
     folder.remove();

@@ -8,6 +8,7 @@
 
 #include "cmd/collect/collector.h"
 #include "cmd/collect/outcome.h"
+#include "cmd/collect/survivors.h"
 #include "cmd/launch/environment.h"
 #include "cmd/launch/output_path.h"
 #include "cmd/launch/program.h"
@@ -58,9 +59,12 @@ Ending stand_by(Program& program, Collector& collector, std::optional<Error>& fa
   }
 }
 
-void wait_for_children(Collector& collector) {
+// Returns those that are still there.
+std::vector<std::string> wait_for_children(const RecordingFolder& folder, Collector& collector) {
   const auto deadline = std::chrono::steady_clock::now() + kGraceForChildren;
-  while (!collector.still_recording().empty() && std::chrono::steady_clock::now() < deadline) {
+  for (;;) {
+    std::vector<std::string> alive = survivors(folder);
+    if (alive.empty() || std::chrono::steady_clock::now() >= deadline) return alive;
     if (!collector.poll()) std::this_thread::sleep_for(kPollInterval);
   }
 }
@@ -100,9 +104,9 @@ int run_command(const RunArguments& arguments) {
                .duration = monotonic_time() - folder.control().start_time};
   try {
     if (failure) throw Error(*failure);
-    wait_for_children(*collector);
-    end = collector->finish(end);
-    if (end.launches == 0 && !collector->early_stop()) {
+    const std::vector<std::string> alive = wait_for_children(folder, *collector);
+    end = collector->finish(end, alive);
+    if (end.launches == 0 && !collector->early_stop() && alive.empty()) {
       end.notes.push_back("nothing was recorded: " +
                           why_nothing_was_recorded(folder.control(), arguments.command.front()));
     }

@@ -27,6 +27,7 @@ void Program::start(const std::vector<std::string>& command) {
   for (const std::string& word : command) arguments.push_back(const_cast<char*>(word.c_str()));
   arguments.push_back(nullptr);
 
+  witness_.start();
   // A successful exec closes the pipe. A failed one sends its errno.
   std::array<int, 2> report{};
   if (pipe2(report.data(), O_CLOEXEC) != 0) throw SystemError("cannot start " + command.front());
@@ -50,18 +51,19 @@ void Program::start(const std::vector<std::string>& command) {
 }
 
 // A second Ctrl-C means "stop at once" to many programs, so a signal must not arrive twice.
-bool Program::has_reached_program(const siginfo_t& signal) const {
-  if (signal.si_code != SI_KERNEL) return signal.si_pid == pid_;
-  // The terminal signals its whole foreground group, but a hang-up goes to the session's leader.
-  const bool to_group = signal.si_signo == SIGINT || signal.si_signo == SIGQUIT ||
-                        (signal.si_signo == SIGHUP && getsid(0) != getpid());
-  return to_group && getpgid(pid_) == getpgrp();
+bool Program::has_reached_program(const siginfo_t& signal) {
+  const bool from_terminal =
+      signal.si_code == SI_KERNEL && (signal.si_signo == SIGINT || signal.si_signo == SIGQUIT);
+  const bool to_group = witness_.also_got(signal.si_signo) || from_terminal;
+  const bool from_program = signal.si_code != SI_KERNEL && signal.si_pid == pid_;
+  return from_program || (to_group && getpgid(pid_) == getpgrp());
 }
 
 std::optional<Ending> Program::wait_for(std::chrono::milliseconds timeout) {
   const timespec limit{timeout.count() / 1000, timeout.count() % 1000 * 1'000'000};
   siginfo_t signal{};
   const int number = sigtimedwait(&awaited_, &signal, &limit);
+  if (number < 0 && errno == EAGAIN) witness_.replace_if_dead();
   // SIGPIPE comes of cudatap's own messages.
   if (number > 0 && number != SIGCHLD && number != SIGPIPE && !has_reached_program(signal)) {
     kill(pid_, number);

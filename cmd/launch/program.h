@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "cmd/launch/group_witness.h"
 #include "common/base/error.h"
 
 namespace cudatap {
@@ -40,11 +41,12 @@ class Program {
   std::optional<Ending> wait_for(std::chrono::milliseconds timeout);
 
  private:
-  bool has_reached_program(const siginfo_t& signal) const;
+  bool has_reached_program(const siginfo_t& signal);
 
   sigset_t awaited_{};
   sigset_t inherited_mask_{};
   struct sigaction inherited_child_action_ {};
+  GroupWitness witness_;
   pid_t pid_ = -1;
 };
 

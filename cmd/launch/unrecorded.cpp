@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <optional>
 
+#include "cmd/wording/counts.h"
 #include "common/base/checked_reader.h"
 #include "common/base/file.h"
 
@@ -66,10 +67,10 @@ std::string why_nothing_was_recorded(const Control& control, const std::string& 
   if (control.checked_in == 0) return why_library_was_not_loaded(program);
   if (control.processes == 0) {
     return "the program made no call to the CUDA driver, unless in a child that is static, setuid "
-           "or started without LD_PRELOAD";
+           "or started without LD_PRELOAD, or in a library opened with RTLD_DEEPBIND or dlmopen";
   }
   if (control.launches == 0) return "the program used CUDA, but launched no kernel directly";
-  return "the filters left out all " + std::to_string(control.launches) + " launches";
+  return "the filters left out the program's " + count_of(control.launches, "launch", "launches");
 }
 
 }  // namespace cudatap

@@ -6,8 +6,8 @@
 #pragma once
 
 #include <array>
-#include <compare>
 #include <cstdint>
+#include <utility>
 
 #include "common/base/hash.h"
 #include "common/format/kinds.h"
@@ -71,7 +71,8 @@ inline constexpr uint32_t kResultMask = kRaced - 1;
 
 constexpr bool has_outcome(Type type) {
   return type == Type::launch || type == Type::graph_launch || type == Type::free ||
-         type == Type::unload || type == Type::copy || type == Type::memset;
+         type == Type::unload || type == Type::context_end || type == Type::copy ||
+         type == Type::memset;
 }
 
 // Tail: the executable, the arguments, and the variables as NAME=VALUE.
@@ -97,6 +98,7 @@ struct Context {
   uint32_t sm;
 };
 
+// Its result is 0 only if the context did end.
 struct ContextEnd {
   static constexpr Type kType = Type::context_end;
   uint32_t thread;
@@ -139,7 +141,9 @@ struct Parameter {
   uint32_t offset;
   uint32_t size;
 
-  auto operator<=>(const Parameter&) const = default;
+  bool operator<(const Parameter& other) const {
+    return std::pair(offset, size) < std::pair(other.offset, other.size);
+  }
 };
 
 // A module or library is unloaded, and with it go the symbols that name it as their owner.
@@ -152,7 +156,7 @@ struct Unload {
 enum class SnapshotState : uint8_t { none, requested, ring_full, no_ring, copy_failed };
 
 // Tail: a SlotAddress if a snapshot was requested, each Attribute, the index (uint16_t) of each
-// unreadable parameter, and the parameter bank.
+// unreadable parameter, the size (uint16_t) of a short buffer, and the parameter bank.
 struct Launch {
   static constexpr Type kType = Type::launch;
   static constexpr uint64_t kCaptured = UINT64_MAX;
@@ -168,7 +172,8 @@ struct Launch {
   uint8_t attributes;
   LaunchApi api;
   SnapshotState snapshot;
-  uint8_t extra;
+  uint8_t extra : 1;
+  uint8_t short_buffer : 1;
 };
 
 // A CUlaunchAttribute. Only the member of `value` that `id` selects means anything.

@@ -50,26 +50,50 @@ Arguments::Arguments(const ArgumentSource& source, const ParameterLayout* layout
     const auto [offset, size] = (*layout)[i];
     bank_size_ = std::max<size_t>(bank_size_, offset + size);
     const bool present = slots_ != nullptr ? readable.holds(slots_ + i) && readable(slots_[i], size)
-                                           : offset + size <= packed_.size();
+                                           : offset < packed_.size();
     if (!present) unreadable_.push_back(static_cast<uint16_t>(i));
   }
 }
 
-void Arguments::copy_to(std::byte* bank) const {
-  if (layout_ == nullptr) {
-    std::ranges::copy(packed_, bank);
-    return;
-  }
-  // Parameter by parameter also from a packed buffer, whose gaps hold stale bytes.
+template <class Visit>
+void Arguments::for_each(const Visit& visit) const {
+  if (layout_ == nullptr) return visit(0, packed_);
+  // Parameter by parameter also in a packed buffer, whose gaps hold stale bytes.
   auto skipped = unreadable_.begin();
   for (size_t i = 0; i < layout_->size(); ++i) {
     const auto [offset, size] = (*layout_)[i];
     if (skipped != unreadable_.end() && *skipped == i) {
       ++skipped;
+    } else if (slots_ != nullptr) {
+      visit(offset, Bytes(static_cast<const std::byte*>(slots_[i]), size));
     } else {
-      copy_argument(bank + offset, slots_ != nullptr ? slots_[i] : packed_.data() + offset, size);
+      visit(offset, packed_.subspan(offset, std::min<size_t>(size, packed_.size() - offset)));
     }
   }
+}
+
+std::optional<uint16_t> Arguments::short_size() const {
+  if (packed_.empty() || packed_.size() >= bank_size_) return std::nullopt;
+  return static_cast<uint16_t>(packed_.size());
+}
+
+bool Arguments::point_into(const AddressRange& range) const {
+  bool found = false;
+  for_each([&](size_t offset, Bytes bytes) {
+    for (size_t at = -offset % sizeof(uint64_t); at + sizeof(uint64_t) <= bytes.size();
+         at += sizeof(uint64_t)) {
+      uint64_t word = 0;
+      std::memcpy(&word, bytes.data() + at, sizeof word);
+      found |= range.holds(word);
+    }
+  });
+  return found;
+}
+
+void Arguments::copy_to(std::byte* bank) const {
+  for_each([bank](size_t offset, Bytes bytes) {
+    copy_argument(bank + offset, bytes.data(), bytes.size());
+  });
 }
 
 }  // namespace cudatap

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "interposer/capture/bank_accesses.h"
 #include "interposer/driver/readable_memory.h"
 #include "interposer/state/kernels.h"
 
@@ -26,10 +27,19 @@ class Arguments {
   bool came_as_extra() const { return came_as_extra_; }
   const std::vector<uint16_t>& unreadable() const { return unreadable_; }
 
+  // The length of a packed buffer that ends before the last parameter does.
+  std::optional<uint16_t> short_size() const;
+  // Whether any aligned 8 bytes of them are an address in `range`.
+  bool point_into(const AddressRange& range) const;
+
   // `bank` holds bank_size() zeros.
   void copy_to(std::byte* bank) const;
 
  private:
+  // Calls `visit(offset, bytes)` for what there is of each parameter.
+  template <class Visit>
+  void for_each(const Visit& visit) const;
+
   const ParameterLayout* layout_;
   void** slots_ = nullptr;
   Bytes packed_;

@@ -2,13 +2,13 @@
 
 namespace cudatap {
 
-BankAccesses::Scope::Scope(BankAccesses& all, Kind kind, uint64_t address, uint64_t size)
-    : all_(all), kind_(kind), address_(address), size_(size) {
+BankAccesses::Scope::Scope(BankAccesses& all, AddressRange snapshot,
+                           std::span<const AddressRange> writes)
+    : all_(all), snapshot_(snapshot), writes_(writes) {
   const std::lock_guard lock(all_.mutex_);
   for (Scope* other : all_.open_) {
-    const bool overlap =
-        address_ - other->address_ < other->size_ || other->address_ - address_ < size_;
-    if (overlap && other->kind_ != kind_) raced_ = other->raced_ = true;
+    notice(*other);
+    other->notice(*this);
   }
   all_.open_.push_back(this);
 }
@@ -16,6 +16,13 @@ BankAccesses::Scope::Scope(BankAccesses& all, Kind kind, uint64_t address, uint6
 BankAccesses::Scope::~Scope() {
   const std::lock_guard lock(all_.mutex_);
   std::erase(all_.open_, this);
+}
+
+void BankAccesses::Scope::notice(const Scope& writer) {
+  if (snapshot_.size == 0) return;
+  for (const AddressRange& write : writer.writes_) {
+    raced_ |= snapshot_.holds(write.start) || write.holds(snapshot_.start);
+  }
 }
 
 bool BankAccesses::Scope::raced() const {

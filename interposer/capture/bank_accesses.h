@@ -7,30 +7,38 @@
 
 #include <cstdint>
 #include <mutex>
+#include <span>
 #include <vector>
 
 namespace cudatap {
 
+struct AddressRange {
+  uint64_t start = 0;
+  uint64_t size = 0;
+
+  bool holds(uint64_t address) const { return address - start < size; }
+};
+
 class BankAccesses {
  public:
-  enum class Kind { launch, write };
-
-  // An access to `size` bytes from `address`, for as long as the object lives.
+  // Accesses, for as long as the object lives. It keeps the view of `writes`.
   class Scope {
    public:
-    [[gnu::noinline]] Scope(BankAccesses& all, Kind kind, uint64_t address, uint64_t size);
+    [[gnu::noinline]] Scope(BankAccesses& all, AddressRange snapshot,
+                            std::span<const AddressRange> writes);
     [[gnu::noinline]] ~Scope();
     Scope(const Scope&) = delete;
     Scope& operator=(const Scope&) = delete;
 
-    // Whether an access of the other kind has overlapped it so far.
+    // Whether another scope has written to the snapshot's range so far.
     [[gnu::noinline]] bool raced() const;
 
    private:
+    void notice(const Scope& writer);
+
     BankAccesses& all_;
-    Kind kind_;
-    uint64_t address_;
-    uint64_t size_;
+    AddressRange snapshot_;
+    std::span<const AddressRange> writes_;
     bool raced_ = false;
   };
 

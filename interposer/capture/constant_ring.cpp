@@ -14,7 +14,8 @@ using segment::SnapshotState;
 // The driver queues about a thousand operations on a stream before it makes the caller wait, so
 // this covers a full queue of launches with the largest bank.
 constexpr size_t kChunkSize = size_t{1} << 20;
-constexpr size_t kMostChunks = 64;
+constexpr int kMostChunksOfContext = 64;
+constexpr size_t kMostChunks = 1024;
 constexpr size_t kMostRememberedValues = 4096;
 
 // SplitMix64: it maps a counter one to one onto numbers that no data resembles.
@@ -64,11 +65,13 @@ void ConstantRing::save_and_empty(Chunk& chunk) {
   chunk.used = 0;
 }
 
-ConstantRing::Chunk* ConstantRing::unpinned_chunk(SnapshotState& refusal) {
+ConstantRing::Chunk* ConstantRing::unpinned_chunk(uint32_t context, SnapshotState& refusal) {
+  refusal = SnapshotState::ring_full;
+  const auto is_own = [&](const Chunk& chunk) { return chunk.context == context; };
+  if (std::ranges::count_if(chunks_, is_own) == kMostChunksOfContext) return nullptr;
   const auto retired =
       std::ranges::find_if(chunks_, [](const Chunk& chunk) { return !chunk.context; });
   if (retired != chunks_.end()) return &*retired;
-  refusal = SnapshotState::ring_full;
   if (chunks_.size() == kMostChunks) return nullptr;
   const auto offset = static_cast<uint32_t>(chunks_.size() * kChunkSize);
   try {
@@ -107,7 +110,7 @@ ConstantRing::Chunk* ConstantRing::chunk_with_room(uint32_t context, size_t size
   } else {
     // A copy to memory that is not pinned would wait for the stream.
     refusal = SnapshotState::no_ring;
-    Chunk* fresh = unpinnable_.contains(context) ? nullptr : unpinned_chunk(refusal);
+    Chunk* fresh = unpinnable_.contains(context) ? nullptr : unpinned_chunk(context, refusal);
     if (fresh == nullptr) return nullptr;
     if (!pin(*fresh, context)) {
       unpinnable_.insert(context);
@@ -155,10 +158,10 @@ SnapshotRequest ConstantRing::request(const ConstantBank& bank, const StreamRef&
   return request;
 }
 
-void ConstantRing::retire(uint32_t context) {
+void ConstantRing::free_chunks(uint32_t context, bool copies_are_dead) {
   const std::lock_guard lock(mutex_);
   for (Chunk& chunk : chunks_) {
-    if (chunk.context != context) continue;
+    if (chunk.context != context || !(copies_are_dead || chunk.all_arrived())) continue;
     save_and_empty(chunk);
     chunk.context.reset();
   }

@@ -27,7 +27,9 @@ class ConstantRing {
   [[gnu::noinline]] SnapshotRequest request(const ConstantBank& bank, const StreamRef& stream);
 
   // The context is gone, and with it its pinning and any copy that has not arrived.
-  void retire(uint32_t context);
+  void retire(uint32_t context) { free_chunks(context, true); }
+  // The context takes no more snapshots, but its copies may still arrive. Those chunks stay taken.
+  void release(uint32_t context) { free_chunks(context, false); }
 
  private:
   struct Chunk {
@@ -46,9 +48,10 @@ class ConstantRing {
   };
 
   Chunk* chunk_with_room(uint32_t context, size_t size, segment::SnapshotState& refusal);
-  Chunk* unpinned_chunk(segment::SnapshotState& refusal);
+  Chunk* unpinned_chunk(uint32_t context, segment::SnapshotState& refusal);
   bool pin(Chunk& chunk, uint32_t context);
   void save_and_empty(Chunk& chunk);
+  void free_chunks(uint32_t context, bool copies_are_dead);
 
   const Driver& driver_;
   Series& late_;

@@ -41,18 +41,25 @@ RecordedLaunch::RecordedLaunch(Recorder& recorder, const LaunchRequest& request)
 uint64_t RecordedLaunch::write(Recorder& recorder, const LaunchRequest& request,
                                const LaunchTarget& target, StreamUse use) {
   const KernelRef& kernel = target.kernel;
-  // A copy into a stream that is being captured would become a node of the program's graph.
-  SnapshotRequest snapshot;
-  if (kernel.bank.size != 0 && use == StreamUse::runs) {
-    bank_access_.emplace(recorder.bank_accesses, BankAccesses::Kind::launch, kernel.bank.address,
-                         kernel.bank.size);
-    snapshot = recorder.ring.request(kernel.bank, target.stream);
-  } else if (kernel.bank.size != 0 && use == StreamUse::rejected) {
-    snapshot.state = segment::SnapshotState::copy_failed;
-  }
-
   ReadableMemory readable;
   const Arguments arguments(request.arguments, kernel.parameters, readable);
+
+  // A copy into a stream that is being captured would become a node of the program's graph.
+  SnapshotRequest snapshot;
+  if (kernel.bank.size != 0 && use != StreamUse::captured) {
+    // Through an address that it is handed, any kernel can read the bank, and write to it.
+    bank_ = {kernel.bank.address, kernel.bank.size};
+    const bool handed_address = arguments.point_into(bank_);
+    if (kernel.reads_bank || handed_address) {
+      bank_access_.emplace(recorder.bank_accesses, bank_,
+                           std::span(&bank_, handed_address ? 1 : 0));
+      snapshot = use == StreamUse::runs ? recorder.ring.request(kernel.bank, target.stream)
+                                        : SnapshotRequest{segment::SnapshotState::copy_failed};
+    }
+  }
+
+  const std::optional<uint16_t> short_size = arguments.short_size();
+  const Bytes supplied = short_size ? bytes_of(*short_size) : Bytes{};
   const Bytes slot =
       snapshot.state == segment::SnapshotState::requested ? bytes_of(snapshot.slot) : Bytes{};
   const auto attributes =
@@ -61,7 +68,8 @@ uint64_t RecordedLaunch::write(Recorder& recorder, const LaunchRequest& request,
 
   uint64_t number = segment::Launch::kCaptured;
   call_ = recorder.calls.append_with<segment::Launch>(
-      slot.size() + attributes.size_bytes() + unreadable.size() + arguments.bank_size(),
+      slot.size() + attributes.size_bytes() + unreadable.size() + supplied.size() +
+          arguments.bank_size(),
       [&](segment::Launch& launch, std::byte* tail) {
         if (use != StreamUse::captured) number = next_number(recorder.control);
         launch = {.number = number,
@@ -76,8 +84,10 @@ uint64_t RecordedLaunch::write(Recorder& recorder, const LaunchRequest& request,
                   .attributes = static_cast<uint8_t>(attributes.size()),
                   .api = request.api,
                   .snapshot = snapshot.state,
-                  .extra = arguments.came_as_extra()};
-        arguments.copy_to(put(unreadable, put(std::as_bytes(attributes), put(slot, tail))));
+                  .extra = arguments.came_as_extra(),
+                  .short_buffer = short_size.has_value()};
+        tail = put(std::as_bytes(attributes), put(slot, tail));
+        arguments.copy_to(put(supplied, put(unreadable, tail)));
       });
   return number;
 }

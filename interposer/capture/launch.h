@@ -34,6 +34,7 @@ class RecordedLaunch {
                  StreamUse use);
 
   PendingCall call_;
+  AddressRange bank_;
   std::optional<BankAccesses::Scope> bank_access_;
   std::optional<ForwardedLaunch> forwarded_;
 };

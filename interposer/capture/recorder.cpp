@@ -113,13 +113,11 @@ void Recorder::forget_kernels_of(const LoadedImage* image) {
   LaunchTargets::forget_all();
 }
 
-void Recorder::context_ended(CUcontext context) {
+std::optional<uint32_t> Recorder::forget_context(CUcontext context) {
   const std::optional<uint32_t> id = contexts.forget_context(context);
-  if (!id) return;
-  kernels.forget_context(*id);
+  if (id) kernels.forget_context(*id);
   LaunchTargets::forget_all();
-  ring.retire(*id);
-  calls.append(segment::ContextEnd{threads.current(), *id});
+  return id;
 }
 
 }  // namespace cudatap

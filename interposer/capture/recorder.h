@@ -21,9 +21,9 @@ class Recorder {
   // held its locks, and the child starts its own.
   static void abandon();
 
-  // `context` has been destroyed, with all that was in it.
-  void context_ended(CUcontext context);
   // Call these before the driver destroys the thing: from then on it may reuse the handles.
+  // The first returns the context's id, if it had one.
+  std::optional<uint32_t> forget_context(CUcontext context);
   void forget_stream(CUstream stream);
   void forget_kernels_of(const LoadedImage* image);
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "common/base/error.h"
-#include "interposer/driver/next_dlsym.h"
+#include "interposer/driver/dynamic_loader.h"
 
 namespace cudatap {
 namespace {
@@ -54,6 +54,8 @@ std::unique_ptr<const CuptiApi> CuptiApi::open() {
   find(api->result_string, "cuptiGetResultString");
   find(api->subscribe, "cuptiSubscribe");
   find(api->unsubscribe, "cuptiUnsubscribe");
+  // Only a program that brings a second copy needs it.
+  api->finalize = reinterpret_cast<decltype(api->finalize)>(find_symbol(library, "cuptiFinalize"));
   find(api->enable_callback, "cuptiEnableCallback");
   find(api->timestamp, "cuptiGetTimestamp");
   find(api->register_buffers, "cuptiActivityRegisterCallbacks");

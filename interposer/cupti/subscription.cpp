@@ -7,6 +7,7 @@
 
 #include "common/base/error.h"
 #include "interposer/cupti/kernel_trace.h"
+#include "interposer/driver/dynamic_loader.h"
 
 namespace cudatap {
 namespace {
@@ -47,6 +48,7 @@ struct CuptiSubscription::Attachment {
   KernelTrace trace;
   CUpti_SubscriberHandle subscriber = nullptr;
   bool tracing = false;
+  bool detached = false;
 };
 
 CuptiSubscription::CuptiSubscription(const Recording& recording, Series& late)
@@ -145,12 +147,19 @@ void CuptiSubscription::watch_loads(const std::function<void()>& load, const Cub
   if (watching && --holders_ == 0) unsubscribe();
 }
 
-void CuptiSubscription::step_aside(CuptiSubscription* subscription) {
+void CuptiSubscription::step_aside(CuptiSubscription* subscription, const void* entry) {
   program_wants_cupti = true;
   if (subscription == nullptr || subscription->recording_.control().cupti == CuptiMode::on) return;
   const std::lock_guard lock(subscription->mutex_);
   subscription->stop_trace(false);
   subscription->unsubscribe();
+  // A copy of CUPTI stays attached to the driver when it has no subscriber, and locks others out.
+  Attachment* attachment = subscription->attachment_.get();
+  if (attachment == nullptr || attachment->api->finalize == nullptr) return;
+  const auto* own_entry = reinterpret_cast<const void*>(attachment->api->finalize);
+  if (!in_same_object(entry, own_entry) && !std::exchange(attachment->detached, true)) {
+    attachment->api->finalize();
+  }
 }
 
 }  // namespace cudatap

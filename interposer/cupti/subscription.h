@@ -55,8 +55,9 @@ class CuptiSubscription {
   // waits for running kernels, as loading a module does; `may_open` is false where it must not.
   void watch_loads(const std::function<void()>& load, const CubinReport& report, bool may_open);
 
-  // The program wants CUPTI. Unless --cupti is on, leaves it to the program for good.
-  static void step_aside(CuptiSubscription* subscription);
+  // The program is about to call CUPTI's function at `entry`. Unless --cupti is on, leaves CUPTI to
+  // it for good.
+  static void step_aside(CuptiSubscription* subscription, const void* entry);
 
  private:
   struct Attachment;

@@ -4,7 +4,7 @@
 
 #include <atomic>
 
-#include "interposer/driver/next_dlsym.h"
+#include "interposer/driver/dynamic_loader.h"
 
 namespace cudatap {
 

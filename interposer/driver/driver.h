@@ -45,6 +45,7 @@ struct Driver {
   F<PFN_cuCtxPushCurrent_v4000> push_context{"cuCtxPushCurrent_v2"};
   F<PFN_cuCtxPopCurrent_v4000> pop_context{"cuCtxPopCurrent_v2"};
   F<PFN_cuCtxGetDevice_v2000> context_device{"cuCtxGetDevice"};
+  F<PFN_cuCtxFromGreenCtx_v12040> green_context{"cuCtxFromGreenCtx"};
   F<PFN_cuDevicePrimaryCtxGetState_v7000> primary_context_state{"cuDevicePrimaryCtxGetState"};
 
   F<PFN_cuStreamGetCtx_v9020> stream_context{"cuStreamGetCtx"};

@@ -1,4 +1,4 @@
-#include "interposer/driver/next_dlsym.h"
+#include "interposer/driver/dynamic_loader.h"
 
 #include <dlfcn.h>
 
@@ -21,6 +21,13 @@ void* find_symbol(void* handle, const char* name) {
   void* address = next_dlsym()(handle, name);
   if (address == nullptr) dlerror();
   return address;
+}
+
+bool in_same_object(const void* first, const void* second) {
+  Dl_info one{};
+  Dl_info other{};
+  return dladdr(first, &one) != 0 && dladdr(second, &other) != 0 &&
+         one.dli_fbase == other.dli_fbase;
 }
 
 }  // namespace cudatap

@@ -1,4 +1,4 @@
-// The dlsym that the program would call without this library.
+// The library's own questions to the dynamic loader.
 #pragma once
 
 // For code that a sanitizer's start-up runs, before the sanitizer itself is ready.
@@ -8,10 +8,14 @@ namespace cudatap {
 
 using Dlsym = void* (*)(void* handle, const char* name);
 
-// Works before any constructor has run. Inside this library, plain `dlsym` would be the hook.
+// The dlsym that the program would call without this library. Works before any constructor has run.
+// Inside this library, plain `dlsym` would be the hook.
 Dlsym next_dlsym();
 
 // Looks `name` up for the library's own use: a failure leaves nothing behind for dlerror.
 void* find_symbol(void* handle, const char* name);
+
+// Whether two addresses are in one executable or shared library.
+bool in_same_object(const void* first, const void* second);
 
 }  // namespace cudatap

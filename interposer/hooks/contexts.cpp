@@ -1,9 +1,27 @@
 // The hooks that follow the life of the process, its contexts, streams and captures.
 
 #include "interposer/capture/recorder.h"
+#include "interposer/driver/readable_memory.h"
 #include "interposer/hooks/hooks.h"
 
 namespace cudatap::hooks {
+namespace {
+
+// The ending is recorded, and the context forgotten, before the call: from then on the driver can
+// give its handles and addresses to another thread. `ended` forwards the call and tells whether the
+// context is gone. One that is not goes on under a new id.
+template <class Ended>
+void end_context(Recorder& recorder, CUcontext context, const Ended& ended) {
+  const std::optional<uint32_t> id = recorder.forget_context(context);
+  if (!id) return;
+  const PendingCall pending =
+      recorder.calls.append(segment::ContextEnd{recorder.threads.current(), *id});
+  const bool gone = ended();
+  pending.returned(gone ? CUDA_SUCCESS : CUDA_ERROR_CONTEXT_ALREADY_IN_USE);
+  if (gone) recorder.ring.retire(*id);
+}
+
+}  // namespace
 
 void process_starts() {
   Recording::joined();
@@ -13,9 +31,9 @@ void process_forked() {
   Recorder::abandon();
 }
 
-void program_wants_cupti() {
+void program_wants_cupti(const void* entry) {
   Recorder* recorder = Recorder::existing();
-  CuptiSubscription::step_aside(recorder != nullptr ? &recorder->cupti : nullptr);
+  CuptiSubscription::step_aside(recorder != nullptr ? &recorder->cupti : nullptr, entry);
 }
 
 void init(Call& call, unsigned /*flags*/) {
@@ -23,26 +41,50 @@ void init(Call& call, unsigned /*flags*/) {
 }
 
 void destroy_context(Call& call, CUcontext context) {
-  if (call.succeeds()) call.recorder().context_ended(context);
+  end_context(call.recorder(), context, [&call] { return call.succeeds(); });
+}
+
+void attach_context(Call& call, CUcontext* context, unsigned /*flags*/) {
+  if (call.succeeds()) call.recorder().contexts.add_reference(*context);
+}
+
+void detach_context(Call& call, CUcontext context) {
+  if (call.recorder().contexts.drop_reference(context) < 0) destroy_context(call, context);
+}
+
+void destroy_green_context(Call& call, CUgreenCtx green) {
+  // Its memory, its modules and the work in its streams are the primary context's, and stay.
+  Recorder& recorder = call.recorder();
+  CUcontext context = nullptr;
+  if (!ReadableMemory()(green, sizeof(void*)) || !recorder.driver.green_context.ok(&context, green))
+    return;
+  if (const std::optional<uint32_t> id = recorder.forget_context(context))
+    recorder.ring.release(*id);
 }
 
 void retain_primary_context(Call& call, CUcontext* context, CUdevice device) {
-  if (call.succeeds()) call.recorder().contexts.note_primary(device, *context);
+  if (!call.succeeds()) return;
+  call.recorder().contexts.note_primary(device, *context);
+  call.recorder().contexts.add_reference(*context);
 }
 
 void release_primary_context(Call& call, CUdevice device) {
   Recorder& recorder = call.recorder();
-  unsigned flags = 0;
-  int active = 1;
-  if (call.succeeds() && recorder.driver.primary_context_state.ok(device, &flags, &active) &&
-      active == 0) {
-    recorder.context_ended(recorder.contexts.primary(device));
+  const auto ended = [&] {
+    unsigned flags = 0;
+    int active = 1;
+    return call.succeeds() && recorder.driver.primary_context_state.ok(device, &flags, &active) &&
+           active == 0;
+  };
+  // The count can be too high, since a reset may or may not keep references.
+  CUcontext context = recorder.contexts.primary(device);
+  if (recorder.contexts.drop_reference(context) <= 0 || ended()) {
+    end_context(recorder, context, ended);
   }
 }
 
 void reset_primary_context(Call& call, CUdevice device) {
-  Recorder& recorder = call.recorder();
-  if (call.succeeds()) recorder.context_ended(recorder.contexts.primary(device));
+  destroy_context(call, call.recorder().contexts.primary(device));
 }
 
 void destroy_stream(Call& call, CUstream stream) {

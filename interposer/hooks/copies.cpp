@@ -1,6 +1,6 @@
 // The hooks of copies and memsets. They record where, how much and on which stream, not the data.
 
-#include <forward_list>
+#include <vector>
 
 #include "interposer/capture/recorder.h"
 #include "interposer/driver/readable_memory.h"
@@ -20,42 +20,36 @@ segment::Submission submission(Call& call, AsyncOn stream) {
           stream && recorder.contexts.use_of(on) == StreamUse::captured};
 }
 
-// A committed copy or memset, until its call returns.
-class RecordedWrite {
- public:
-  RecordedWrite(Call& call, const Copy& copy)
-      : access_(call.recorder().bank_accesses, BankAccesses::Kind::write, copy.to.address,
-                copy.width + copy.to.pitch * (copy.height * copy.depth - 1)),
-        pending_(call.recorder().calls.append(copy)) {}
-  RecordedWrite(Call& call, const segment::Memset& fill)
-      : access_(call.recorder().bank_accesses, BankAccesses::Kind::write, fill.address,
-                fill.width * fill.element_size + fill.pitch * (fill.height - 1)),
-        pending_(call.recorder().calls.append(fill)) {}
+AddressRange written_by(const Copy& copy) {
+  return {copy.to.address, copy.width + copy.to.pitch * (copy.height * copy.depth - 1)};
+}
 
-  void returned(CUresult result) const { pending_.returned(result); }
-
- private:
-  BankAccesses::Scope access_;
-  PendingCall pending_;
-};
+AddressRange written_by(const segment::Memset& fill) {
+  return {fill.address, fill.width * fill.element_size + fill.pitch * (fill.height - 1)};
+}
 
 template <class Record>
 void submit(Call& call, Record record, AsyncOn stream) {
   record.submission = submission(call, stream);
-  const RecordedWrite write(call, record);
-  write.returned(call.forward());
+  const AddressRange written = written_by(record);
+  const BankAccesses::Scope access(call.recorder().bank_accesses, {}, {&written, 1});
+  const PendingCall pending = call.recorder().calls.append(record);
+  pending.returned(call.forward());
 }
 
 template <class CopyAt>
 void submit_batch(Call& call, size_t count, CUstream stream, const CopyAt& copy_at) {
   const segment::Submission common = submission(call, stream);
-  std::forward_list<RecordedWrite> writes;
+  std::vector<AddressRange> written;
+  std::vector<PendingCall> pending;
   for (size_t i = 0; i < count; ++i) {
     Copy copy = copy_at(i);
     copy.submission = common;
-    writes.emplace_front(call, copy);
+    written.push_back(written_by(copy));
+    pending.push_back(call.recorder().calls.append(copy));
   }
-  for (const RecordedWrite& write : writes) write.returned(call.forward());
+  const BankAccesses::Scope access(call.recorder().bank_accesses, {}, written);
+  for (const PendingCall& one : pending) one.returned(call.forward());
 }
 
 CopySide host(const void* address) {

@@ -16,7 +16,7 @@ using AsyncOn = std::optional<CUstream>;
 // For the loader, outside any driver call.
 void process_starts();
 void process_forked();
-void program_wants_cupti();
+void program_wants_cupti(const void* entry);
 // The driver handed out `name` at an address that is none of the hooked entry points.
 void launch_call_unhooked(Call& call, const char* name);
 
@@ -45,6 +45,9 @@ void set_parameter(Call& call, CUfunction function, int offset, Scalar value) {
 // contexts.cpp
 void init(Call& call, unsigned flags);
 void destroy_context(Call& call, CUcontext context);
+void attach_context(Call& call, CUcontext* context, unsigned flags);
+void detach_context(Call& call, CUcontext context);
+void destroy_green_context(Call& call, CUgreenCtx green);
 void retain_primary_context(Call& call, CUcontext* context, CUdevice device);
 void release_primary_context(Call& call, CUdevice device);
 void reset_primary_context(Call& call, CUdevice device);

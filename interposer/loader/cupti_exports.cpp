@@ -6,7 +6,7 @@
 #include <cerrno>
 #include <string_view>
 
-#include "interposer/driver/next_dlsym.h"
+#include "interposer/driver/dynamic_loader.h"
 #include "interposer/hooks/hooks.h"
 #include "interposer/loader/entry_points.h"
 
@@ -26,9 +26,9 @@ void* in_loaded_cupti(const char* name) {
 template <class... Pointers>
 CUptiResult step_aside_and_call(const char* name, const void* caller, Pointers... arguments) {
   const int saved_errno = errno;
-  hooks::program_wants_cupti();
   void* target = definition_behind(name, caller);
   if (target == nullptr) target = in_loaded_cupti(name);
+  if (target != nullptr) hooks::program_wants_cupti(target);
   errno = saved_errno;
   if (target == nullptr) return CUPTI_ERROR_NOT_INITIALIZED;
   return reinterpret_cast<CUptiResult (*)(Pointers...)>(target)(arguments...);

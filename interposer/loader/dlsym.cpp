@@ -6,7 +6,7 @@
 #include <cerrno>
 #include <cstring>
 
-#include "interposer/driver/next_dlsym.h"
+#include "interposer/driver/dynamic_loader.h"
 #include "interposer/hooks/hooks.h"
 #include "interposer/loader/cupti_exports.h"
 #include "interposer/loader/entry_points.h"
@@ -36,7 +36,7 @@ void* look_up_hooked_name(void* handle, const char* name) {
     // RTLD_NEXT would count from the caller and find the export again.
     next_dlsym()(RTLD_NEXT, name);
   } else if (!is_in_cupti(caller)) {
-    if (claims_cupti(name)) hooks::program_wants_cupti();
+    if (claims_cupti(name)) hooks::program_wants_cupti(address);
     if (void* wrapper = wrapper_for(address)) address = wrapper;
   }
   errno = saved_errno;

@@ -9,7 +9,7 @@
 #include <string_view>
 
 #include "interposer/driver/driver.h"
-#include "interposer/driver/next_dlsym.h"
+#include "interposer/driver/dynamic_loader.h"
 #include "interposer/hooks/hooks.h"
 #include "interposer/loader/proc_address.h"
 
@@ -141,10 +141,7 @@ void* wrapper_for(const void* address) {
 }
 
 bool is_own_export(const void* address) {
-  Dl_info theirs{};
-  Dl_info ours{};
-  return dladdr(address, &theirs) != 0 && dladdr(&in_driver, &ours) != 0 &&
-         theirs.dli_fbase == ours.dli_fbase;
+  return in_same_object(address, &in_driver);
 }
 
 void* definition_behind(const char* name, const void* caller) {

@@ -11,6 +11,7 @@
 
 #include "common/format/segment.h"
 #include "interposer/sink/brief_lock.h"
+#include "interposer/sink/record_clock.h"
 #include "interposer/sink/recording.h"
 
 namespace cudatap {
@@ -69,7 +70,7 @@ class Series {
     auto* head = reinterpret_cast<segment::Head*>(next_);
     std::byte* body = next_ + sizeof(segment::Head);
     fill(*reinterpret_cast<Body*>(body), body + sizeof(Body));
-    head->time = monotonic_time();
+    head->time = clock_.now();
     __atomic_store_n(&head->commit, segment::commit_word(Body::kType, size), __ATOMIC_RELEASE);
     next_ += size;
     // The next record's cache lines come in while the driver works.
@@ -113,6 +114,7 @@ class Series {
   const Recording& recording_;
   const std::string prefix_;
   BriefLock lock_;
+  RecordClock clock_;
   // The current segment, last, and those before it that have a call in progress.
   std::vector<Mapping> mapped_;
   // Every call in progress, and some that have returned.

@@ -111,6 +111,18 @@ CUcontext Contexts::primary(CUdevice device) {
   return primaries_[device];
 }
 
+void Contexts::add_reference(CUcontext handle) {
+  const std::lock_guard lock(mutex_);
+  ++references_[handle];
+}
+
+int Contexts::drop_reference(CUcontext handle) {
+  const std::lock_guard lock(mutex_);
+  const int left = --references_[handle];
+  if (left <= 0) references_.erase(handle);
+  return left;
+}
+
 void Contexts::capture_begins() {
   ever_captured_ = true;
   open_captures_.fetch_add(1);

@@ -50,6 +50,10 @@ class Contexts {
   void note_primary(CUdevice device, CUcontext handle);
   // Null if the program never retained it.
   CUcontext primary(CUdevice device);
+  // References that the program holds to a context, beyond the one from creating it. The second
+  // returns how many are left, or -1 if there was none.
+  void add_reference(CUcontext handle);
+  int drop_reference(CUcontext handle);
 
   // A capture counts as open from before it begins until it is known to have ended.
   void capture_begins();
@@ -70,6 +74,7 @@ class Contexts {
   std::map<CUcontext, ContextRef> contexts_;
   std::map<StreamKey, StreamRef> streams_;
   std::map<CUdevice, CUcontext> primaries_;
+  std::map<CUcontext, int> references_;
   uint32_t context_count_ = 0;
   uint32_t stream_count_ = 0;
   std::atomic<bool> ever_captured_ = false;

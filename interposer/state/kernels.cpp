@@ -126,7 +126,8 @@ Kernels::Description Kernels::describe(CUfunction handle, const ContextRef& cont
   CUmodule module = nullptr;
   kernel.settled = function != nullptr && driver_.function_module.ok(&module, function);
   if (!kernel.settled) module = nullptr;
-  if (!kernel.image) kernel.image = images_.of(module);
+  // What is known of a function's own handle is left from a module that once had that address.
+  if (!identity || !identity->is_library_kernel) kernel.image = images_.of(module);
   if (!kernel.selected) return kernel;
 
   kernel.module =
@@ -159,7 +160,8 @@ Kernels::Entry Kernels::publish(const Description& description) {
   calls_.append(record, tail.add_string(description.name).bytes());
   entry.kernel.selected = true;
   entry.kernel.id = count_++;
-  if (description.constants == ConstantUse::read) entry.kernel.bank = *description.module->bank;
+  entry.kernel.bank = description.module->bank.value_or(ConstantBank{});
+  entry.kernel.reads_bank = description.constants == ConstantUse::read;
   return entry;
 }
 

@@ -25,8 +25,9 @@ struct KernelRef {
   uint32_t id = 0;
   // Null where the driver cannot tell.
   const ParameterLayout* parameters = nullptr;
-  // Of size 0 where a launch needs no snapshot.
+  // Its module's. Of size 0 where that has none, or it is unknown.
   ConstantBank bank;
+  bool reads_bank = false;
 };
 
 class Kernels {

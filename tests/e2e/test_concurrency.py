@@ -76,7 +76,7 @@ def test_two_devices(cudatap):
     assert all(launch.module.context is launch.context for launch in launches)
 
 
-@pytest.mark.parametrize("how", ["reset", "release", "destroy"])
+@pytest.mark.parametrize("how", ["reset", "release", "destroy", "detach"])
 def test_a_context_that_ends_takes_its_memory_and_modules_along(cudatap, how):
     recorded = cudatap.record("scenarios", "context_ends", how)
     before, after = recorded.launches
@@ -135,3 +135,16 @@ def test_a_child_that_outlives_the_program_makes_the_run_incomplete(cudatap):
     os.kill(recorded.told["pid.1"], signal.SIGKILL)
     assert [launch.arguments("ii") for launch in recorded.launches] == tags(1, 1)
     assert recorded.run.gaps == ["interrupted"]
+
+
+@pytest.mark.stand_in
+def test_contexts_whose_handles_pass_between_threads(cudatap):
+    launches = cudatap.record("scenarios", "context_churn", 4, 500).launches
+    assert len({launch.context for launch in launches}) == len(launches) == 4 * 500
+    assert len({(launch.thread, launch.name) for launch in launches}) == 4
+
+
+def test_a_child_that_starts_to_use_cuda_after_the_program_has_ended(cudatap):
+    recorded = cudatap.record("scenarios", "late_child")
+    assert [launch.arguments("ii") for launch in recorded.launches] == tags(1, 1)
+    assert recorded.run.gaps == []

@@ -179,6 +179,24 @@ def test_a_driver_that_refuses_the_snapshot(cudatap, call):
 @pytest.mark.stand_in
 def test_a_write_by_another_thread_makes_a_snapshot_unknown_but_never_wrong(cudatap):
     recorded = cudatap.record("scenarios", "constants_raced", 5000)
-    assert len(recorded.launches) == 5000 and recorded.launches[0].constants
-    for launch, seen in zip(recorded.launches, recorded.series("seen")):
+    reads = [launch for launch in recorded.launches if launch.name == "read_scale"]
+    assert len(reads) == 5000 and reads[0].constants
+    for launch, seen in zip(reads, recorded.series("seen")):
         assert launch.constants_unknown or launch.constant("scale", "i") == seen, launch
+
+
+def test_a_kernel_that_is_handed_a_constants_address_gets_a_snapshot(cudatap):
+    first, second = (cudatap.record("scenarios", "constant_by_argument", value) for value in (5, 6))
+    without, handed = first.launches
+    assert (handed.kernel.constants, without.constants) == ("unread", None)
+    assert handed.constant("scale", "i") == 5
+    different = cudatap.diff(first, second)
+    assert different.exit_code == 1 and "constant scale" in different.stdout, different.stdout
+
+
+@pytest.mark.stand_in
+def test_one_context_cannot_take_the_whole_ring(cudatap):
+    *_, crowded_out, other = cudatap.record("scenarios", "ring_filled_by_another_device",
+                                            RING_BYTES // LARGE_TABLE_BYTES + 50).launches
+    assert crowded_out.constants_unknown
+    assert other.constant("scale", "i") == 3

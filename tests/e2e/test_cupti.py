@@ -101,3 +101,10 @@ def test_verify_without_cupti_does_not_pass_for_a_finished_count(cudatap):
 def test_an_option_that_needs_cupti_is_refused_with_cupti_off(cudatap, option):
     refused = cudatap.record("no_cuda", options=["--cupti", "off", option], exit_code=125)
     assert refused.stdout == "" and option in refused.stderr
+
+
+def test_verify_does_not_vouch_for_a_program_that_it_never_watched(cudatap):
+    recorded = cudatap.record("true", options=["--verify", "--quiet"])
+    assert recorded.run.end.verify.finished is False
+    assert "--verify did not finish" in recorded.stderr
+    assert "nothing was recorded" in recorded.stderr

@@ -21,7 +21,7 @@ def test_a_filter_keeps_the_numbers(cudatap, options, numbers):
     for launch in recorded.launches:
         assert launch.argument(1 if launch.name == "tag" else 0)[0] == launch.n
     assert (recorded.run.end.launches_seen, recorded.run.gaps) == (10, [])
-    assert ("the filters left out all" in recorded.stderr) == (numbers == [])
+    assert ("the filters left out" in recorded.stderr) == (numbers == [])
 
 
 @pytest.mark.stand_in

@@ -141,8 +141,17 @@ def test_a_launch_without_a_context(cudatap):
 
 
 def test_a_packed_buffer_that_is_too_short(cudatap):
-    launch, = cudatap.record("scenarios", "short_buffer").launches
+    launch, = cudatap.record("scenarios", "short_buffer", 4).launches
     assert (launch.result, launch.unreadable, launch.arguments("ii")) == (0, [1], (1, 0))
+
+
+def test_a_buffer_that_ends_inside_a_parameter_keeps_what_it_has(cudatap):
+    five, six = (cudatap.record("scenarios", "short_buffer", size) for size in (5, 6))
+    launch, = five.launches
+    assert (launch.supplied, launch.unreadable, launch.arguments("ii")) == (5, None, (1, 2))
+    assert cudatap.show_json(five)[0]["supplied"] == 5
+    assert "5 bytes" in cudatap.run("show", five, "--launch", 0).stdout
+    assert cudatap.diff(five, six).exit_code == 1
 
 
 @pytest.mark.parametrize("how", ["never_mapped", "unmapped_since"])

@@ -1,5 +1,8 @@
 """The runtime's rarer allocations and copies are recorded."""
 
+import sys
+from pathlib import Path
+
 import pytest
 
 from harness import BUILD
@@ -35,3 +38,11 @@ def test_a_launch_captured_into_an_existing_graph_has_no_number(cudatap):
     launched, = recording.launches
     assert launched.n == 0
     assert launched.arguments("Q")[0] == captured.arguments("Q")[0] + 1
+
+
+def test_memory_and_constants_outlast_green_contexts(cudatap):
+    script = Path(__file__).parent / "frameworks/green_contexts.py"
+    recording = cudatap.record(sys.executable, script, BUILD / "tests/programs/kernels.cubin")
+    assert [launch.constant("scale", "i") for launch in recording.launches] == [10, 11, 12]
+    assert len({launch.context for launch in recording.launches}) == 3
+    assert recording.run.all("free") == []

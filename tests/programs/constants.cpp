@@ -193,14 +193,16 @@ SCENARIO(constants_raced) {
   CUmodule module = load();
   CUfunction read_scale = function(module, "read_scale");
   const CUdeviceptr scale = symbol(module, "scale");
+  CUfunction store = function(module, "store");
   int* seen = pinned_ints(number(0));
   launch(read_scale, seen);
   std::atomic<bool> done = false;
   std::thread writer([&] {
     CHECK(cuCtxSetCurrent(context));
     for (int value = 0; !done; ++value) {
-      CHECK(value % 2 == 0 ? cuMemsetD32Async(scale, value, 1, nullptr)
-                           : cuMemcpyHtoD(scale, &value, sizeof value));
+      if (value % 3 == 0) CHECK(cuMemsetD32Async(scale, value, 1, nullptr));
+      if (value % 3 == 1) CHECK(cuMemcpyHtoD(scale, &value, sizeof value));
+      if (value % 3 == 2) launch(store, scale, value);
       usleep(10);
     }
   });
@@ -208,4 +210,30 @@ SCENARIO(constants_raced) {
   done = true;
   writer.join();
   tell_seen(seen, number(0));
+}
+
+// VALUE: `pointers` reads no constant by name, but is handed the address of one the second time.
+SCENARIO(constant_by_argument) {
+  start();
+  CUmodule module = load();
+  CUfunction pointers = function(module, "pointers");
+  const CUdeviceptr scale = symbol(module, "scale");
+  const CUdeviceptr other = allocate();
+  upload(scale, number(0));
+  launch(pointers, other, other);
+  launch(pointers, other, scale);
+  CHECK(cuCtxSynchronize());
+}
+
+// COUNT: the first device's launches fill its share of the ring. Then the second launches.
+SCENARIO(ring_filled_by_another_device) {
+  start();
+  CUfunction read_table = function(load("large_table.cubin"), "read_table");
+  int* seen = pinned_ints(1);
+  Gate gate(load(), nullptr);
+  for (int index = 0; index < number(0); ++index) launch(read_table, seen, 0);
+  gate.open();
+  start(1);
+  launch(function(load(), "read_scale"), allocate());
+  CHECK(cuCtxSynchronize());
 }

@@ -189,9 +189,10 @@ SCENARIO(no_context) {
   tell("result", try_launch(nullptr, tag, 1, 2));
 }
 
+// SIZE: of the buffer, for a kernel that takes 8 bytes.
 SCENARIO(short_buffer) {
   start();
-  AddArguments arguments = {1, 2, 0, sizeof(int)};
+  AddArguments arguments = {1, 0x0302, 0, static_cast<size_t>(number(0))};
   CHECK(cuLaunchKernel(function(load(), "tag"), 1, 1, 1, 1, 1, 1, 0, nullptr, nullptr,
                        arguments.extra));
   CHECK(cuCtxSynchronize());

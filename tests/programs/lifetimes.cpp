@@ -152,7 +152,7 @@ SCENARIO(context_ends) {
   CUfunction read_scale = kernel(library, "read_scale");
   for (int round = 0; round < 2; ++round) {
     CUcontext context = nullptr;
-    if (word(0) == "destroy") {
+    if (word(0) == "destroy" || word(0) == "detach") {
       CHECK(cuCtxCreate(&context, nullptr, 0, 0));
     } else {
       context = start();
@@ -168,7 +168,32 @@ SCENARIO(context_ends) {
     if (word(0) == "reset") CHECK(cuDevicePrimaryCtxReset(0));
     if (word(0) == "release") CHECK(cuDevicePrimaryCtxRelease(0));
     if (word(0) == "destroy") CHECK(cuCtxDestroy(context));
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+    if (word(0) == "detach") CHECK(cuCtxDetach(context));
+#pragma GCC diagnostic pop
   }
+}
+
+// THREADS ROUNDS: each round has a context of its own, so handles pass from thread to thread.
+SCENARIO(context_churn) {
+  CHECK(cuInit(0));
+  std::vector<std::thread> threads(number(0));
+  for (int who = 0; who < number(0); ++who) {
+    threads[who] = std::thread([=] {
+      for (int round = 0; round < number(1); ++round) {
+        CUcontext context = nullptr;
+        CHECK(cuCtxCreate(&context, nullptr, 0, 0));
+        if (who % 2 == 0) {
+          launch(function(load(), "tag"), who, round);
+        } else {
+          launch(function(load(), "nothing"));
+        }
+        CHECK(cuCtxDestroy(context));
+      }
+    });
+  }
+  for (std::thread& thread : threads) thread.join();
 }
 
 SCENARIO(context_kept_by_another_user) {
@@ -262,6 +287,16 @@ SCENARIO(system) {
 }
 
 // The child goes on after the program has ended, until the test ends it.
+// The child first calls the driver after its parent has ended.
+SCENARIO(late_child) {
+  const pid_t parent = getpid();
+  in_child([&] {
+    while (getppid() == parent) usleep(1000);
+    usleep(100'000);
+    launch_tags(1, 1);
+  });
+}
+
 SCENARIO(outlived) {
   int launched[2];
   CHECK(pipe(launched));

@@ -108,13 +108,16 @@ ENTRY(cuCtxCreate, _v4, 12050, 4, [](CUcontext* handle, auto*, unsigned, CUdevic
   push(*handle);
 });
 
-ENTRY(cuCtxDestroy, _v2, 4000, 1, [](CUcontext handle) {
+static void destroy_created(CUcontext handle) {
   Context& context = Handles<Context>::all().at(handle, CUDA_ERROR_INVALID_CONTEXT);
   require(!context.primary, CUDA_ERROR_INVALID_CONTEXT);
   clear(context);
   Handles<Context>::all().destroy(context);
   if (top() == handle) --stack.depth;
-});
+}
+
+ENTRY(cuCtxDestroy, _v2, 4000, 1, [](CUcontext handle) { destroy_created(handle); });
+ENTRY(cuCtxDetach, , 2000, 1, [](CUcontext handle) { destroy_created(handle); });
 
 ENTRY(cuCtxGetCurrent, , 4000, 1, [](CUcontext* handle) { *handle = top(); });
 ENTRY(cuCtxPushCurrent, _v2, 4000, 1, push);

@@ -1,6 +1,7 @@
 #include "interposer/cupti/api.h"
 
 #include <dlfcn.h>
+#include <link.h>
 
 #include <cstdlib>
 #include <vector>
@@ -17,25 +18,44 @@ void* try_open(const std::string& name, int flags = 0) {
   return library;
 }
 
+// Where pip has put CUPTI, if the process has loaded any Python package's library.
+std::vector<std::string> python_package_folders() {
+  std::string packages;
+  dl_iterate_phdr(
+      [](dl_phdr_info* object, size_t, void* found) {
+        const std::string_view path = object->dlpi_name;
+        constexpr std::string_view kMark = "-packages/";
+        const size_t mark = path.find(kMark);
+        if (mark == std::string_view::npos) return 0;
+        *static_cast<std::string*>(found) = path.substr(0, mark + kMark.size());
+        return 1;
+      },
+      &packages);
+  if (packages.empty()) return {};
+  return {packages + "nvidia/cu13/lib/", packages + "nvidia/cuda_cupti/lib/"};
+}
+
 void* open_library() {
   if (const char* chosen = std::getenv("CUDATAP_CUPTI_LIBRARY")) {
     if (void* library = try_open(chosen)) return library;
     throw Error(std::string("CUDATAP_CUPTI_LIBRARY names ") + chosen + ", which does not load");
   }
-  // Two copies cannot both attach to the driver, so the program's own comes first.
+  // The first copy of CUPTI that is used locks all others out for good, cuptiFinalize or not. So
+  // the one that the program has loaded comes first, and then the one that it would load.
   const std::vector<std::string> sonames = {CUPTI_SONAME, "libcupti.so.13", "libcupti.so.12"};
   for (const std::string& soname : sonames) {
     if (void* library = try_open(soname, RTLD_NOLOAD)) return library;
   }
-  std::vector<std::string> folders = {""};
+  std::vector<std::string> folders = python_package_folders();
+  folders.emplace_back();
   for (const char* toolkit :
        {std::getenv("CUDA_HOME"), std::getenv("CUDA_PATH"), const_cast<char*>("/usr/local/cuda")}) {
     if (toolkit == nullptr) continue;
     folders.push_back(std::string(toolkit) + "/lib64/");
     folders.push_back(std::string(toolkit) + "/extras/CUPTI/lib64/");
   }
-  for (const std::string& soname : sonames) {
-    for (const std::string& folder : folders) {
+  for (const std::string& folder : folders) {
+    for (const std::string& soname : sonames) {
       if (void* library = try_open(folder + soname)) return library;
     }
   }
@@ -54,8 +74,6 @@ std::unique_ptr<const CuptiApi> CuptiApi::open() {
   find(api->result_string, "cuptiGetResultString");
   find(api->subscribe, "cuptiSubscribe");
   find(api->unsubscribe, "cuptiUnsubscribe");
-  // Only a program that brings a second copy needs it.
-  api->finalize = reinterpret_cast<decltype(api->finalize)>(find_symbol(library, "cuptiFinalize"));
   find(api->enable_callback, "cuptiEnableCallback");
   find(api->timestamp, "cuptiGetTimestamp");
   find(api->register_buffers, "cuptiActivityRegisterCallbacks");

@@ -19,7 +19,6 @@ struct CuptiApi {
   decltype(&cuptiGetResultString) result_string;
   decltype(&cuptiSubscribe) subscribe;
   decltype(&cuptiUnsubscribe) unsubscribe;
-  decltype(&cuptiFinalize) finalize;
   decltype(&cuptiEnableCallback) enable_callback;
   decltype(&cuptiGetTimestamp) timestamp;
   decltype(&cuptiActivityRegisterCallbacks) register_buffers;

@@ -1,5 +1,6 @@
 #include "interposer/cupti/subscription.h"
 
+#include <dlfcn.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -48,7 +49,7 @@ struct CuptiSubscription::Attachment {
   KernelTrace trace;
   CUpti_SubscriberHandle subscriber = nullptr;
   bool tracing = false;
-  bool detached = false;
+  bool lockout_noted = false;
 };
 
 CuptiSubscription::CuptiSubscription(const Recording& recording, Series& late)
@@ -147,19 +148,29 @@ void CuptiSubscription::watch_loads(const std::function<void()>& load, const Cub
   if (watching && --holders_ == 0) unsubscribe();
 }
 
+void CuptiSubscription::note_if_locked_out(const void* entry) {
+  Dl_info theirs{};
+  if (!attachment_ || in_same_object(entry, reinterpret_cast<void*>(attachment_->api->subscribe)) ||
+      dladdr(entry, &theirs) == 0 || std::exchange(attachment_->lockout_noted, true)) {
+    return;
+  }
+  try {
+    late_.remark(segment::Remark::Kind::note,
+                 std::string("the program's profiling fails, since cudatap has used another copy "
+                             "of CUPTI: record with --cupti off, or CUDATAP_CUPTI_LIBRARY=") +
+                     theirs.dli_fname);
+  } catch (const std::exception& failure) {
+    recording_.stop(failure);
+  }
+}
+
 void CuptiSubscription::step_aside(CuptiSubscription* subscription, const void* entry) {
   program_wants_cupti = true;
   if (subscription == nullptr || subscription->recording_.control().cupti == CuptiMode::on) return;
   const std::lock_guard lock(subscription->mutex_);
   subscription->stop_trace(false);
   subscription->unsubscribe();
-  // A copy of CUPTI stays attached to the driver when it has no subscriber, and locks others out.
-  Attachment* attachment = subscription->attachment_.get();
-  if (attachment == nullptr || attachment->api->finalize == nullptr) return;
-  const auto* own_entry = reinterpret_cast<const void*>(attachment->api->finalize);
-  if (!in_same_object(entry, own_entry) && !std::exchange(attachment->detached, true)) {
-    attachment->api->finalize();
-  }
+  subscription->note_if_locked_out(entry);
 }
 
 }  // namespace cudatap

@@ -65,6 +65,7 @@ class CuptiSubscription {
   bool subscribe();
   void unsubscribe();
   void stop_trace(bool at_exit);
+  void note_if_locked_out(const void* entry);
   void note_unusable(const std::string& cause);
 
   const Recording& recording_;

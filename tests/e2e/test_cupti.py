@@ -1,6 +1,11 @@
 """CUPTI adds cubins, times and a second count, and cudatap steps aside or goes without it."""
 
+import re
+import shutil
+
 import pytest
+
+import harness
 
 MULTIPLE_SUBSCRIBERS = 39
 MISSING = {"CUDATAP_CUPTI_LIBRARY": "/no/such/libcupti.so"}
@@ -108,3 +113,26 @@ def test_verify_does_not_vouch_for_a_program_that_it_never_watched(cudatap):
     assert recorded.run.end.verify.finished is False
     assert "--verify did not finish" in recorded.stderr
     assert "nothing was recorded" in recorded.stderr
+
+
+def record_with_own_cupti(cudatap, folder):
+    """Returns the recording, and the path of the program's copy of CUPTI in `folder`."""
+    listing = cudatap.native("ldd", harness.PROGRAMS / "self_profiling").stdout
+    packages = cudatap.directory / "site-packages"
+    (packages / folder).mkdir(parents=True)
+    copy = shutil.copy(re.search(r"libcupti\S* => (\S+)", listing).group(1), packages / folder)
+    library = shutil.copy(harness.PROGRAMS / "libplug_in.so", packages)
+    return cudatap.record("scenarios", "own_cupti", library, copy), copy
+
+
+def test_it_takes_the_cupti_that_a_python_package_would_open_later(cudatap):
+    recorded, _ = record_with_own_cupti(cudatap, "nvidia/cu13/lib")
+    assert (recorded.told["subscribe"], recorded.launches[0].module.source) == (0, "cupti")
+    assert recorded.run.end.notes == []
+
+
+def test_it_tells_when_it_has_locked_out_the_programs_cupti(cudatap):
+    recorded, copy = record_with_own_cupti(cudatap, "elsewhere")
+    assert f"CUDATAP_CUPTI_LIBRARY={copy}" in recorded.stderr
+    if harness.ON_GPU:
+        assert recorded.told["subscribe"] == MULTIPLE_SUBSCRIBERS

@@ -1,8 +1,6 @@
 """What the real CUPTI adds to a run, and running under a tool that wants the GPU's events too."""
 
 import shutil
-import sys
-from pathlib import Path
 
 import pytest
 
@@ -84,15 +82,3 @@ def test_recording_under_compute_sanitizer(cudatap):
     assert recording.run.gaps == []
     # It reports failed driver calls, and would blame the program for any that cudatap made.
     assert recording.stdout == native.stdout
-
-
-@pytest.mark.parametrize("options", [[], ["--timing"]], ids=["default", "timing"])
-def test_a_program_that_brings_its_own_copy_of_cupti(cudatap, options):
-    """Python packages do: they open their own file, after cudatap has opened another."""
-    command = [sys.executable, Path(__file__).parent / "frameworks/second_cupti.py",
-               BUILD / "tests/programs/kernels.ptx"]
-    native = cudatap.native(*command)
-    assert native.told == {"subscribe": 0, "callbacks": 2}, native.stderr
-    recording = cudatap.record(*command, options=options)
-    assert recording.told == native.told
-    assert [launch.module.source for launch in recording.launches] == ["cupti"] * 2

@@ -83,8 +83,12 @@ def test_only_kernels_that_can_read_constants_carry_them(cudatap, build):
     assert {launch.name: launch.kernel.constants for launch in recording.launches} == {
         "store": "unread", "hold_stream": "unread",
         "read_directly": "read", "read_in_callee": "read"}
+    symbols = [symbol for symbol in recording.run.all("allocation") if symbol.kind == "symbol"]
     for launch in recording.launches:
-        assert (launch.constants is None) == (launch.kernel.constants == "unread")
+        # `store` is how one of the constants is written: it is handed that one's address.
+        target = launch.arguments("iQ")[1] if launch.name == "store" else 0
+        handed = any(0 <= target - symbol.address < symbol.size for symbol in symbols)
+        assert (launch.constants is not None) == (launch.kernel.constants == "read" or handed)
 
 
 @pytest.mark.parametrize("build", ["jit", "cubin", "debug"])

@@ -1,6 +1,7 @@
 // Scenarios of programs that end badly, or that would notice a tool inside them.
 
 #include <dirent.h>
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <sys/personality.h>
 #include <sys/resource.h>
@@ -167,4 +168,17 @@ SCENARIO(no_launch) {
 SCENARIO(parent) {
   launch_three();
   tell("parent", getppid());
+}
+
+// LIBRARY CUPTI: like a Python program, it loads a package's library, runs a kernel from PTX, and
+// only then opens a CUPTI by its path.
+SCENARIO(own_cupti) {
+  CHECK(dlopen(word(0).c_str(), RTLD_NOW) == nullptr);
+  start();
+  launch(function(load("kernels.ptx"), "tag"), 0, 0);
+  void* cupti = dlopen(word(1).c_str(), RTLD_NOW);
+  using Subscribe = int (*)(void**, void (*)(), void*);
+  void* subscriber = nullptr;
+  tell("subscribe", reinterpret_cast<Subscribe>(dlsym(cupti, "cuptiSubscribe"))(
+                        &subscriber, [] {}, nullptr));
 }

@@ -1,4 +1,4 @@
-// The collector's parts, on input that a test program cannot easily produce.
+// The parts of the library and the collector, on input that a test program cannot easily produce.
 
 #include <fcntl.h>
 #include <gtest/gtest.h>
@@ -11,6 +11,7 @@
 #include "cmd/collect/run_writer.h"
 #include "cmd/collect/series_reader.h"
 #include "cmd/collect/snapshots.h"
+#include "interposer/sink/record_clock.h"
 
 namespace cudatap {
 namespace {
@@ -30,6 +31,20 @@ TEST(JsonLine, IntegersThatADoubleWouldRoundBecomeStrings) {
 TEST(JsonLine, TextIsEscapedAndMadeUtf8) {
   EXPECT_EQ(json_of(std::string_view("a\"\\\n\x01")), R"("a\"\\\n\u0001")");
   EXPECT_EQ(json_of(std::string_view("\xc3\xa9\xff")), "\"\xc3\xa9\xef\xbf\xbd\"");
+}
+
+TEST(RecordClock, NeverGoesBackAndStaysWithTheSystemClock) {
+  constexpr uint64_t kSlack = 1'000'000;
+  RecordClock clock;
+  uint64_t previous = 0;
+  for (int i = 0; i < 200'000; ++i) {
+    const uint64_t before = monotonic_time();
+    const uint64_t time = clock.now();
+    ASSERT_GE(time, previous);
+    ASSERT_GE(time + kSlack, before);
+    ASSERT_LE(time, monotonic_time() + kSlack);
+    previous = time;
+  }
 }
 
 segment::Attribute stale_attribute(uint32_t id) {

@@ -2,8 +2,11 @@
 
 #include <unistd.h>
 
+#include <chrono>
 #include <cstdlib>
 #include <filesystem>
+#include <set>
+#include <thread>
 
 #include "common/base/error.h"
 
@@ -12,48 +15,90 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// From /proc/PID/stat, whose second field is a name in brackets that may hold anything.
-uint64_t start_ticks(const std::string& stat) {
-  constexpr int kFieldsAfterName = 20;
-  size_t at = stat.rfind(')');
-  for (int field = 0; field < kFieldsAfterName && at != std::string::npos; ++field) {
-    at = stat.find(' ', at + 1);
+// Other programs' processes come and go too, so a busy machine may never give a quiet scan.
+constexpr int kMostScans = 100;
+
+// /proc/PID/stat, with the fields numbered as in proc(5).
+class Stat {
+ public:
+  explicit Stat(const std::string& proc) : text_(read_file(proc + "/stat")) {}
+
+  bool is_zombie() const { return *field(3) == 'Z' || *field(3) == 'X'; }
+  bool is_kernel_thread() const { return (number(9) & 0x200000) != 0; }
+  // 0 in some sandboxes.
+  uint64_t start_ticks() const { return number(22); }
+  bool has_no_variables() const { return number(50) != 0 && number(50) == number(51); }
+
+ private:
+  // The second field is a name in brackets, which may hold anything.
+  const char* field(int index) const {
+    size_t at = text_.rfind(')');
+    for (int passed = 2; passed < index && at != std::string::npos; ++passed) {
+      at = text_.find(' ', at + 1);
+    }
+    return at != std::string::npos ? text_.c_str() + at + 1 : "";
   }
-  return at != std::string::npos ? std::strtoull(stat.c_str() + at, nullptr, 10) : 0;
+  uint64_t number(int index) const { return std::strtoull(field(index), nullptr, 10); }
+
+  std::string text_;
+};
+
+enum class Part { takes_part, none, ended, in_exec };
+
+// A process has the control block mapped, or, while it starts, the variable that leads there.
+Part part_of(const std::string& proc, const RecordingFolder& folder) {
+  const uint64_t run_start = folder.control().start_time / 1'000'000'000 * sysconf(_SC_CLK_TCK);
+  const Stat stat(proc);
+  if (stat.is_kernel_thread() || (stat.start_ticks() != 0 && stat.start_ticks() < run_start)) {
+    return Part::none;
+  }
+  if (stat.is_zombie()) return Part::ended;
+  const std::string& path = folder.path();
+  const std::string variables = read_file(proc + "/environ");
+  // The folder's random ending tells it from others, however the rest of its path is spelled.
+  const std::string control = path.substr(path.find_last_of("./")) + kControlFile;
+  if (variables.find(std::string(kRecordingVariable) + '=' + path + '\0') != std::string::npos ||
+      read_file(proc + "/maps").find(control) != std::string::npos) {
+    return Part::takes_part;
+  }
+  return variables.empty() && !stat.has_no_variables() ? Part::in_exec : Part::none;
 }
 
-// A process has the control block mapped, or, while it starts, the variable that leads there. A
-// zombie has neither.
-bool takes_part(const std::string& proc, const RecordingFolder& folder) {
-  // The folder's random ending tells it from others, however the rest of its path is spelled.
-  const std::string& path = folder.path();
-  const std::string ending = path.substr(path.find_last_of("./"));
-  const std::string variable = std::string(kRecordingVariable) + '=' + path + '\0';
-  return read_file(proc + "/environ").find(variable) != std::string::npos ||
-         read_file(proc + "/maps").find(ending + kControlFile) != std::string::npos;
+// Returns whether it can have missed nobody. It can where a process is between two programs, or has
+// ended since /proc was listed, perhaps after a fork.
+bool scan(const RecordingFolder& folder, std::set<std::string>& ended,
+          std::vector<std::string>& found) {
+  const std::string own_pid = std::to_string(getpid());
+  bool sure = true;
+  std::error_code no_proc;
+  for (const fs::directory_entry& entry : fs::directory_iterator("/proc", no_proc)) {
+    const std::string pid = entry.path().filename().string();
+    if (pid.find_first_not_of("0123456789") != std::string::npos || pid == own_pid) continue;
+    Part part = Part::none;
+    try {
+      part = part_of(entry.path().string(), folder);
+      if (part == Part::takes_part) {
+        std::string name = read_file(entry.path().string() + "/comm");
+        std::erase_if(name, [](char c) { return c < ' ' || c > '~'; });
+        found.push_back(name.append(" (pid ").append(pid).append(")"));
+      }
+    } catch (const SystemError&) {
+      // It is gone, or another user's.
+      part = Part::ended;
+    }
+    if (part == Part::in_exec || (part == Part::ended && ended.insert(pid).second)) sure = false;
+  }
+  return sure;
 }
 
 }  // namespace
 
 std::vector<std::string> survivors(const RecordingFolder& folder) {
-  const uint64_t run_start = folder.control().start_time / 1'000'000'000 * sysconf(_SC_CLK_TCK);
-  const std::string own_pid = std::to_string(getpid());
+  std::set<std::string> ended;
   std::vector<std::string> found;
-  std::error_code no_proc;
-  for (const fs::directory_entry& entry : fs::directory_iterator("/proc", no_proc)) {
-    const std::string pid = entry.path().filename().string();
-    if (pid.find_first_not_of("0123456789") != std::string::npos || pid == own_pid) continue;
-    try {
-      const std::string proc = entry.path().string();
-      // Some sandboxes give no start time.
-      const uint64_t start = start_ticks(read_file(proc + "/stat"));
-      if ((start != 0 && start < run_start) || !takes_part(proc, folder)) continue;
-      std::string name = read_file(proc + "/comm");
-      std::erase_if(name, [](char c) { return c < ' ' || c > '~'; });
-      found.push_back(name.append(" (pid ").append(pid).append(")"));
-    } catch (const SystemError&) {
-      // It has ended, or is another user's.
-    }
+  for (int round = 0; round < kMostScans; ++round) {
+    if (scan(folder, ended, found) || !found.empty()) break;
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
   return found;
 }

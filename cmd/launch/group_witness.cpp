@@ -1,20 +1,37 @@
 #include "cmd/launch/group_witness.h"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
+#include <chrono>
 #include <csignal>
+#include <cstdlib>
+#include <thread>
 #include <utility>
+
+#include "common/base/error.h"
+#include "common/base/file.h"
 
 namespace cudatap {
 namespace {
 
 // Batch systems signal a job's processes one after another.
 constexpr int kPatienceMs = 20;
+
+// 0 where the system does not tell.
+uint64_t pending_signals(pid_t pid) {
+  constexpr std::string_view kField = "\nShdPnd:";
+  try {
+    const std::string status = read_file("/proc/" + std::to_string(pid) + "/status");
+    const size_t at = status.find(kField);
+    return at != std::string::npos ? std::strtoull(&status[at + kField.size()], nullptr, 16) : 0;
+  } catch (const SystemError&) {
+    return 0;
+  }
+}
 
 }  // namespace
 
@@ -27,17 +44,12 @@ void GroupWitness::start() {
   for (const int output : {STDOUT_FILENO, STDERR_FILENO}) {
     posix_spawn_file_actions_addopen(&files, output, "/dev/null", O_WRONLY, 0);
   }
-  // SIGQUIT stays blocked, or the witness would dump core.
-  sigset_t blocked;
   sigset_t all;
-  sigemptyset(&blocked);
-  sigaddset(&blocked, SIGQUIT);
   sigfillset(&all);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
-  posix_spawnattr_setsigmask(&attributes, &blocked);
-  posix_spawnattr_setsigdefault(&attributes, &all);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+  posix_spawnattr_setsigmask(&attributes, &all);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
 
   const std::array<char*, 2> arguments = {const_cast<char*>("cat"), nullptr};
   const std::array<char*, 1> no_variables = {nullptr};
@@ -51,25 +63,32 @@ void GroupWitness::start() {
   pipe_ = ends[1];
 }
 
-bool GroupWitness::also_got(int signal) {
-  if (pid_ < 0) return false;
-  // The pipe reports an error once its reader is gone.
-  pollfd reader_gone{.fd = pipe_};
-  poll(&reader_gone, 1, kPatienceMs);
-  // A fatal signal settles the exit status when it is sent, however late the witness gets to run.
-  int status = 0;
-  kill(pid_, SIGKILL);
-  waitpid(std::exchange(pid_, -1), &status, 0);
-  dismiss();
+// A pending signal cannot be taken off another process, so a new witness follows.
+void GroupWitness::take_pending() {
+  if (pid_ < 0 || pending_signals(pid_) == 0) return;
+  GroupWitness retired;
+  std::swap(retired.pid_, pid_);
+  std::swap(retired.pipe_, pipe_);
   start();
-  return WIFSIGNALED(status) && WTERMSIG(status) == signal;
+  unclaimed_ |= pending_signals(retired.pid_);
 }
 
-void GroupWitness::replace_if_dead() {
-  if (pid_ < 0 || waitpid(pid_, nullptr, WNOHANG) == 0) return;
-  pid_ = -1;
-  dismiss();
-  start();
+bool GroupWitness::also_got(int signal) {
+  const uint64_t bit = uint64_t{1} << (signal - 1);
+  for (int waited = 0; waited < kPatienceMs; ++waited) {
+    take_pending();
+    if ((unclaimed_ & bit) != 0) {
+      unclaimed_ &= ~bit;
+      return true;
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  return false;
+}
+
+void GroupWitness::forget() {
+  take_pending();
+  unclaimed_ = 0;
 }
 
 void GroupWitness::dismiss() {

@@ -1,10 +1,13 @@
 // Tells a signal that was sent to cudatap's whole process group from one sent to cudatap alone.
 //
-// The receiver cannot tell. So an idle process stands in the group, and dies of what the group
-// gets. It is `cat` on a pipe and not a fork, which `pkill cudatap` would hit too.
+// The receiver cannot tell. So an idle process stands in the group, with its signals blocked, and
+// /proc shows what it has been sent. It is `cat` on a pipe and not a fork, which `pkill cudatap`
+// would hit too.
 #pragma once
 
 #include <sys/types.h>
+
+#include <cstdint>
 
 namespace cudatap {
 
@@ -19,13 +22,15 @@ class GroupWitness {
   void start();
   // Call it for each signal that cudatap gets.
   bool also_got(int signal);
-  // Call it when cudatap has no signal: a witness that has died of its own says nothing of the
-  // next.
-  void replace_if_dead();
+  // Call it when cudatap has no signal: what the witness alone was sent says nothing of the next.
+  void forget();
 
  private:
   void dismiss();
+  void take_pending();
 
+  // Signals that the witness got and cudatap has yet to, as bits from signal 1 up.
+  uint64_t unclaimed_ = 0;
   pid_t pid_ = -1;
   int pipe_ = -1;
 };

@@ -63,7 +63,7 @@ std::optional<Ending> Program::wait_for(std::chrono::milliseconds timeout) {
   const timespec limit{timeout.count() / 1000, timeout.count() % 1000 * 1'000'000};
   siginfo_t signal{};
   const int number = sigtimedwait(&awaited_, &signal, &limit);
-  if (number < 0 && errno == EAGAIN) witness_.replace_if_dead();
+  if (number < 0 && errno == EAGAIN) witness_.forget();
   // SIGPIPE comes of cudatap's own messages.
   if (number > 0 && number != SIGCHLD && number != SIGPIPE && !has_reached_program(signal)) {
     kill(pid_, number);

@@ -24,6 +24,7 @@ class RecordClock {
 
  private:
   static constexpr uint64_t kTrustedTicks = 1 << 18;
+  static constexpr uint64_t kLongestInterval = 1'000'000;
   static constexpr int kRateBits = 20;
   // Longer than this between two readings of the counter, the thread was interrupted.
   static constexpr uint64_t kPromptTicks = 1 << 10;
@@ -35,7 +36,7 @@ class RecordClock {
     const uint64_t elapsed = ticks - anchor_ticks_;
     if (ticks - before > kPromptTicks || elapsed < kTrustedTicks) return time;
     // After a pause there is no rate, until records come closely again.
-    const bool recent = elapsed < 4 * kTrustedTicks;
+    const bool recent = elapsed < 4 * kTrustedTicks && time - anchor_time_ < kLongestInterval;
     rate_ = recent ? ((time - anchor_time_) << kRateBits) / elapsed : 0;
     anchor_ticks_ = ticks;
     anchor_time_ = time;

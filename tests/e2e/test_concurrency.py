@@ -6,6 +6,8 @@ import signal
 
 import pytest
 
+import harness
+
 
 def tags_by(key, launches):
     """The arguments of the launches of `tag`, in order, for each value of `key`."""
@@ -148,3 +150,10 @@ def test_a_child_that_starts_to_use_cuda_after_the_program_has_ended(cudatap):
     recorded = cudatap.record("scenarios", "late_child")
     assert [launch.arguments("ii") for launch in recorded.launches] == tags(1, 1)
     assert recorded.run.gaps == []
+
+
+@pytest.mark.stand_in
+def test_a_child_that_is_between_two_programs_when_its_parent_ends(cudatap):
+    command = f"(env env {harness.PROGRAMS}/scenarios add 10 15 &) &"
+    for _ in range(10):
+        assert len(cudatap.record("sh", "-c", command).launches) == 1

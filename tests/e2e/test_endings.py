@@ -62,13 +62,15 @@ def test_a_program_that_catches_sigterm_is_recorded_to_its_end(cudatap):
 
 
 @pytest.mark.stand_in
-def test_a_signal_to_the_process_group_reaches_the_program_once(cudatap):
+def test_signals_to_the_process_group_reach_the_program_once(cudatap):
+    numbers = [signal.SIGQUIT, signal.SIGINT, signal.SIGHUP]
     process, _ = start_paused(cudatap, "catch_signals")
-    # Stopped, cudatap gets to the signal only after the program has dealt with its own.
+    # Stopped, cudatap gets to the signals only after the program has dealt with its own.
     process.send_signal(signal.SIGSTOP)
-    os.killpg(process.pid, signal.SIGINT)
-    harness.read_until(process, "CAUGHT")
-    # cudatap takes the lower number first. This one ends the program.
+    for number in numbers:
+        os.killpg(process.pid, number)
+        harness.read_until(process, "CAUGHT")
+    # cudatap takes the lower numbers first. This one ends the program.
     process.send_signal(signal.SIGUSR1)
     process.send_signal(signal.SIGCONT)
     assert process.wait(harness.PATIENCE_SECONDS) == 128 + signal.SIGUSR1

@@ -81,7 +81,8 @@ SCENARIO(catch_signals) {
     signals_caught = signals_caught + 1;
     if (write(STDOUT_FILENO, "CAUGHT\n", 7) < 0) _exit(1);
   };
-  for (const int number : {SIGINT, SIGTERM}) CHECK(sigaction(number, &action, nullptr));
+  for (const int number : {SIGHUP, SIGINT, SIGQUIT, SIGTERM})
+    CHECK(sigaction(number, &action, nullptr));
   CUmodule module = launch_three();
   std::puts("READY");
   std::fflush(stdout);

@@ -117,7 +117,8 @@ def test_verify_does_not_vouch_for_a_program_that_it_never_watched(cudatap):
 
 def record_with_own_cupti(cudatap, folder):
     """Returns the recording, and the path of the program's copy of CUPTI in `folder`."""
-    listing = cudatap.native("ldd", harness.PROGRAMS / "self_profiling").stdout
+    listing = cudatap.native("ldd", harness.PROGRAMS / "self_profiling",
+                             env={"LD_PRELOAD": ""}).stdout
     packages = cudatap.directory / "site-packages"
     (packages / folder).mkdir(parents=True)
     copy = shutil.copy(re.search(r"libcupti\S* => (\S+)", listing).group(1), packages / folder)

@@ -64,6 +64,8 @@ def test_a_program_that_catches_sigterm_is_recorded_to_its_end(cudatap):
 @pytest.mark.stand_in
 def test_signals_to_the_process_group_reach_the_program_once(cudatap):
     numbers = [signal.SIGQUIT, signal.SIGINT, signal.SIGHUP]
+    if "thread" in harness.SANITIZE:
+        del numbers[1:]  # TSan holds signals back while the program waits in fgets
     process, _ = start_paused(cudatap, "catch_signals")
     # Stopped, cudatap gets to the signals only after the program has dealt with its own.
     process.send_signal(signal.SIGSTOP)

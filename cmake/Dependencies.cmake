@@ -22,6 +22,9 @@ find_package(spdlog REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(simdjson REQUIRED)
+find_library(DW_LIBRARY dw REQUIRED)
+find_library(ELF_LIBRARY elf REQUIRED)
+find_path(DW_INCLUDE_DIR elfutils/libdw.h REQUIRED)
 
 # Static, so that the preloaded library adds no symbols to the program's name space.
 find_library(ZSTD_ARCHIVE libzstd.a REQUIRED)

@@ -11,7 +11,7 @@ fail() {
 
 # PACKAGE:COMMAND where a copy from elsewhere serves as well.
 wanted=(g++:g++ cmake:cmake ninja-build:ninja libcli11-dev libspdlog-dev libfmt-dev
-  nlohmann-json3-dev libsimdjson-dev libzstd-dev liblz4-dev libxxhash-dev libiberty-dev)
+  nlohmann-json3-dev libsimdjson-dev libzstd-dev liblz4-dev libxxhash-dev libiberty-dev libdw-dev)
 for purpose in "$@"; do
   case $purpose in
     tests) wanted+=(libgtest-dev libgmock-dev python3-pytest python3-pytest-xdist

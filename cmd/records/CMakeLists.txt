@@ -1,2 +1,2 @@
-cudatap_header_library(cmd_records common_base common_format)
+cudatap_library(cmd_records SOURCES type.cpp PUBLIC common_base common_format)
 target_compile_definitions(cmd_records INTERFACE CUDATAP_VERSION="${PROJECT_VERSION}")

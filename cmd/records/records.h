@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "cmd/records/bank_layout.h"
+#include "cmd/records/type.h"
 #include "common/base/bytes.h"
 #include "common/format/kinds.h"
 
@@ -79,6 +81,9 @@ struct ConstantSymbol {
   uint32_t offset = 0;
   uint32_t size = 0;
   std::vector<uint32_t> address_offsets;
+  // Where it is in bank 3. Only a cubin tells.
+  std::optional<uint32_t> bank_offset;
+  Declaration declaration;
 };
 
 struct Module {
@@ -88,6 +93,8 @@ struct Module {
   std::string cubin;
   std::optional<uint32_t> sm;
   std::vector<ConstantSymbol> constants;
+  // Why something is not known of it, and what to beware of.
+  std::vector<std::string> remarks;
 };
 
 struct Parameter {
@@ -104,6 +111,12 @@ struct Kernel {
   std::string code;
   std::optional<std::vector<Parameter>> params;
   ConstantUse constants = ConstantUse::unknown;
+  // One for each of `params`, or none at all.
+  std::vector<Declaration> declarations;
+  // Empty without a cubin that could be read.
+  std::optional<BankLayout> banks;
+  // Why something is not known of it, and what to beware of.
+  std::vector<std::string> remarks;
 };
 
 // Like Launch, it views bytes that its producer owns.

@@ -2,6 +2,12 @@ add_subdirectory(log)
 add_subdirectory(records)
 add_subdirectory(wording)
 
+# What binaries tell
+add_subdirectory(declarations)
+add_subdirectory(debug_info)
+add_subdirectory(bank_layout)
+add_subdirectory(inspect)
+
 # Recording
 add_subdirectory(collect)
 add_subdirectory(launch)
@@ -10,7 +16,12 @@ add_subdirectory(launch)
 add_subdirectory(run_file)
 add_subdirectory(types)
 add_subdirectory(diff)
+add_subdirectory(chosen_kernel)
+add_subdirectory(banks)
+add_subdirectory(sass)
 add_subdirectory(render)
+add_subdirectory(render/banks)
+add_subdirectory(render/sass)
 
 add_subdirectory(commands)
 

@@ -72,6 +72,14 @@ std::string read_size(std::string& text) {
   return "";
 }
 
+void add_signature_option(CLI::App& parser, std::vector<std::string>& signatures) {
+  parser
+      .add_option("--signature", signatures,
+                  "Types that the program does not tell, as C++ declarations or @FILE")
+      ->type_name("TEXT")
+      ->allow_extra_args(false);
+}
+
 Verb add_run(CLI::App& app, const std::vector<std::string>& program) {
   auto arguments = std::make_shared<RunArguments>();
   run::Options& options = arguments->options;
@@ -132,6 +140,7 @@ Verb add_show(CLI::App& app) {
   parser->add_option("--launch", arguments->launch, "Show this launch with all its values")
       ->type_name("N")
       ->transform(CLI::Validator(read_whole_number, ""));
+  add_signature_option(*parser, arguments->signatures);
   parser->add_flag("--json", arguments->json, "Print one JSON object for each launch");
   return {parser, [arguments] { return show_command(*arguments); }};
 }
@@ -145,6 +154,7 @@ Verb add_diff(CLI::App& app) {
   parser->add_option("A", arguments->a, "The run to compare with")->required();
   parser->add_option("B", arguments->b, "The other run")->required();
   parser->add_flag("--strict", arguments->strict, "Count changed code as a difference");
+  add_signature_option(*parser, arguments->signatures);
   parser->add_flag("--json", arguments->json, "Print the result as one JSON object");
   return {parser, [arguments] { return diff_command(*arguments); }};
 }

@@ -1,6 +1,7 @@
 add_subdirectory(unit)
 add_subdirectory(stand_in_driver)
 add_subdirectory(programs)
+add_subdirectory(kernels)
 add_subdirectory(e2e)
 add_subdirectory(gpu)
 add_subdirectory(bench)

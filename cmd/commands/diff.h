@@ -2,12 +2,14 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 namespace cudatap {
 
 struct DiffArguments {
   std::string a;
   std::string b;
+  std::vector<std::string> signatures;
   bool json = false;
   bool strict = false;
 };

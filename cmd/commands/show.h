@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace cudatap {
 
@@ -11,6 +12,7 @@ struct ShowArguments {
   std::string run;
   std::optional<std::string> kernel;
   std::optional<uint64_t> launch;
+  std::vector<std::string> signatures;
   bool json = false;
 };
 

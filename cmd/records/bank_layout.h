@@ -25,6 +25,9 @@ enum class RegionKind : uint8_t {
   function_address,
   // `bytes` has the text without its NUL, or only its start if `clipped`.
   string_address,
+  // Words after the parameters that the loader fills for the texture or surface reference `symbol`.
+  texture_handle,
+  surface_handle,
   // A part of the module's bank that this kernel's code does not name. Its content is not stored.
   unlisted,
 };
@@ -34,7 +37,8 @@ struct BankRegion {
   uint32_t offset = 0;
   uint32_t size = 0;
   RegionKind kind = RegionKind::literals;
-  // As the cubin has it, so mangled.
+  // As the cubin has it, so mangled. Before the device link, literals and jump tables have one too,
+  // and start `addend` bytes into it.
   std::string symbol;
   int64_t addend = 0;
   ByteBuffer bytes;
@@ -53,6 +57,6 @@ struct BankLayout {
 }  // namespace cudatap::run
 
 template <>
-inline constexpr auto cudatap::kNames<cudatap::run::RegionKind> =
-    std::to_array<std::string_view>({"literals", "jump_table", "table", "variable_address",
-                                     "function_address", "string_address", "unlisted"});
+inline constexpr auto cudatap::kNames<cudatap::run::RegionKind> = std::to_array<std::string_view>(
+    {"literals", "jump_table", "table", "variable_address", "function_address", "string_address",
+     "texture_handle", "surface_handle", "unlisted"});

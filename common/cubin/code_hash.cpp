@@ -7,9 +7,6 @@
 namespace cudatap {
 namespace {
 
-// How far before an LDC the MOV that sets its index is looked for, in instructions.
-constexpr size_t kIndexSearchDistance = 256;
-
 // Other kernels move variables and slots within banks 3 and 4, and renumber the symbols. So the
 // hash takes the code without those offsets, and what each of them stands for.
 class Digest {
@@ -47,7 +44,7 @@ class Digest {
     for (const auto& [index, operand] : routine.constant_operands) {
       if (routine.is_relocated(index)) continue;  // Its offset is not filled in yet
       if (operand.bank == kAddressBank && operand.indexed) {
-        take_out_index(code, index, operand);
+        if (const auto move = routine.index_move(index)) take_out_index(code[*move], operand);
       } else if (operand.bank == kAddressBank) {
         if (add_slots(operand)) code[index] = without_constant_offset(code[index]);
       } else if (operand.bank == kVariableBank) {
@@ -61,16 +58,11 @@ class Digest {
     return code;
   }
 
-  // A call into the driver finds its slot so: MOV R0, 0x58 ... LDC.64 R2, c[0x4][R0].
-  void take_out_index(std::vector<Instruction>& code, size_t load, ConstantOperand operand) {
-    const std::optional<unsigned> index = index_register(code[load]);
-    for (size_t back = 1; index && back <= std::min(load, kIndexSearchDistance); ++back) {
-      const std::optional<ImmediateMove> move = immediate_move(code[load - back]);
-      if (!move || move->destination != *index) continue;
-      operand.offset += move->value;
-      if (add_slots(operand)) code[load - back] = without_immediate(code[load - back]);
-      return;
-    }
+  void take_out_index(Instruction& setter, ConstantOperand operand) {
+    const std::optional<ImmediateMove> move = immediate_move(setter);
+    if (!move) return;
+    operand.offset += move->value;
+    if (add_slots(operand)) setter = without_immediate(setter);
   }
 
   bool add_slots(const ConstantOperand& operand) {

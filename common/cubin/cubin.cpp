@@ -8,8 +8,6 @@
 namespace cudatap {
 namespace {
 
-constexpr uint64_t kBankSize = 0x10000;
-
 template <class Map, class Key>
 std::optional<uint32_t> find_in(const Map& map, const Key& key) {
   const auto found = map.find(key);

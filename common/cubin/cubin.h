@@ -11,6 +11,7 @@
 namespace cudatap {
 
 constexpr uint64_t kAddressSize = 8;
+constexpr uint64_t kBankSize = 0x10000;
 
 enum class Space { constant, global, other };
 

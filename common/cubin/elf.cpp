@@ -15,6 +15,8 @@ constexpr uint32_t kSectionLocal = 0x70000009;
 constexpr uint32_t kSectionShared = 0x7000000a;
 constexpr uint32_t kSectionReservedShared = 0x70000015;
 
+constexpr uint8_t kSymbolTexture = 10;
+constexpr uint8_t kSymbolSurface = 12;
 constexpr uint8_t kSymbolUnlinkedVariable = 13;
 constexpr uint8_t kOtherKernel = 0x10;
 constexpr uint8_t kOtherSpaceMask = 0xe0;
@@ -96,6 +98,14 @@ bool Symbol::is_function() const {
 
 bool Symbol::is_variable() const {
   return type == STT_OBJECT || type == kSymbolUnlinkedVariable;
+}
+
+bool Symbol::is_texture() const {
+  return type == kSymbolTexture;
+}
+
+bool Symbol::is_surface() const {
+  return type == kSymbolSurface;
 }
 
 bool Symbol::is_undefined_shared_memory() const {

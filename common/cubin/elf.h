@@ -31,6 +31,8 @@ struct Symbol {
   bool is_kernel() const;
   bool is_function() const;
   bool is_variable() const;
+  bool is_texture() const;
+  bool is_surface() const;
   // `extern __shared__`, or the shared memory that the driver reserves.
   bool is_undefined_shared_memory() const;
 };

@@ -12,8 +12,11 @@ namespace cudatap {
 
 // cuobjdump prints these with the prefix EIATTR_.
 enum class InfoAttribute : uint8_t {
+  param_cbank = 0x0a,
   kparam_info = 0x17,
   regcount = 0x2f,
+  indirect_branch_targets = 0x34,
+  cta_per_cluster = 0x3d,
   kparam_info_v2 = 0x45,
   syscall_offsets = 0x46,
 };

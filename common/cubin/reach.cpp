@@ -10,6 +10,9 @@
 namespace cudatap {
 namespace {
 
+// How far before an LDC the MOV that sets its index is looked for, in instructions.
+constexpr size_t kIndexSearchDistance = 256;
+
 class Walk {
  public:
   explicit Walk(const Cubin& cubin)
@@ -117,6 +120,20 @@ class Walk {
 bool Routine::is_relocated(size_t instruction) const {
   return std::ranges::binary_search(relocations, instruction * sizeof(Instruction), {},
                                     &Relocation::offset);
+}
+
+Instruction Routine::instruction_at(size_t index) const {
+  return CheckedReader(code, "the cubin's machine code")
+      .at<Instruction>(index * sizeof(Instruction));
+}
+
+std::optional<size_t> Routine::index_move(size_t load) const {
+  const std::optional<unsigned> index = index_register(instruction_at(load));
+  for (size_t back = 1; index && back <= std::min(load, kIndexSearchDistance); ++back) {
+    const std::optional<ImmediateMove> move = immediate_move(instruction_at(load - back));
+    if (move && move->destination == *index) return load - back;
+  }
+  return std::nullopt;
 }
 
 Reach reach_of(const Cubin& cubin, uint32_t kernel) {

@@ -23,6 +23,11 @@ struct Routine {
   std::vector<Operand> constant_operands;  // None on an unknown architecture
 
   bool is_relocated(size_t instruction) const;
+  Instruction instruction_at(size_t index) const;
+  // A call into the driver finds its slot so: MOV R0, 0x58 ... LDC.64 R2, c[0x4][R0]. This gives
+  // the last MOV of a number to the index of that load. Other instructions may change the index
+  // too.
+  std::optional<size_t> index_move(size_t load) const;
 };
 
 struct Reach {

@@ -151,6 +151,10 @@ std::optional<unsigned> index_register(Instruction instruction) {
   return kSourceA.of(instruction);
 }
 
+bool may_write(Instruction instruction, unsigned number) {
+  return kDestination.of(instruction) == number || kDestination.of(instruction) == (number & ~1U);
+}
+
 std::optional<ImmediateMove> immediate_move(Instruction instruction) {
   const uint32_t opcode = kOpcode.of(instruction);
   // IMAD.MOV.U32 Rd, RZ, RZ, value

@@ -7,6 +7,7 @@
 namespace cudatap {
 
 constexpr unsigned kParameterBank = 0;  // The driver's fields, then the parameters
+constexpr unsigned kLiteralBank = 2;    // The compiler's numbers and jump tables
 constexpr unsigned kVariableBank = 3;   // __constant__ variables
 constexpr unsigned kAddressBank = 4;    // 8-byte slots that the loader fills with addresses
 
@@ -51,6 +52,9 @@ bool has_immediate_target(Instruction instruction);
 
 // The register that indexes an LDC.
 std::optional<unsigned> index_register(Instruction instruction);
+
+// Whether the bits that name most instructions' result name this register, or the pair it is in.
+bool may_write(Instruction instruction, unsigned number);
 
 // MOV Rd, value
 struct ImmediateMove {

@@ -1,0 +1,61 @@
+#include "cmd/bank_layout/named_bytes.h"
+
+namespace cudatap {
+namespace {
+
+// The slot that a call into the driver loads through a register. Branches are not followed, so any
+// other use of an index counts as unknown.
+std::optional<uint32_t> system_call_slot(const Cubin& cubin, const Routine& routine,
+                                         const Routine::Operand& load) {
+  if (load.operand.bank != kAddressBank) return std::nullopt;
+  const std::optional<size_t> setter = routine.index_move(load.instruction);
+  const auto move = setter ? immediate_move(routine.instruction_at(*setter)) : std::nullopt;
+  if (!setter || !move) return std::nullopt;
+  for (size_t between = *setter + 1; between < load.instruction; ++between) {
+    if (may_write(routine.instruction_at(between), move->destination)) return std::nullopt;
+  }
+  const uint32_t offset = load.operand.offset + move->value;
+  const std::span<const Relocation> slots = cubin.address_slots(offset, load.operand.size);
+  if (slots.size() != 1) return std::nullopt;
+  const Symbol& target = cubin.elf().symbol(slots.front().symbol);
+  return target.is_function() && target.section == 0 ? std::optional(offset) : std::nullopt;
+}
+
+}  // namespace
+
+NamedBytes::NamedBytes(const Cubin& cubin, const Reach& reach)
+    : undecided_(!known_architecture(cubin.elf().sm()) || !cubin.elf().is_linked()) {
+  for (const Routine& routine : reach.routines) {
+    for (const Routine::Operand& use : routine.constant_operands) {
+      const ConstantOperand& operand = use.operand;
+      if (!operand.bank) {
+        undecided_ = true;
+      } else if (*operand.bank == kParameterBank || *operand.bank == kLiteralBank) {
+        indexed_banks_.insert(*operand.bank);  // They are the kernel's own, and listed whole
+      } else if (!operand.indexed) {
+        add(*operand.bank, operand.offset, operand.size);
+      } else if (const auto slot = system_call_slot(cubin, routine, use)) {
+        add(*operand.bank, *slot, operand.size);
+      } else {
+        indexed_banks_.insert(*operand.bank);
+      }
+    }
+  }
+}
+
+void NamedBytes::add(uint32_t bank, uint32_t offset, uint32_t size) {
+  for (uint32_t byte = 0; byte < size; ++byte) bytes_[bank].insert(offset + byte);
+}
+
+bool NamedBytes::names(uint32_t bank, uint32_t offset, uint32_t size) const {
+  const auto bytes = bytes_.find(bank);
+  if (bytes == bytes_.end()) return false;
+  const auto first = bytes->second.lower_bound(offset);
+  return first != bytes->second.end() && *first - offset < size;
+}
+
+bool NamedBytes::may_name(uint32_t bank, uint32_t offset, uint32_t size) const {
+  return undecided_ || indexed_banks_.contains(bank) || names(bank, offset, size);
+}
+
+}  // namespace cudatap

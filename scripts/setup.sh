@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Checks for the CUDA toolkit, and installs the Debian or Ubuntu packages that are missing.
+# For the tests it also puts nvdisasm into .tools/, if the toolkit came without it.
 #
 # usage: scripts/setup.sh [tests] [lint]
 set -euo pipefail
@@ -38,6 +39,25 @@ if [[ $("$nvcc" --version) =~ release\ (([0-9]+)\.[0-9]+) && ${BASH_REMATCH[2]} 
   fail "cudatap needs CUDA 13 or newer, but $nvcc is ${BASH_REMATCH[1]}: install one from \
 developer.nvidia.com, and put its nvcc first on PATH."
 fi
+
+# tests/disassembler.py looks in the same places. Without nvdisasm, the tests that need it skip.
+provide_nvdisasm() {
+  local tools candidate
+  tools=$(realpath "$(dirname "$0")/..")/.tools
+  for candidate in "${CUDATAP_NVDISASM:-}" nvdisasm "$(dirname "$(realpath "$nvcc")")/nvdisasm" \
+    "$tools/bin/nvdisasm"; do
+    command -v "$candidate" >/dev/null && return
+  done
+  if command -v micromamba >/dev/null; then
+    echo "Installing nvdisasm into $tools"
+    micromamba create --quiet -y -p "$tools" -c conda-forge 'cuda-nvdisasm=13.0' ||
+      fail "Could not install nvdisasm: see micromamba's message above."
+  else
+    echo "No nvdisasm found, so the tests that need it will skip. Install the toolkit's \
+cuda-nvdisasm package, or install micromamba and run this again." >&2
+  fi
+}
+[[ " $* " != *' tests '* ]] || provide_nvdisasm
 
 if ! command -v dpkg-query >/dev/null || ! command -v apt-get >/dev/null; then
   echo "This is not Debian or Ubuntu. The build needs the equivalents of: ${wanted[*]%:*}" >&2

@@ -1,0 +1,34 @@
+"""Finds an nvdisasm for the tests: on PATH, in the toolkit, or where scripts/setup.sh puts one."""
+
+import functools
+import glob
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+import harness
+
+
+@functools.lru_cache(maxsize=None)
+def find():
+    """Its path, or None."""
+    roots = [os.environ.get(name) for name in ("CUDAToolkit_ROOT", "CUDA_HOME", "CUDA_PATH")]
+    nvcc = shutil.which("nvcc")
+    roots += [nvcc and Path(nvcc).resolve().parent.parent, "/usr/local/cuda"]
+    roots += sorted(glob.glob("/usr/local/cuda-*"), reverse=True)
+    roots.append(harness.ROOT / ".tools")
+    candidates = [os.environ.get("CUDATAP_NVDISASM"), "nvdisasm"]
+    candidates += [f"{root}/bin/nvdisasm" for root in roots if root]
+    return next(filter(None, map(shutil.which, filter(None, candidates))), None)
+
+
+def require():
+    """Its path. Without one, the calling test or fixture is skipped."""
+    return find() or pytest.skip("needs nvdisasm: run scripts/setup.sh tests")
+
+
+def environment():
+    """The `env` with which cudatap runs that one. It skips likewise."""
+    return {"CUDATAP_NVDISASM": require()}

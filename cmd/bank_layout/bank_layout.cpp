@@ -68,6 +68,9 @@ class LayoutReader {
   run::BankLayout read() {
     const Bytes info = cubin_.function_info(kernel_.section);
     layout_.cluster = find_record<std::array<uint32_t, 3>>(info, InfoAttribute::cta_per_cluster);
+    layout_.blocks_are_clusters = std::ranges::any_of(info_records(info), [](const auto& record) {
+      return record.attribute == InfoAttribute::blocks_are_clusters;
+    });
     read_parameter_bank(info);
     read_own_banks();
     read_module_banks();

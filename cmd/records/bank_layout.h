@@ -50,6 +50,8 @@ struct BankLayout {
   uint32_t parameter_base = 0;
   // The cluster size that the kernel was compiled for, as with `__cluster_dims__`.
   std::optional<std::array<uint32_t, 3>> cluster;
+  // With `__block_size__`, a launch's sizes are not those that the kernel sees.
+  bool blocks_are_clusters = false;
   // In the order of bank and offset.
   std::vector<BankRegion> regions;
 };

@@ -19,6 +19,7 @@ enum class InfoAttribute : uint8_t {
   cta_per_cluster = 0x3d,
   kparam_info_v2 = 0x45,
   syscall_offsets = 0x46,
+  blocks_are_clusters = 0x5b,
 };
 
 struct InfoRecord {

@@ -1,6 +1,24 @@
 set(flags -arch=sm_90 --extended-lambda -cudart shared)
 cudatap_nvcc(OUTPUT typed.host SOURCES kernels/typed.cu DEPENDS kernels/typed.h
-  FLAGS ${flags} -O2 -g)
+  FLAGS ${flags} -nodlink -O2 -g)
 cudatap_nvcc(OUTPUT typed.device SOURCES kernels/typed.cu DEPENDS kernels/typed.h
-  FLAGS ${flags} -G)
-add_custom_target(debug_info_fixtures DEPENDS typed.host typed.device)
+  FLAGS ${flags} -nodlink -G)
+
+# These have both kinds of DWARF, and a test can withhold either.
+set(two_files SOURCES kernels/kinds.cu kernels/twin.cu
+  FLAGS ${flags} -shared -Xcompiler=-fPIC -g -G)
+cudatap_nvcc(OUTPUT kinds.so ${two_files} -nodlink -O2)
+cudatap_nvcc(OUTPUT kinds.rdc.so ${two_files} -rdc=true
+  -Xcompiler=-gdwarf-4,-fdebug-types-section,-gz)
+cudatap_nvcc(OUTPUT kinds.lineinfo.cubin SOURCES kernels/kinds.cu FLAGS ${flags} -cubin -lineinfo)
+
+# Without its build ID, only the checksum ties a file to its debug file.
+add_custom_command(OUTPUT typed.debug typed.stripped typed.no_id
+  COMMAND ${CMAKE_OBJCOPY} --only-keep-debug --compress-debug-sections typed.host typed.debug
+  COMMAND ${CMAKE_OBJCOPY} --strip-all --add-gnu-debuglink=typed.debug typed.host typed.stripped
+  COMMAND ${CMAKE_OBJCOPY} --remove-section=.note.gnu.build-id typed.stripped typed.no_id
+  DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/typed.host
+  VERBATIM)
+
+add_custom_target(debug_info_fixtures
+  DEPENDS typed.host typed.device typed.debug kinds.so kinds.rdc.so kinds.lineinfo.cubin)

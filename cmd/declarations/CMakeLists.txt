@@ -1,3 +1,4 @@
 cudatap_library(cmd_declarations
-  SOURCES library_types.cpp mangled.cpp spelling.cpp
+  SOURCES agreement.cpp library_types.cpp mangled.cpp parameter_list.cpp source_names.cpp
+    spelling.cpp tokens.cpp
   PUBLIC cmd_records)

@@ -15,7 +15,8 @@ function(cudatap_nvcc)
     set(strict -Werror all-warnings -Xcompiler -Wall,-Wextra,-Werror)
   endif()
   add_custom_command(OUTPUT "${arg_OUTPUT}"
-    COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" ${strict} -o "${arg_OUTPUT}" ${sources} ${arg_FLAGS}
+    COMMAND "${PROJECT_SOURCE_DIR}/cmake/nvcc-once.sh" "${PROJECT_BINARY_DIR}" "${arg_OUTPUT}"
+      "${CUDAToolkit_NVCC_EXECUTABLE}" ${strict} ${sources} ${arg_FLAGS}
     DEPENDS ${sources} ${arg_DEPENDS}
     COMMENT "nvcc ${arg_OUTPUT}"
     VERBATIM)

@@ -32,6 +32,19 @@ function(cudatap_share_headers target scope)
   target_include_directories(${target} ${scope} "${root}")
 endfunction()
 
+# With CUDATAP_UNITY, compiles TARGET's sources as one unit, so that the headers and templates which
+# they share are compiled once. Sources that do not go together are still compiled, one by one.
+function(cudatap_compile_as_unit target)
+  if(NOT CUDATAP_UNITY)
+    return()
+  endif()
+  set(launcher "${PROJECT_SOURCE_DIR}/cmake/compile-unit.sh" ${CMAKE_CXX_COMPILER_LAUNCHER})
+  set_target_properties(${target} PROPERTIES
+    UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 CXX_COMPILER_LAUNCHER "${launcher}")
+  # GCC takes the included sources for headers, whose classes should not hold local types.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+endfunction()
+
 # cudatap_library(NAME SOURCES ... [PUBLIC libraries...] [PRIVATE libraries...])
 function(cudatap_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PUBLIC;PRIVATE")
@@ -40,6 +53,7 @@ function(cudatap_library name)
     CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
   target_link_libraries(${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
   cudatap_share_headers(${name} PUBLIC)
+  cudatap_compile_as_unit(${name})
 endfunction()
 
 # cudatap_header_library(NAME [libraries...])

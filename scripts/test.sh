@@ -18,11 +18,18 @@ done
 cd "$root"
 jobs=$(nproc)
 
+# What nvcc makes is the same in every build. See cmake/nvcc-once.sh.
+CUDATAP_NVCC_STORE=$(mktemp -d)
+export CUDATAP_NVCC_STORE
+trap 'rm -rf "$CUDATAP_NVCC_STORE"' EXIT
+
 # build_and_test FOLDER SANITIZERS
 build_and_test() {
   local folder=$1 sanitizers=$2 options=() launcher=()
   # Optimising instrumented code takes far longer than the tests gain from it.
   [[ -z $sanitizers ]] || options=(-DCMAKE_BUILD_TYPE=Debug -DCMAKE_{C,CXX}_FLAGS_DEBUG=-g1)
+  # The plain build stays as users make it, and shows that each file compiles by itself.
+  [[ -z $sanitizers ]] || options+=(-DCUDATAP_UNITY=ON)
   # GCC 12's sanitizers cannot lay out their shadow where the kernel randomises by 32 bits.
   if [[ -n $sanitizers ]] && setarch -R true 2>/dev/null; then
     launcher=(setarch -R)

@@ -13,6 +13,7 @@ set_target_properties(stand_in_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
 target_compile_definitions(stand_in_driver PRIVATE __CUDA_API_VERSION_INTERNAL)
 target_link_libraries(stand_in_driver PUBLIC cuda_headers PRIVATE common_cubin Threads::Threads)
 cudatap_share_headers(stand_in_driver PRIVATE)
+cudatap_compile_as_unit(stand_in_driver)
 
 add_library(stand_in_cupti SHARED cupti.cpp)
 set_target_properties(stand_in_cupti PROPERTIES OUTPUT_NAME cupti SOVERSION 13)

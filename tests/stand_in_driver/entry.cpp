@@ -32,7 +32,7 @@ struct LoadedModule {
 
 // Nothing here has a destructor: programs and tools call the driver while the process exits.
 pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-std::atomic<const Tool*> tool;
+std::atomic<const Tool*> current_tool;
 std::atomic<uint32_t> calls;
 bool initialised = false;
 bool forked = false;
@@ -93,7 +93,7 @@ Variant::Variant(const char* base, int version, bool per_thread, void* address) 
 
 Call::Call(const char* name) : name_(name), saved_errno_(errno), correlation_(++calls) {
   log_call(name);
-  if (const Tool* listener = tool) listener->api(name_, correlation_, nullptr);
+  if (const Tool* listener = current_tool) listener->api(name_, correlation_, nullptr);
   pthread_mutex_lock(&lock);
   current_call = this;
 }
@@ -102,7 +102,7 @@ Call::~Call() {
   const std::vector<LoadedModule> loaded = std::exchange(unannounced(), {});
   current_call = nullptr;
   pthread_mutex_unlock(&lock);
-  if (const Tool* listener = tool) {
+  if (const Tool* listener = current_tool) {
     for (const LoadedModule& module : loaded) {
       listener->module_loaded(module.context, module.id, module.cubin.data(), module.cubin.size());
     }
@@ -139,7 +139,7 @@ bool Call::per_thread() const {
 }
 
 const Tool* attached_tool() {
-  return tool;
+  return current_tool;
 }
 
 void announce_module(CUcontext context, const void* cubin, size_t size) {
@@ -148,7 +148,7 @@ void announce_module(CUcontext context, const void* cubin, size_t size) {
 }
 
 void standInAttachTool(const Tool* new_tool) {
-  tool = new_tool;
+  current_tool = new_tool;
 }
 
 }  // namespace stand_in

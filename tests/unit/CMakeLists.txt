@@ -1,12 +1,24 @@
 find_package(GTest REQUIRED)
 
-# cudatap_unit_tests(NAME SOURCES ... LINK libraries...): one executable, and one CTest entry.
+add_library(no_threads OBJECT no_threads.cpp)
+target_link_libraries(no_threads PUBLIC ${CMAKE_DL_LIBS})
+
+# cudatap_unit_tests(NAME [THREADS] SOURCES ... LINK libraries...): one executable, and one CTest
+# entry. Without THREADS it may start no thread, and TSan, which would find nothing, leaves it out.
 function(cudatap_unit_tests name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINK")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "THREADS" "" "SOURCES;LINK")
   add_executable(${name} ${arg_SOURCES})
   target_link_libraries(${name} PRIVATE ${arg_LINK} GTest::gtest_main)
   # Optimising GoogleTest's macros triples the build time and speeds up nothing.
   target_compile_options(${name} PRIVATE -O0)
+  cudatap_compile_as_unit(${name})
+  if(NOT arg_THREADS)
+    target_link_libraries(${name} PRIVATE no_threads)
+    if(CUDATAP_SANITIZE MATCHES thread)
+      set_target_properties(${name} PROPERTIES EXCLUDE_FROM_ALL ON)
+      return()
+    endif()
+  endif()
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
 endfunction()
 

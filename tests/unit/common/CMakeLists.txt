@@ -57,8 +57,8 @@ fixture(declarations zstd ${few} --compress-mode=size -Xfatbin=-compress-all)
 
 add_custom_target(cubin_fixtures DEPENDS ${fixtures})
 
-cudatap_unit_tests(common_tests
-  SOURCES base_test.cpp image_test.cpp module_code_test.cpp
-  LINK common_cubin)
+cudatap_unit_tests(base_tests THREADS SOURCES base_test.cpp LINK common_base)
+
+cudatap_unit_tests(common_tests SOURCES image_test.cpp module_code_test.cpp LINK common_cubin)
 target_compile_definitions(common_tests PRIVATE CUDATAP_FIXTURES="${CMAKE_CURRENT_BINARY_DIR}")
 add_dependencies(common_tests cubin_fixtures)

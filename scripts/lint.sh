@@ -17,7 +17,7 @@ done
 "$root/scripts/setup.sh" tests lint
 cd "$root"
 jobs=$(nproc)
-folders=(cmd common interposer tests examples scripts)
+folders=(cmake cmd common interposer tests examples scripts)
 
 # sources EXTENSION...: the largest first, so that no core is left with a long one at the end.
 sources() {
@@ -59,9 +59,7 @@ lint_cuda() {
 
 lint_tidy() {
   configure "$build" -DBUILD_TESTING=ON >/dev/null || return
-  # The compile commands are GCC's, with options that Clang may not know.
-  sources c cpp | without_counts xargs -0 -P "$jobs" -n 1 clang-tidy --quiet -p "$build" \
-    --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-ignored-optimization-argument
+  sources c cpp | xargs -0 python3 -B scripts/tidy.py "$build"
 }
 
 failed=()

@@ -1,0 +1,102 @@
+"""Runs clang-tidy on C and C++ sources, and prints what it finds in each.
+
+usage: python3 scripts/tidy.py BUILD SOURCE...
+
+Most of clang-tidy's time goes into the standard headers, again for every file. So the files of a
+folder that are compiled alike are first checked as one text. They are joined and not included,
+since some checks look at the main file only. Unless that text is clean, each file is checked by
+itself, and only those findings count.
+"""
+
+import collections
+import concurrent.futures
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+# The compile commands are GCC's, with options that Clang may not know.
+COMMAND = ["clang-tidy", "--quiet", "--extra-arg=-Wno-unknown-warning-option",
+           "--extra-arg=-Wno-ignored-optimization-argument"]
+
+USING_DECLARATION = re.compile(r"^\s*using\s+(?!namespace\b)[\w:]*::[^=;]*;", re.MULTILINE)
+
+
+def tidy(build: Path, source: Path, *options: str) -> str:
+    """The findings, or "" if there are none."""
+    result = subprocess.run([*COMMAND, "-p", build, *options, source], stdout=subprocess.PIPE,
+                            stderr=subprocess.STDOUT, text=True, errors="replace")
+    if result.returncode == 0:
+        return ""
+    # Clang counts the warnings that it hid in system headers.
+    findings = re.sub(r"^\d+ warnings? generated.*\n", "", result.stdout, flags=re.MULTILINE)
+    return findings or f"{source}: clang-tidy ended with status {result.returncode}\n"
+
+
+def tidy_joined(build: Path, sources: list[Path]) -> str:
+    """Lays the joined text over the first source, so that it has that one's flags and settings."""
+    with tempfile.TemporaryDirectory() as scratch:
+        joined = Path(scratch, "joined")
+        joined.write_bytes(b"\n".join(source.read_bytes() for source in sources))
+        entry = {"type": "file", "name": str(sources[0]), "external-contents": str(joined)}
+        overlay = Path(scratch, "overlay.json")
+        overlay.write_text(json.dumps({"version": 0, "use-external-names": False,
+                                       "roots": [entry]}))
+        return tidy(build, sources[0], f"--vfsoverlay={overlay}")
+
+
+def check(build: Path, sources: list[Path]) -> str:
+    if len(sources) == 1:
+        return tidy(build, sources[0])
+
+    together = tidy_joined(build, sources)
+    if not together:
+        # In the joined text, a later file's use of a name hides that an earlier one has none.
+        return "".join(tidy(build, source, "--checks=-*,misc-unused-using-decls")
+                       for source in sources[:-1] if USING_DECLARATION.search(source.read_text()))
+
+    findings = "".join(tidy(build, source) for source in sources)
+    if not findings:
+        print(f"Note: {sources[0].parent} was checked file by file, which is slower. As one text:",
+              *re.findall(r"error: .*", together)[:5], sep="\n  ", flush=True)
+    return findings
+
+
+def compile_flags(build: Path) -> dict[Path, list[str]]:
+    """Each source's commands, less the names of the source and its object."""
+    flags: dict[Path, list[str]] = collections.defaultdict(list)
+    for entry in json.loads((build / "compile_commands.json").read_text()):
+        words = shlex.split(entry["command"])
+        flags[Path(entry["file"])] += words[:words.index("-o")]
+    return flags
+
+
+def groups(build: Path, sources: list[Path]) -> list[list[Path]]:
+    """The largest first, so that no core is left with a long one at the end."""
+    flags = compile_flags(build)
+    # The build may know the repository by a path with a symbolic link in it.
+    as_built = {source.resolve(): source for source in flags}
+    alike = collections.defaultdict(list)
+    for source in sorted(as_built.get(source.resolve(), source) for source in sources):
+        alike[(source.parent, *flags[source]) if source in flags else (source,)].append(source)
+    return sorted(alike.values(), key=lambda group: -sum(path.stat().st_size for path in group))
+
+
+def main() -> int:
+    if len(sys.argv) < 3:
+        sys.exit(f"usage: python3 {sys.argv[0]} BUILD SOURCE...")
+    build, *sources = (Path(argument).absolute() for argument in sys.argv[1:])
+    failed = False
+    with concurrent.futures.ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        for findings in pool.map(lambda group: check(build, group), groups(build, sources)):
+            print(findings, end="", flush=True)
+            failed = failed or bool(findings)
+    return int(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

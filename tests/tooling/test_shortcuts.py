@@ -1,0 +1,109 @@
+"""The shortcuts that the build and the lint take give what the long way gives."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from harness import ROOT, SANITIZE
+
+pytestmark = pytest.mark.skipif(bool(SANITIZE), reason="runs nothing that a sanitizer sees")
+
+
+def run(folder, *command, **variables):
+    return subprocess.run(command, cwd=folder, env={**os.environ, **variables}, text=True,
+                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+
+
+def write_sources(folder, texts):
+    sources = [folder / f"{index}.cpp" for index in range(len(texts))]
+    for source, text in zip(sources, texts):
+        source.write_text(text + "\n")
+    return sources
+
+
+def tidy(folder, *texts):
+    if not shutil.which("clang-tidy"):
+        pytest.skip("needs clang-tidy: run scripts/setup.sh lint")
+    sources = write_sources(folder, texts)
+    shutil.copy(ROOT / ".clang-tidy", folder)
+    (folder / "compile_commands.json").write_text(json.dumps([
+        {"directory": str(folder), "file": str(source),
+         "command": f"c++ -Wall -Werror -o {source.stem}.o -c {source}"} for source in sources]))
+    return run(folder, sys.executable, "-B", ROOT / "scripts/tidy.py", folder, *sources)
+
+
+@pytest.mark.parametrize("check, text", [
+    ("bugprone-integer-division", "double half(int n) { return 1.5 * (n / 2); }"),
+    ("performance-trivially-destructible", "struct A { ~A(); }; A::~A() = default;"),
+    ("misc-unused-parameters", "int one(int unused) { return 1; }"),
+    ("misc-unused-using-decls", "namespace n { int f(); } using n::f;"),
+    ("modernize-use-nullptr", "int* none() { return 0; }"),
+    ("readability-else-after-return", "int f(int n) { if (n) { return 1; } else { return 2; } }"),
+    ("clang-diagnostic-unused-const-variable", "namespace { const int kUnused = 1; }"),
+])
+def test_a_finding_in_the_middle_of_a_folder_is_told_with_its_place(tmp_path, check, text):
+    result = tidy(tmp_path, "int first();", text, "int last();")
+    assert result.returncode == 1
+    assert f"{tmp_path}/1.cpp:1:" in result.stdout and f"[{check}" in result.stdout
+
+
+def test_a_later_file_does_not_hide_an_unused_using_declaration(tmp_path):
+    declaration = "namespace n { int f(); }\nusing n::f;\n"
+    result = tidy(tmp_path, declaration, declaration + "int g() { return f(); }")
+    assert result.returncode == 1
+    assert f"{tmp_path}/0.cpp:2:" in result.stdout
+
+
+def with_local(function, value):
+    return f"static int local() {{ return {value}; }} int {function}() {{ return local(); }}"
+
+
+def test_a_shared_local_name_is_no_finding(tmp_path):
+    result = tidy(tmp_path, with_local("one", 1), with_local("two", 2))
+    assert result.returncode == 0
+    assert "file by file" in result.stdout and "redefinition of 'local'" in result.stdout
+
+
+def compile_unit(folder, *texts):
+    unit = folder / "Unity/unity_0_cxx.cxx"
+    unit.parent.mkdir()
+    unit.write_text("".join(f'#include "{source}"\n' for source in write_sources(folder, texts)))
+    return run(folder, ROOT / "cmake/compile-unit.sh", "c++", "-MD", "-MT", "unit.o",
+               "-MF", "unit.d", "-o", "unit.o", "-c", unit)
+
+
+def test_files_that_share_a_local_name_keep_their_own(tmp_path):
+    result = compile_unit(tmp_path, with_local("one", 1), with_local("two", 2),
+                          "int one(); int two(); int main() { return 10 * one() + two(); }")
+    assert result.returncode == 0 and "file by file" in result.stdout
+    assert all(f"/{index}.cpp" in (tmp_path / "unit.d").read_text() for index in range(3))
+    assert run(tmp_path, "c++", "unit.o").returncode == 0
+    assert run(tmp_path, "./a.out").returncode == 12
+
+
+def test_an_error_in_a_unit_fails_the_build(tmp_path):
+    result = compile_unit(tmp_path, "int first();", "int wrong = undeclared;", "int last();")
+    assert result.returncode != 0 and "1.cpp:1:" in result.stdout
+
+
+def test_builds_share_an_output_only_if_command_and_inputs_are_the_same(tmp_path):
+    compiler = tmp_path / "compiler"
+    compiler.write_text('#!/bin/sh\nbasename "$PWD" >"$4"\n')
+    compiler.chmod(0o755)
+
+    def maker(name, flag, content):
+        build = tmp_path / name
+        build.mkdir()
+        (build / "input").write_text(content)
+        run(build, ROOT / "cmake/nvcc-once.sh", build, "output", compiler, flag, build / "input",
+            CUDATAP_NVCC_STORE=str(tmp_path))
+        return (build / "output").read_text().strip()
+
+    assert maker("first", "-G", "a") == "first"
+    assert maker("same", "-G", "a") == "first"
+    assert maker("other-flag", "-O", "a") == "other-flag"
+    assert maker("other-input", "-G", "b") == "other-input"

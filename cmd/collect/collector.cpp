@@ -206,7 +206,7 @@ void Collector::write(run::End& end, const std::string& output) {
       keep_cubins(state.run.cubins, state.folder.path(), output, state.writer.spare_size());
   if (left_out != 0) {
     end.notes.push_back(count_of(left_out, "cubin was", "cubins were") +
-                        " not kept beside the run, for lack of room; show and diff need none");
+                        " not kept beside the run, for lack of room; only sass needs them");
   }
   state.writer.finish(end, output);
   remove_other_cubins(state.run.cubins, output);

@@ -1,6 +1,7 @@
 #include "cmd/collect/process_decoder.h"
 
 #include "cmd/collect/attributes.h"
+#include "cmd/collect/segment_checks.h"
 
 namespace cudatap {
 namespace {
@@ -8,34 +9,9 @@ namespace {
 using segment::SnapshotState;
 using segment::Type;
 
-[[noreturn]] void damaged(const char* how) {
-  throw Error(std::string("a segment is damaged: ") + how);
-}
-
-template <class Known>
-auto& defined(Known& known, uint32_t id) {
-  if (id >= known.size()) damaged("a record refers to one that is not there");
-  return known[id];
-}
-
-template <class Enum>
-Enum checked(Enum value) {
-  if (static_cast<size_t>(value) >= kNames<Enum>.size()) damaged("a record has an unknown kind");
-  return value;
-}
-
 run::Result result_of(const SegmentRecord& record) {
   if (record.in_progress()) return std::nullopt;
   return static_cast<int32_t>(record.outcome & segment::kResultMask);
-}
-
-template <class Number>
-std::optional<Number> unless_zero(Number number) {
-  return number != 0 ? std::optional(number) : std::nullopt;
-}
-
-std::string hex_unless_zero(const Hash& hash) {
-  return hash != Hash{} ? hash.hex() : "";
 }
 
 run::CopySide copy_side(const segment::CopySide& side) {
@@ -62,7 +38,8 @@ ProcessDecoder::ProcessDecoder(RunInProgress& run, const std::string& folder, ui
       calls_(calls_prefix(folder, index)),
       late_(late_prefix(folder, index)),
       snapshots_(run.values, ring_path(folder, index)),
-      allocations_(run) {}
+      allocations_(run),
+      definitions_(run, folder) {}
 
 void ProcessDecoder::read_late() {
   for (; auto record = late_.peek(); late_.pop()) {
@@ -79,7 +56,7 @@ void ProcessDecoder::read_late() {
     } else if (record->type == Type::remark) {
       decode_remark(content);
     } else {
-      damaged("a record has an unknown type");
+      damaged_segment("a record has an unknown type");
     }
   }
 }
@@ -92,7 +69,8 @@ std::optional<uint64_t> ProcessDecoder::next_time() {
 bool ProcessDecoder::decode_next(bool last_chance) {
   auto record = calls_.peek();
   if (!record || (record->in_progress() && !last_chance)) return false;
-  if (process_.has_value() == (record->type == Type::process)) damaged("it is out of order");
+  if (process_.has_value() == (record->type == Type::process))
+    damaged_segment("it is out of order");
   record->time = run_.since_start(record->time);
   if (record->type != Type::launch) {
     decode(*record);
@@ -138,10 +116,20 @@ void ProcessDecoder::decode(SegmentRecord& record) {
       writer.write(stream);
       return;
     }
-    case Type::module:
-      return decode_module(content);
+    case Type::module: {
+      const auto raw = content.next<segment::Module>();
+      return definitions_.add_module(raw, defined(contexts_, raw.context), content);
+    }
     case Type::kernel:
-      return decode_kernel(content);
+      return definitions_.add_kernel(content.next<segment::Kernel>(), content);
+    case Type::tensor_map: {
+      const auto raw = content.next<segment::TensorMap>();
+      checked(raw.kind);
+      if (!run_.tensor_maps.add(raw)) {
+        run_.notes.emplace("this driver's TMA descriptors have an unknown form, and show as words");
+      }
+      return;
+    }
     case Type::unload: {
       const auto raw = content.next<segment::Unload>();
       if (result_of(record) != 0) return;
@@ -177,7 +165,7 @@ void ProcessDecoder::decode(SegmentRecord& record) {
     case Type::remark:
       return decode_remark(content);
     default:
-      damaged("a record has an unknown type");
+      damaged_segment("a record has an unknown type");
   }
 }
 
@@ -191,68 +179,17 @@ void ProcessDecoder::decode_process(SegmentRecord& record) {
   for (uint32_t i = 0; i < raw.variables; ++i) {
     const std::string_view variable = content.next_string();
     const size_t equals = variable.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ_");
-    if (equals == std::string_view::npos) damaged("a variable has no value");
+    if (equals == std::string_view::npos) damaged_segment("a variable has no value");
     process.environment.emplace(variable.substr(0, equals), variable.substr(equals + 1));
   }
   process_ = run_.processes++;
   run_.writer.write(process);
 }
 
-void ProcessDecoder::decode_module(CheckedReader& content) {
-  const auto raw = content.next<segment::Module>();
-  run::Module module{.context = defined(contexts_, raw.context),
-                     .source = checked(raw.source),
-                     .cubin = hex_unless_zero(raw.cubin),
-                     .sm = unless_zero(raw.sm)};
-  for (uint32_t i = 0; i < raw.symbols; ++i) {
-    const auto place = content.next<segment::Symbol>();
-    run::ConstantSymbol symbol{.offset = place.offset, .size = place.size};
-    for (uint32_t j = 0; j < place.address_offsets; ++j) {
-      symbol.address_offsets.push_back(content.next<uint32_t>());
-    }
-    symbol.name = content.next_string();
-    module.constants.push_back(std::move(symbol));
-  }
-  modules_.push_back({std::move(module)});
-}
-
-void ProcessDecoder::decode_kernel(CheckedReader& content) {
-  const auto raw = content.next<segment::Kernel>();
-  // Until it is written, it has its module's id within the process.
-  run::Kernel kernel{
-      .module = raw.module, .code = hex_unless_zero(raw.code), .constants = checked(raw.constants)};
-  if (raw.parameters != segment::kNone) {
-    kernel.params.emplace();
-    for (uint32_t i = 0; i < raw.parameters; ++i) {
-      const auto [offset, size] = content.next<segment::Parameter>();
-      kernel.params->push_back({offset, size});
-    }
-  }
-  kernel.name = content.next_string();
-  kernels_.push_back({std::move(kernel)});
-}
-
-run::Id ProcessDecoder::kernel_id(uint32_t local) {
-  Deferred<run::Kernel>& kernel = defined(kernels_, local);
-  if (kernel.written) return kernel.record.id;
-  Deferred<run::Module>& module = defined(modules_, kernel.record.module);
-  if (!std::exchange(module.written, true)) {
-    module.record.id = run_.modules++;
-    if (run_.writer.write(module.record) && !module.record.cubin.empty()) {
-      run_.cubins.insert(module.record.cubin);
-    }
-  }
-  kernel.written = true;
-  kernel.record.id = run_.kernels++;
-  kernel.record.module = module.record.id;
-  run_.writer.write(kernel.record);
-  return kernel.record.id;
-}
-
 bool ProcessDecoder::decode_launch(SegmentRecord& record, bool last_chance) {
   CheckedReader& content = record.content;
   const auto raw = content.next<segment::Launch>();
-  run::Launch launch{.kernel = kernel_id(raw.kernel),
+  run::Launch launch{.kernel = definitions_.kernel_id(raw.kernel),
                      .stream = defined(streams_, raw.stream),
                      .thread = defined(threads_, raw.thread),
                      .time = record.time,

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cmd/collect/allocations.h"
+#include "cmd/collect/definitions.h"
 #include "cmd/collect/run_in_progress.h"
 #include "cmd/collect/series_reader.h"
 
@@ -28,29 +29,20 @@ class ProcessDecoder {
   const segment::Tally& tally() const { return tally_; }
 
  private:
-  // A definition that is written when a launch first needs it.
-  template <class Record>
-  struct Deferred {
-    Record record;
-    bool written = false;
-  };
-
   void decode(SegmentRecord& record);
   void decode_process(SegmentRecord& record);
-  void decode_module(CheckedReader& content);
-  void decode_kernel(CheckedReader& content);
   bool decode_launch(SegmentRecord& record, bool last_chance);
   void decode_allocation(SegmentRecord& record);
   void decode_copy(SegmentRecord& record);
   void decode_memset(SegmentRecord& record);
   void decode_remark(CheckedReader& content);
-  run::Id kernel_id(uint32_t local);
 
   RunInProgress& run_;
   SeriesReader calls_;
   SeriesReader late_;
   Snapshots snapshots_;
   Allocations allocations_;
+  Definitions definitions_;
   segment::Tally tally_{};
 
   // By the process's own ids.
@@ -58,8 +50,6 @@ class ProcessDecoder {
   std::vector<run::Id> threads_;
   std::vector<run::Id> contexts_;
   std::vector<run::Id> streams_;
-  std::vector<Deferred<run::Module>> modules_;
-  std::vector<Deferred<run::Kernel>> kernels_;
 };
 
 }  // namespace cudatap

@@ -33,6 +33,63 @@ void write_attribute(JsonLine& line, const run::Attribute& attribute) {
   line.close('}');
 }
 
+template <class Values>
+void list_if_any(JsonLine& line, std::string_view name, const Values& values) {
+  if (!values.empty()) line.list(name, values);
+}
+
+void write_type_of(JsonLine& line, const run::Declaration& declaration, const DataTypes& types) {
+  if (!declaration.type) return;
+  line.field("data_type", types.id_of(declaration.type));
+  line.field("type_source", name_of(declaration.type_source));
+}
+
+void write_declarations(JsonLine& line, const run::Kernel& kernel, const DataTypes& types) {
+  if (kernel.declarations.empty()) return;
+  line.key("declarations").open('[');
+  for (const run::Declaration& parameter : kernel.declarations) {
+    line.open('{');
+    if (!parameter.name.empty()) {
+      line.field("name", parameter.name).field("name_source", name_of(parameter.name_source));
+    }
+    write_type_of(line, parameter, types);
+    line.close('}');
+  }
+  line.close(']');
+}
+
+void write_banks(JsonLine& line, const run::BankLayout& banks) {
+  line.key("banks").open('{').field("parameter_base", banks.parameter_base);
+  if (banks.cluster) line.list("cluster", *banks.cluster);
+  line.field_if(banks.blocks_are_clusters, "blocks_are_clusters", true);
+  if (!banks.regions.empty()) {
+    line.key("regions").open('[');
+    for (const run::BankRegion& region : banks.regions) {
+      line.open('{').field("bank", region.bank).field("offset", region.offset);
+      line.field("size", region.size).field("kind", name_of(region.kind));
+      line.field_if(!region.symbol.empty(), "symbol", region.symbol);
+      line.field_if(region.addend != 0, "addend", region.addend);
+      line.field_if(!region.bytes.empty(), "bytes", Bytes(region.bytes));
+      line.field_if(region.clipped, "clipped", true).close('}');
+    }
+    line.close(']');
+  }
+  line.close('}');
+}
+
+void write_members(JsonLine& line, const run::Type& type, const DataTypes& types) {
+  line.key("members").open('[');
+  for (const run::Member& member : type.members) {
+    line.open('{').field_if(!member.name.empty(), "name", member.name);
+    line.field("data_type", types.id_of(member.type)).field("offset", member.offset);
+    if (member.bit_size != 0) {
+      line.field("bit_offset", member.bit_offset).field("bit_size", member.bit_size);
+    }
+    line.field_if(member.is_base, "base", true).close('}');
+  }
+  line.close(']');
+}
+
 }  // namespace
 
 void write_json(JsonLine& line, const run::Header& header) {
@@ -73,7 +130,7 @@ void write_json(JsonLine& line, const run::Stream& stream) {
   line.field("kind", name_of(stream.kind)).field("handle", Address{stream.handle}).close('}');
 }
 
-void write_json(JsonLine& line, const run::Module& module) {
+void write_json(JsonLine& line, const run::Module& module, const DataTypes& types) {
   start(line, "module").field("id", module.id).field("context", module.context);
   line.field("source", name_of(module.source));
   line.field_if(!module.cubin.empty(), "cubin", module.cubin).field("sm", module.sm);
@@ -82,15 +139,18 @@ void write_json(JsonLine& line, const run::Module& module) {
     for (const run::ConstantSymbol& symbol : module.constants) {
       line.open('{').field("name", symbol.name);
       line.field("offset", symbol.offset).field("size", symbol.size);
-      if (!symbol.address_offsets.empty()) line.list("address_offsets", symbol.address_offsets);
+      line.field("bank_offset", symbol.bank_offset);
+      list_if_any(line, "address_offsets", symbol.address_offsets);
+      write_type_of(line, symbol.declaration, types);
       line.close('}');
     }
     line.close(']');
   }
+  list_if_any(line, "remarks", module.remarks);
   line.close('}');
 }
 
-void write_json(JsonLine& line, const run::Kernel& kernel) {
+void write_json(JsonLine& line, const run::Kernel& kernel, const DataTypes& types) {
   start(line, "kernel").field("id", kernel.id).field("module", kernel.module);
   line.field("name", kernel.name).field_if(!kernel.code.empty(), "code", kernel.code);
   if (kernel.params) {
@@ -100,7 +160,40 @@ void write_json(JsonLine& line, const run::Kernel& kernel) {
     }
     line.close(']');
   }
-  line.field("constants", name_of(kernel.constants)).close('}');
+  line.field("constants", name_of(kernel.constants));
+  write_declarations(line, kernel, types);
+  if (kernel.banks) write_banks(line, *kernel.banks);
+  list_if_any(line, "remarks", kernel.remarks);
+  line.close('}');
+}
+
+void write_json(JsonLine& line, const run::Type& type, run::Id id, const DataTypes& types) {
+  start(line, "data_type").field("id", id).field("kind", name_of(type.kind));
+  line.field_if(!type.name.empty(), "name", type.name).field("size", type.size);
+  if (type.element) line.field("element", types.id_of(type.element));
+  if (!type.members.empty()) write_members(line, type, types);
+  if (!type.enumerators.empty()) {
+    line.key("enumerators").open('[');
+    for (const auto& [name, value] : type.enumerators) {
+      line.open('{').field("name", name).field("value", value).close('}');
+    }
+    line.close(']');
+  }
+  line.close('}');
+}
+
+void write_json(JsonLine& line, const run::TensorMap& map) {
+  start(line, "tensor_map").field("shape", Bytes(map.shape)).field("kind", name_of(map.kind));
+  line.field("tensor_data_type", map.data_type).list("global_dim", map.global_dim);
+  list_if_any(line, "global_strides", map.global_strides);
+  list_if_any(line, "box_dim", map.box_dim);
+  list_if_any(line, "lower_corner", map.lower_corner);
+  list_if_any(line, "upper_corner", map.upper_corner);
+  line.field("channels_per_pixel", map.channels_per_pixel);
+  line.field("pixels_per_column", map.pixels_per_column);
+  line.list("element_strides", map.element_strides).field("interleave", map.interleave);
+  line.field("mode", map.mode).field("swizzle", map.swizzle);
+  line.field("l2_promotion", map.l2_promotion).field("oob_fill", map.oob_fill).close('}');
 }
 
 void write_json(JsonLine& line, const run::Constants& constants) {
@@ -120,7 +213,7 @@ void write_json(JsonLine& line, const run::Launch& launch) {
   }
   line.field("params", launch.params).field_if(launch.extra, "extra", true);
   line.field("supplied", launch.supplied);
-  if (!launch.unreadable.empty()) line.list("unreadable", launch.unreadable);
+  list_if_any(line, "unreadable", launch.unreadable);
   line.field("constants", launch.constants);
   line.field_if(!launch.constants_unknown.empty(), "constants_unknown", launch.constants_unknown);
   end_with_result(line, launch.result);

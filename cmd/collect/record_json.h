@@ -1,6 +1,7 @@
 // Each record of a run file as its JSON object, as docs/run-format.md gives it.
 #pragma once
 
+#include "cmd/collect/data_types.h"
 #include "cmd/collect/json_line.h"
 #include "cmd/records/records.h"
 
@@ -11,8 +12,10 @@ void write_json(JsonLine& line, const run::Process& process);
 void write_json(JsonLine& line, const run::Thread& thread);
 void write_json(JsonLine& line, const run::Context& context);
 void write_json(JsonLine& line, const run::Stream& stream);
-void write_json(JsonLine& line, const run::Module& module);
-void write_json(JsonLine& line, const run::Kernel& kernel);
+void write_json(JsonLine& line, const run::Module& module, const DataTypes& types);
+void write_json(JsonLine& line, const run::Kernel& kernel, const DataTypes& types);
+void write_json(JsonLine& line, const run::Type& type, run::Id id, const DataTypes& types);
+void write_json(JsonLine& line, const run::TensorMap& map);
 void write_json(JsonLine& line, const run::Constants& constants);
 void write_json(JsonLine& line, const run::Launch& launch);
 void write_json(JsonLine& line, const run::GraphLaunch& launch);

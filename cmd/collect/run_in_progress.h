@@ -7,16 +7,22 @@
 
 #include "cmd/collect/run_writer.h"
 #include "cmd/collect/snapshots.h"
+#include "cmd/collect/tensor_maps.h"
+#include "cmd/debug_info/declarer.h"
 
 namespace cudatap {
 
 struct RunInProgress {
-  RunInProgress(RunWriter& into, uint64_t start) : writer(into), values(into), start_time(start) {}
+  RunInProgress(RunWriter& into, uint64_t start)
+      : writer(into), values(into), data_types(into), tensor_maps(into), start_time(start) {}
 
   uint64_t since_start(uint64_t time) const { return time - std::min(time, start_time); }
 
   RunWriter& writer;
   ConstantValues values;
+  DataTypes data_types;
+  TensorMaps tensor_maps;
+  debug_info::HostFiles host_files;
   uint64_t start_time;
 
   // The next id of each type.

@@ -21,10 +21,10 @@ class RunWriter {
   RunWriter& operator=(const RunWriter&) = delete;
 
   // False once the file is cut.
-  template <class Record>
-  bool write(const Record& record) {
+  template <class... Record>
+  bool write(const Record&... record) {
     line_.clear();
-    write_json(line_, record);
+    write_json(line_, record...);
     return append_record(line_.text());
   }
 

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "cmd/types/signature.h"
+#include "cmd/declarations/mangled.h"
 
 namespace cudatap::diff {
 namespace {
@@ -16,14 +16,15 @@ std::map<std::string, Id> variables_by_name(const run_file::Run& run, std::span<
   for (const Id id : ids) {
     if (run.allocations[id].kind != AllocationKind::symbol) continue;
     const auto [entry, is_new] =
-        variables.emplace(types::readable_name(run.allocations[id].name), id);
+        variables.emplace(declarations::readable_name(run.allocations[id].name), id);
     if (!is_new) entry->second = kNoId;
   }
   return variables;
 }
 
 bool have_one_name(const run::Allocation& a, const run::Allocation& b) {
-  return a.name == b.name || types::readable_name(a.name) == types::readable_name(b.name);
+  return a.name == b.name ||
+         declarations::readable_name(a.name) == declarations::readable_name(b.name);
 }
 
 }  // namespace

@@ -30,6 +30,10 @@ struct Change {
   std::optional<std::string> a;
   std::optional<std::string> b;
   std::string note;
+  // For an argument or a constant: "cfg.dt", or as much of that as is known; and "c[0x0][0x21c]".
+  std::string path;
+  std::string operand;
+  std::optional<uint32_t> argument;
 };
 
 // The launches of one kernel that differ in the same places. The values are the first one's.

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "cmd/diff/configuration.h"
-#include "cmd/wording/counts.h"
-#include "common/base/hex.h"
+#include "cmd/diff/variable_change.h"
+#include "cmd/types/value.h"
 
 namespace cudatap::diff {
 namespace {
@@ -13,83 +13,16 @@ namespace {
 struct Half {
   const Side& side;
   const run_file::Launch& launch;
-  const Mismatch& mismatch;
-  // Of the attribute, argument or constant.
+  // Of the attribute.
   uint32_t index;
 
   const run_file::Run& run() const { return side.run(); }
   const run_file::LaunchDetails& details() const { return run().details[launch.details]; }
-  bool is_argument() const { return mismatch.subject == Subject::argument; }
-  const types::Variable& variable() const {
-    return is_argument() ? side.typed().arguments(launch.kernel)[index]
-                         : side.typed().constants(run().module_of(launch).id)[index];
-  }
-  run_file::Bank bank() const {
-    return is_argument() ? launch.params() : run().constant_banks[launch.constants];
-  }
-  const run_file::Pointer* pointer() const {
-    return mismatch.subject == Subject::attribute
-               ? details().pointer_of_attribute(index)
-               : variable().pointer_at(bank(), mismatch.piece.at);
-  }
 };
 
-std::string variable_name(const Half& half) {
-  const types::Variable& variable = half.variable();
-  const types::Piece piece = half.mismatch.piece;
-  const bool whole = half.mismatch.cause == Cause::shape || piece.size == variable.size;
-  return fmt::format("{} {}{}", half.is_argument() ? "argument" : "constant",
-                     half.is_argument() ? std::to_string(half.index) : variable.name,
-                     whole ? "" : fmt::format("+{:#x}", piece.at));
-}
-
-// Empty unless the piece is an address just outside an allocation.
-std::string stray_address(const Half& half, types::Piece piece) {
-  const types::Variable& variable = half.variable();
-  if (piece.size != run_file::kAddressSize || !variable.may_point_at(piece.at) ||
-      variable.pointer_at(half.bank(), piece.at) != nullptr) {
-    return "";
-  }
-  const std::optional<Neighbour> neighbour =
-      half.side.neighbours().close_to(half.launch, half.bank().word_at(variable.offset + piece.at));
-  if (!neighbour || neighbour->gap == 0) return "";
-  return fmt::format("{} {} allocation {}", count_of(neighbour->gap, "byte"),
-                     neighbour->distance < 0 ? "before" : "past the end of", neighbour->allocation);
-}
-
-std::string piece_value(const Half& half, types::Piece piece) {
-  const uint32_t supplied =
-      half.details().supplied_of(half.variable().offset + piece.at, piece.size);
-  if (half.is_argument() && supplied < piece.size) {
-    return "cut short: " +
-           to_hex(half.variable().bytes_in(half.bank()).subspan(piece.at, supplied));
-  }
-  const std::string stray = stray_address(half, piece);
-  return stray.empty() ? types::format_piece(half.run(), half.variable(), half.bank(), piece)
-                       : stray;
-}
-
-std::string variable_value(const Half& half, bool sizes_differ) {
-  const types::Variable& variable = half.variable();
-  if (half.mismatch.cause != Cause::shape) return piece_value(half, half.mismatch.piece);
-  if (half.is_argument() && half.details().is_unreadable(half.index)) return "unreadable";
-  const uint32_t supplied = half.details().supplied_of(variable.offset, variable.size);
-  if (half.is_argument() && supplied < variable.size) {
-    return fmt::format("cut short at {}", count_of(supplied, "byte"));
-  }
-  if (sizes_differ || variable.size == 0 || variable.size > run_file::kAddressSize) {
-    return fmt::format("{} bytes", variable.size);
-  }
-  std::string words;
-  for (const types::Piece piece : types::pieces_of(variable, half.bank())) {
-    words += (words.empty() ? "" : ", ") + piece_value(half, piece);
-  }
-  return words;
-}
-
-std::pair<std::string, std::string> name_and_value(const Half& half, bool sizes_differ) {
+std::pair<std::string, std::string> name_and_value(const Half& half, Subject subject) {
   const run_file::Launch& launch = half.launch;
-  switch (half.mismatch.subject) {
+  switch (subject) {
     case Subject::launch:
       return {"launch", half.side.typed().kernel_name(launch.kernel)};
     case Subject::kernel:
@@ -111,13 +44,9 @@ std::pair<std::string, std::string> name_and_value(const Half& half, bool sizes_
     case Subject::attribute:
       return {"attribute " + types::attribute_name(half.details().attributes[half.index]),
               types::format_attribute(half.run(), half.details(), half.index)};
-    case Subject::argument:
-    case Subject::constant:
-      return {variable_name(half), variable_value(half, sizes_differ)};
-    case Subject::result:
-      break;
+    default:
+      return {"result", types::format_result(launch.result)};
   }
-  return {"result", types::format_result(launch.result)};
 }
 
 ChangeKind kind_of(Subject subject, Step step) {
@@ -126,10 +55,6 @@ ChangeKind kind_of(Subject subject, Step step) {
       return step.a == kNoId ? ChangeKind::extra : ChangeKind::missing;
     case Subject::kernel:
       return ChangeKind::kernel;
-    case Subject::argument:
-      return ChangeKind::argument;
-    case Subject::constant:
-      return ChangeKind::constant;
     case Subject::result:
       return ChangeKind::result;
     default:
@@ -137,56 +62,27 @@ ChangeKind kind_of(Subject subject, Step step) {
   }
 }
 
-// Another argument that points into the same allocation, in this run only.
-std::optional<size_t> alias_only_in(const Half& half, const Half& other) {
-  const auto shares = [](const Half& in, size_t argument) {
-    const std::vector<types::Variable>& arguments = in.side.typed().arguments(in.launch.kernel);
-    if (argument >= arguments.size()) return false;
-    for (const run_file::Pointer& pointer : arguments[argument].pointers_in(in.launch.params())) {
-      if (&pointer != in.pointer() && pointer.allocation == in.pointer()->allocation) return true;
-    }
-    return false;
-  };
-  for (size_t i = 0; i < half.side.typed().arguments(half.launch.kernel).size(); ++i) {
-    if (shares(half, i) && !shares(other, i)) return i;
-  }
-  return std::nullopt;
-}
-
-// The ids on the two sides of the arrow are each run's own, and may even be equal.
-std::string explain_buffer(const Half& a, const Half& b) {
-  if (const auto alias = alias_only_in(b, a)) {
-    return fmt::format("aliasing: the same buffer as argument {} in B, but not in A", *alias);
-  }
-  if (const auto alias = alias_only_in(a, b)) {
-    return fmt::format("aliasing: the same buffer as argument {} in A, but not in B", *alias);
-  }
-  const Mismatch& mismatch = a.mismatch;
-  if (mismatch.partner_in_b == kNoId && mismatch.partner_in_a == kNoId) return "another buffer";
-  const bool a_had_one = mismatch.partner_in_b != kNoId;
-  return fmt::format("another buffer: allocation {} of A is allocation {} of B",
-                     a_had_one ? a.pointer()->allocation : mismatch.partner_in_a,
-                     a_had_one ? mismatch.partner_in_b : b.pointer()->allocation);
-}
-
 }  // namespace
 
 Change describe(const Side& a, const Side& b, Step step, const Mismatch& mismatch) {
-  const bool is_variable =
-      mismatch.subject == Subject::argument || mismatch.subject == Subject::constant;
-  const bool is_indexed = is_variable || mismatch.subject == Subject::attribute;
+  const Subject subject = mismatch.subject;
+  if (subject == Subject::argument || subject == Subject::constant) {
+    return describe_variable(a, b, step, mismatch);
+  }
   const auto half_of = [&](const Side& side, uint32_t launch, uint32_t index) {
-    const bool absent = launch == kNoId || (is_indexed && index == kNoId);
-    return absent ? std::nullopt : std::optional(Half{side, side.launch(launch), mismatch, index});
+    const bool absent = launch == kNoId || (subject == Subject::attribute && index == kNoId);
+    return absent ? std::nullopt : std::optional(Half{side, side.launch(launch), index});
   };
   const std::optional<Half> in_a = half_of(a, step.a, mismatch.a);
   const std::optional<Half> in_b = half_of(b, step.b, mismatch.b);
-  const bool sizes_differ =
-      is_variable && in_a && in_b && in_a->variable().size != in_b->variable().size;
-  Change change{.kind = kind_of(mismatch.subject, step)};
-  if (in_b) std::tie(change.name, change.b) = name_and_value(*in_b, sizes_differ);
-  if (in_a) std::tie(change.name, change.a) = name_and_value(*in_a, sizes_differ);
-  if (in_a && in_b && mismatch.cause == Cause::buffer) change.note = explain_buffer(*in_a, *in_b);
+  Change change{.kind = kind_of(subject, step)};
+  if (in_b) std::tie(change.name, change.b) = name_and_value(*in_b, subject);
+  if (in_a) std::tie(change.name, change.a) = name_and_value(*in_a, subject);
+  if (in_a && in_b && mismatch.cause == Cause::buffer) {
+    change.note =
+        explain_partners(mismatch, in_a->details().pointer_of_attribute(mismatch.a)->allocation,
+                         in_b->details().pointer_of_attribute(mismatch.b)->allocation);
+  }
   return change;
 }
 

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "cmd/diff/configuration.h"
+#include "cmd/diff/reading.h"
 
 namespace cudatap::diff {
 namespace {
@@ -73,8 +74,8 @@ void LaunchComparer::compare_attributes(const Launch& a, const Launch& b) {
       findings_.mismatches.add(place);
     } else {
       values_.compare({x.address.value_or(0), of_a.pointer_of_attribute(i)},
-                      {y.address.value_or(0), of_b.pointer_of_attribute(j)}, true, place,
-                      findings_);
+                      {y.address.value_or(0), of_b.pointer_of_attribute(j)},
+                      types::WordKind::pointer, place, findings_);
     }
   }
   for (uint32_t j = 0; j < of_b.attributes.size(); ++j) {
@@ -83,6 +84,20 @@ void LaunchComparer::compare_attributes(const Launch& a, const Launch& b) {
       findings_.mismatches.add({Subject::attribute, Cause::value, kNoId, j});
     }
   }
+}
+
+// -g leaves the code as it is. So where the hashes agree, the types of one run hold for both.
+void LaunchComparer::compare_variables(const types::Value& a, const types::Value& b,
+                                       const std::string& hash_a, const std::string& hash_b,
+                                       const Mismatch& place, Findings& findings) {
+  const auto variable_for = [&](const types::Variable& own,
+                                const types::Variable& other) -> const types::Variable& {
+    const bool borrows = could_borrow(own, other) && own.offset == other.offset &&
+                         !hash_a.empty() && hash_a == hash_b;
+    return borrows ? other : own;
+  };
+  values_.compare({a.run, variable_for(a.variable, b.variable), a.bank},
+                  {b.run, variable_for(b.variable, a.variable), b.bank}, place, findings);
 }
 
 void LaunchComparer::compare_arguments(const Launch& a, const Launch& b) {
@@ -104,8 +119,9 @@ void LaunchComparer::compare_arguments(const Launch& a, const Launch& b) {
         (!unreadable && lacking(a_, a) != lacking(b_, b))) {
       findings_.mismatches.add({Subject::argument, Cause::shape, in_a, in_b});
     } else if (!unreadable) {
-      values_.compare({of_a[i], bank_a}, {of_b[i], bank_b}, {Subject::argument, Cause::value, i, i},
-                      findings_);
+      compare_variables({a_.run(), of_a[i], &bank_a}, {b_.run(), of_b[i], &bank_b},
+                        a_.run().kernels[a.kernel].code, b_.run().kernels[b.kernel].code,
+                        {Subject::argument, Cause::value, i, i}, findings_);
     }
   }
 }
@@ -146,9 +162,10 @@ Findings LaunchComparer::compare_symbols(const Launch& a, const Launch& b) {
     }
     const uint32_t j = other->second;
     unmatched.erase(other);
-    values_.compare({of_a[i], a_.run().constant_banks[a.constants]},
-                    {of_b[j], b_.run().constant_banks[b.constants]},
-                    {Subject::constant, Cause::value, i, j}, findings);
+    compare_variables({a_.run(), of_a[i], &a_.run().constant_banks[a.constants]},
+                      {b_.run(), of_b[j], &b_.run().constant_banks[b.constants]},
+                      a_.run().module_of(a).cubin, b_.run().module_of(b).cubin,
+                      {Subject::constant, Cause::value, i, j}, findings);
   }
   for (const auto& entry : unmatched) {
     findings.mismatches.add({Subject::constant, Cause::shape, kNoId, entry.second});

@@ -22,6 +22,8 @@ class LaunchComparer {
 
   void compare_configuration(const Launch& a, const Launch& b);
   void compare_attributes(const Launch& a, const Launch& b);
+  void compare_variables(const types::Value& a, const types::Value& b, const std::string& hash_a,
+                         const std::string& hash_b, const Mismatch& place, Findings& findings);
   void compare_arguments(const Launch& a, const Launch& b);
   void compare_constants(const Launch& a, const Launch& b);
   Findings compare_symbols(const Launch& a, const Launch& b);

@@ -6,7 +6,6 @@
 
 #include "cmd/diff/mix.h"
 #include "cmd/run_file/run.h"
-#include "cmd/types/value.h"
 
 namespace cudatap::diff {
 
@@ -33,13 +32,23 @@ enum class Cause : uint8_t {
   shape
 };
 
+// The part of a variable that differs: a scalar, an address, a descriptor or an untyped word.
+struct Piece {
+  uint32_t at = 0;
+  uint32_t size = 0;
+  // Of a bit field, in the byte at `at`.
+  uint8_t bit_offset = 0;
+  // A bit in it that differs, from the variable's start. It tells the members of a union apart.
+  uint32_t first_difference = 0;
+};
+
 struct Mismatch {
   Subject subject = Subject::launch;
   Cause cause = Cause::value;
   // Which attribute, argument or constant; kNoId where that run lacks it.
   uint32_t a = run_file::kNoId;
   uint32_t b = run_file::kNoId;
-  types::Piece piece;
+  Piece piece;
   // For Cause::buffer, the partners that A's and B's allocation had.
   run::Id partner_in_b = run_file::kNoId;
   run::Id partner_in_a = run_file::kNoId;
@@ -49,8 +58,8 @@ struct Mismatch {
 class Mismatches {
  public:
   void add(const Mismatch& mismatch) {
-    const auto what =
-        static_cast<uint64_t>(mismatch.subject) << 8 | static_cast<uint64_t>(mismatch.cause);
+    const auto what = static_cast<uint64_t>(mismatch.subject) << 16 |
+                      static_cast<uint64_t>(mismatch.cause) << 8 | mismatch.piece.bit_offset;
     places_ =
         mix(mix(places_, what << 32 | mismatch.piece.at), uint64_t{mismatch.a} << 32 | mismatch.b);
     if (count_++ < kKept) kept_.push_back(mismatch);

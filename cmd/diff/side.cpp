@@ -7,7 +7,7 @@
 
 #include "cmd/diff/configuration.h"
 #include "cmd/diff/mix.h"
-#include "cmd/types/value.h"
+#include "cmd/types/field.h"
 
 namespace cudatap::diff {
 namespace {
@@ -93,15 +93,18 @@ uint64_t Side::constants_key(Id module, const run_file::Bank& bank) const {
   for (const types::Variable& symbol : typed_.constants(module)) {
     const Bytes bytes = symbol.bytes_in(bank);
     ByteBuffer masked(bytes.begin(), bytes.end());
+    for (uint32_t at = 0; symbol.has_padding() && at < symbol.size; ++at) {
+      masked[at] &= std::byte{symbol.data_bits(at)};
+    }
     const auto mask = [&](uint32_t at) {
       if (!symbol.may_point_at(at)) return;
       const uint64_t key =
           address_key(bank.word_at(symbol.offset + at), symbol.pointer_at(bank, at));
       std::memcpy(&masked[at], &key, sizeof key);
     };
-    for (const run_file::Pointer& pointer : symbol.pointers_in(bank))
+    for (const run_file::Pointer& pointer : symbol.words_in_allocations(bank))
       mask(pointer.at - symbol.offset);
-    for (const uint32_t at : symbol.address_offsets) mask(at);
+    for (const uint32_t at : symbol.address_offsets()) mask(at);
     sum += mix(key_of(symbol.name), hash_of(masked).low);
   }
   return sum;
@@ -131,9 +134,8 @@ Token Side::token(uint32_t index, std::span<const uint64_t> labels) const {
       const bool points = pointer != bank.pointers.end() && pointer->at == place;
       std::optional<uint64_t> key;
       if (argument.may_point_at(at)) {
-        const bool is_address = argument.type.encoding == types::Encoding::pointer;
         key = points ? address_key(bank.word_at(place), &*pointer)
-                     : stray_key(subject, bank.word_at(place), is_address);
+                     : stray_key(subject, bank.word_at(place), argument.holds_address_at(at));
       }
       if (key) {
         part = mix(part, *key);
@@ -145,6 +147,9 @@ Token Side::token(uint32_t index, std::span<const uint64_t> labels) const {
       const uint32_t size = std::min(kWordSize - place % kWordSize, argument.size - at);
       uint32_t word = 0;
       std::memcpy(&word, &bank.bytes[place], size);
+      for (uint32_t k = 0; argument.has_padding() && k < size; ++k) {
+        word &= ~((argument.data_bits(at + k) ^ 0xffU) << 8 * k);
+      }
       part = mix(part, word);
       at += size;
     }

@@ -1,14 +1,18 @@
 #include "cmd/diff/value_comparer.h"
 
 #include <algorithm>
+#include <bit>
 
+#include "cmd/diff/reading.h"
 #include "cmd/types/scalar.h"
 
 namespace cudatap::diff {
 namespace {
 
 using run_file::kAddressSize;
+using types::Field;
 using types::kWordSize;
+using types::WordKind;
 
 bool same_bytes(Bytes a, Bytes b, uint32_t at, uint32_t size) {
   return size == 0 || std::memcmp(&a[at], &b[at], size) == 0;
@@ -16,8 +20,17 @@ bool same_bytes(Bytes a, Bytes b, uint32_t at, uint32_t size) {
 
 bool is_double_or_zero(const ValueComparer::Value& value, uint32_t at) {
   return value.variable.may_point_at(at) &&
-         (value.bank.word_at(value.variable.offset + at) == 0 ||
-          types::looks_like_double(value.variable.bytes_in(value.bank).subspan(at, kAddressSize)));
+         (value.bank->word_at(value.variable.offset + at) == 0 ||
+          types::looks_like_double(value.bytes().subspan(at, kAddressSize)));
+}
+
+// What one run knows to be a number is no address, whatever the other's types say.
+WordKind kind_in_both(const types::Value& a, const types::Value& b, uint32_t at) {
+  const WordKind in_a = a.variable.word_kind(at);
+  const WordKind in_b = b.variable.word_kind(at);
+  const bool is_disputed = in_a != in_b && a.variable.is_typed() && b.variable.is_typed() &&
+                           std::min(in_a, in_b) < WordKind::pointer;
+  return is_disputed ? WordKind::unknown : std::max(in_a, in_b);
 }
 
 // A buffer that shrank from under an offset is a difference.
@@ -25,21 +38,55 @@ bool lie_alike(const Neighbour& a, const Neighbour& b) {
   return a.distance == b.distance && (a.gap == 0) == (b.gap == 0);
 }
 
-// Compares a stretch that has no addresses.
-void compare_bytes(const ValueComparer::Value& a, const ValueComparer::Value& b, uint32_t at,
-                   uint32_t end, Mismatch place, Mismatches& mismatches) {
-  const Bytes x = a.variable.bytes_in(a.bank);
-  const Bytes y = b.variable.bytes_in(b.bank);
-  if (same_bytes(x, y, at, end - at)) return;
-  const bool is_scalar = a.variable.type.encoding != types::Encoding::opaque;
-  for (; at < end; at += place.piece.size) {
-    place.piece = {at, is_scalar ? end - at : std::min(kWordSize, end - at)};
-    if (same_bytes(x, y, at, place.piece.size)) continue;
-    if (!is_scalar && at + kAddressSize <= end && !same_bytes(x, y, at + kWordSize, kWordSize) &&
-        is_double_or_zero(a, at) && is_double_or_zero(b, at)) {
-      place.piece.size = kAddressSize;
+// Untyped bytes differ word by word, or as a double where both look like one.
+Field untyped_word(const types::Value& a, const types::Value& b, uint32_t byte, uint32_t from,
+                   uint32_t end) {
+  const uint32_t at = byte - (byte - from) % kWordSize;
+  const bool is_double = at + kAddressSize <= end &&
+                         !same_bytes(a.bytes(), b.bytes(), at + kWordSize, kWordSize) &&
+                         is_double_or_zero(a, at) && is_double_or_zero(b, at);
+  return {.role = Field::Role::untyped,
+          .at = at,
+          .size = is_double ? kAddressSize : std::min(kWordSize, end - at)};
+}
+
+// The part of the stretch from `from` to `end` that has this bit, by the types that tell most.
+Field part_with_bit(const types::Value& a, const types::Value& b, uint32_t bit, uint32_t from,
+                    uint32_t end) {
+  const bool is_data_in_a = (a.variable.data_bits(bit / 8) >> bit % 8 & 1) != 0;
+  const types::Value& guide = could_borrow(a.variable, b.variable) || !is_data_in_a ? b : a;
+  if (guide.variable.is_typed() || !guide.run.tensor_maps.empty()) {
+    Field field = types::field_with_bit(guide, bit);
+    if (field.role == Field::Role::value) return field;
+    if (field.role == Field::Role::descriptor) {
+      if (types::field_with_bit(&guide == &a ? b : a, bit).role == field.role) return field;
+    } else if (guide.variable.is_typed()) {
+      from = std::max(from, field.at);
+      end = std::min(end, field.at + field.size);
     }
+  }
+  return untyped_word(a, b, bit / 8, from, end);
+}
+
+// Compares a stretch that has no addresses.
+void compare_bytes(const types::Value& a, const types::Value& b, uint32_t from, uint32_t end,
+                   Mismatch place, Mismatches& mismatches) {
+  const Bytes x = a.bytes();
+  const Bytes y = b.bytes();
+  if (same_bytes(x, y, from, end - from)) return;
+  for (uint32_t bit = from * 8; bit < end * 8;) {
+    const uint32_t at = bit / 8;
+    const unsigned differing =
+        (std::to_integer<unsigned>(x[at] ^ y[at]) & data_bits(a, b, at)) >> bit % 8;
+    if (differing == 0) {
+      bit = (at + 1) * 8;
+      continue;
+    }
+    bit += std::countr_zero(differing);
+    const Field part = part_with_bit(a, b, bit, from, end);
+    place.piece = {part.at, part.size, part.bit_offset, bit};
     mismatches.add(place);
+    bit = static_cast<uint32_t>(part.end_bit());
   }
 }
 
@@ -92,21 +139,22 @@ bool ValueComparer::is_telling(uint64_t a, uint64_t b) const {
 
 // Adds the untyped words that differ and lie beside an allocation in both runs.
 void ValueComparer::add_stray_places(const Value& a, const Value& b, uint32_t size) {
-  if (same_bytes(a.variable.bytes_in(a.bank), b.variable.bytes_in(b.bank), 0, size)) return;
+  if (same_bytes(a.bytes(), b.bytes(), 0, size)) return;
   const uint32_t first = (kAddressSize - a.variable.offset % kAddressSize) % kAddressSize;
-  for (uint32_t at = first; a.variable.may_point_at(at) && b.variable.may_point_at(at);
-       at += kAddressSize) {
-    const uint64_t x = a.bank.word_at(a.variable.offset + at);
-    const uint64_t y = b.bank.word_at(b.variable.offset + at);
-    if (x != y && near_a_.may_have_any(x) && a.variable.pointer_at(a.bank, at) == nullptr &&
+  for (uint32_t at = first; at + kAddressSize <= size; at += kAddressSize) {
+    if (!a.variable.may_point_at(at) || !b.variable.may_point_at(at)) continue;
+    const uint64_t x = a.bank->word_at(a.variable.offset + at);
+    const uint64_t y = b.bank->word_at(b.variable.offset + at);
+    if (x != y && near_a_.may_have_any(x) && a.variable.pointer_at(*a.bank, at) == nullptr &&
         !near_a_.around(*launch_a_, x).empty() && !near_b_.around(*launch_b_, y).empty()) {
       address_places_.push_back(at);
     }
   }
 }
 
-void ValueComparer::compare(Address a, Address b, bool certain, Mismatch place,
+void ValueComparer::compare(Address a, Address b, WordKind kind, Mismatch place,
                             Findings& findings) {
+  const bool certain = kind >= WordKind::pointer;
   if (a.pointer != nullptr && b.pointer != nullptr) {
     const Id x = a.pointer->allocation;
     const Id y = b.pointer->allocation;
@@ -133,7 +181,7 @@ void ValueComparer::compare(Address a, Address b, bool certain, Mismatch place,
     return;
   } else if (certain && a.pointer == b.pointer && a.word != 0 && b.word != 0) {
     // A constant may start as the address of a function or a variable, which move with the code.
-    if (place.subject == Subject::constant || !is_telling(a.word, b.word)) {
+    if (kind == WordKind::initialised_address || !is_telling(a.word, b.word)) {
       ++findings.addresses_not_compared;
       return;
     }
@@ -153,15 +201,16 @@ void ValueComparer::compare(const Value& a, const Value& b, Mismatch place, Find
   }
   std::vector<uint32_t>& places = address_places_;
   places.clear();
-  if (a.variable.type.encoding == types::Encoding::pointer) {
+  if (a.variable.type->kind == types::TypeKind::pointer && a.variable.may_point_at(0)) {
     places.push_back(0);
   } else if (size >= kAddressSize) {
     for (const Value* value : {&a, &b}) {
       const types::Variable& variable = value->variable;
-      for (const run_file::Pointer& pointer : variable.pointers_in(value->bank)) {
+      variable.for_each_pointer(*value->bank, [&](const run_file::Pointer& pointer) {
         places.push_back(pointer.at - variable.offset);
-      }
-      places.insert(places.end(), variable.address_offsets.begin(), variable.address_offsets.end());
+      });
+      const std::span<const uint32_t> certain = variable.address_offsets();
+      places.insert(places.end(), certain.begin(), certain.end());
     }
     add_stray_places(a, b, size);
     std::sort(places.begin(), places.end());
@@ -171,12 +220,11 @@ void ValueComparer::compare(const Value& a, const Value& b, Mismatch place, Find
     if (at < done || uint64_t{at} + kAddressSize > size) continue;
     compare_bytes(a, b, done, at, place, findings.mismatches);
     const auto address_in = [at](const Value& value) {
-      return Address{value.bank.word_at(value.variable.offset + at),
-                     value.variable.pointer_at(value.bank, at)};
+      return Address{value.bank->word_at(value.variable.offset + at),
+                     value.variable.pointer_at(*value.bank, at)};
     };
-    place.piece = {at, kAddressSize};
-    compare(address_in(a), address_in(b),
-            a.variable.holds_address_at(at) || b.variable.holds_address_at(at), place, findings);
+    place.piece = {at, kAddressSize, 0, at * 8};
+    compare(address_in(a), address_in(b), kind_in_both(a, b, at), place, findings);
     done = at + kAddressSize;
   }
   compare_bytes(a, b, done, size, place, findings.mismatches);

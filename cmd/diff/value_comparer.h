@@ -1,5 +1,5 @@
 // Compares an argument or a constant of run A with its counterpart: pointers as allocation +
-// offset, and the rest byte for byte.
+// offset, and the rest bit for bit, but for padding.
 #pragma once
 
 #include <vector>
@@ -7,6 +7,7 @@
 #include "cmd/diff/allocation_pairing.h"
 #include "cmd/diff/mismatch.h"
 #include "cmd/diff/side.h"
+#include "cmd/types/field.h"
 
 namespace cudatap::diff {
 
@@ -18,10 +19,7 @@ struct Findings {
 
 class ValueComparer {
  public:
-  struct Value {
-    const types::Variable& variable;
-    const run_file::Bank& bank;
-  };
+  using Value = types::Value;
   struct Address {
     uint64_t word;
     const run_file::Pointer* pointer;
@@ -41,8 +39,7 @@ class ValueComparer {
   }
   // `place` names the variable in the mismatches that these add.
   void compare(const Value& a, const Value& b, Mismatch place, Findings& findings);
-  // `certain`: the words are addresses even if they point into no known allocation.
-  void compare(Address a, Address b, bool certain, Mismatch place, Findings& findings);
+  void compare(Address a, Address b, types::WordKind kind, Mismatch place, Findings& findings);
 
   // Rises whenever allocations change partners, which outdates earlier findings.
   uint64_t relinks() const { return relinks_; }

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "cmd/records/bank_layout.h"
+#include "cmd/records/tensor_map.h"
 #include "cmd/records/type.h"
 #include "common/base/bytes.h"
 #include "common/format/kinds.h"
@@ -18,6 +19,9 @@ namespace cudatap::run {
 
 inline constexpr std::string_view kFormat = "cudatap-run";
 inline constexpr int kVersion = 1;
+
+inline constexpr uint32_t kParameterBank = 0;
+inline constexpr uint32_t kConstantBank = 3;
 
 using Id = uint32_t;
 using Dimensions = std::array<uint32_t, 3>;

@@ -70,7 +70,29 @@ std::string flaw_in(const Member& member, uint32_t room) {
   return uint64_t{member.offset} + member.size() > room ? "a member lies outside it" : "";
 }
 
+void mark_data(const Type& type, uint8_t* bits) {
+  if (type.kind == TypeKind::array) {
+    for (uint32_t at = 0; at < type.size; at += type.element->size) {
+      mark_data(*type.element, bits + at);
+    }
+  } else if (type.kind != TypeKind::structure && type.kind != TypeKind::overlay) {
+    std::fill_n(bits, type.size, 0xff);
+  }
+  for (const Member& member : type.members) {
+    if (member.bit_size == 0) mark_data(*member.type, bits + member.offset);
+    for (uint32_t bit = member.bit_offset; bit < member.bit_offset + member.bit_size; ++bit) {
+      bits[member.offset + bit / 8] |= static_cast<uint8_t>(1U << bit % 8);
+    }
+  }
+}
+
 }  // namespace
+
+std::vector<uint8_t> data_bits_of(const Type& type) {
+  std::vector<uint8_t> bits(type.size);
+  mark_data(type, bits.data());
+  return bits;
+}
 
 std::string flaw_in(const Type& type) {
   if (!has_size_of_its_kind(type)) return "its size does not fit its kind";

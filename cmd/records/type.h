@@ -83,6 +83,9 @@ std::string flaw_in(const Type& type);
 // Whether both give each bit the same member name and the same reading. Type names do not count.
 bool same_layout(const Type& a, const Type& b);
 
+// For each byte, the bits that are not padding.
+std::vector<uint8_t> data_bits_of(const Type& type);
+
 // From the best to the worst.
 enum class Source : uint8_t {
   device_dwarf,

@@ -4,12 +4,13 @@
 
 #include <algorithm>
 
-#include "cmd/types/scalar.h"
+#include "cmd/types/value.h"
 
 namespace cudatap::render {
 namespace {
 
 constexpr size_t kArgumentsWidth = 60;
+constexpr size_t kAggregateWidth = 28;
 
 std::string brief_value(const run_file::Run& run, const types::Variable& argument,
                         const run_file::Bank& bank) {
@@ -23,14 +24,16 @@ std::string brief_value(const run_file::Run& run, const types::Variable& argumen
     }
     if (argument.holds_address_at(0)) return word == 0 ? "null" : fmt::format("{:#x}", word);
   }
-  if (argument.type.encoding != types::Encoding::opaque) {
-    return types::format_scalar(argument.type.encoding, argument.bytes_in(bank));
+  if (argument.is_typed() && argument.size <= kAggregateWidth) {
+    std::string text = types::format_field({run, argument, &bank}, types::find_field(argument, ""));
+    if (text.size() <= kAggregateWidth || !text.starts_with('{')) return text;
   }
-  if (argument.size > run_file::kAddressSize) return fmt::format("{{{} bytes}}", argument.size);
+  if (argument.is_typed() || argument.size > run_file::kAddressSize)
+    return fmt::format("{{{} bytes}}", argument.size);
   uint64_t bits = 0;
   if (argument.size > 0) std::memcpy(&bits, argument.bytes_in(bank).data(), argument.size);
   std::string text = fmt::format("{:#x}", bits);
-  return argument.type.name.empty() ? text : '{' + text + '}';
+  return argument.type->name.empty() ? text : '{' + text + '}';
 }
 
 }  // namespace

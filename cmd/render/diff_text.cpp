@@ -26,6 +26,17 @@ std::string launches(uint64_t count) {
   return count_of(count, "launch", "launches");
 }
 
+// Of an argument with no name and no type, only the offset is known.
+bool is_in_label(const diff::Change& change) {
+  return change.argument && change.path.starts_with('+');
+}
+
+std::string label_of(const diff::Change& change) {
+  if (change.kind == ChangeKind::constant) return "constant";
+  if (!change.argument) return change.name;
+  return fmt::format("argument {}{}", *change.argument, is_in_label(change) ? change.path : "");
+}
+
 class Report {
  public:
   Report(const diff::Comparison& comparison, const types::TypedRun& a, const types::TypedRun& b,
@@ -100,7 +111,9 @@ class Report {
       if (!value) return std::string("absent");
       return change.kind == ChangeKind::kernel ? names_.of(*value) : *value;
     };
-    return {{change.name},
+    return {{label_of(change)},
+            {is_in_label(change) ? "" : change.path},
+            {change.operand, Ink::faint},
             {shown(change.a), Ink::red},
             {"->"},
             {shown(change.b), Ink::green},

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "cmd/types/descriptor.h"
 #include "cmd/types/value.h"
 #include "common/base/hex.h"
 
@@ -53,14 +54,51 @@ Json attributes_json(const std::vector<run::Attribute>& attributes) {
 
 Json pointers_json(const run_file::Run& run, const Variable& variable, const run_file::Bank& bank) {
   Json list = Json::array();
-  for (const run_file::Pointer& pointer : variable.pointers_in(bank)) {
+  variable.for_each_pointer(bank, [&](const run_file::Pointer& pointer) {
     Json& json = list.emplace_back();
     json["at"] = pointer.at - variable.offset;
     json["allocation"] = pointer.allocation;
     json["offset"] = exact(run.offset_in(pointer.allocation, bank.word_at(pointer.at)));
     if (pointer.freed) json["freed"] = true;
+  });
+  return list;
+}
+
+// Untyped words are left out: their readings are guesses.
+Json members_json(const types::Value& value) {
+  Json list = Json::array();
+  for (const types::Field& field : fields_in(value, 0, value.variable.size, types::Grain::rows)) {
+    const bool is_descriptor = field.role == types::Field::Role::descriptor;
+    if (!is_descriptor && (field.type == nullptr || field.path.empty())) continue;
+    Json& json = list.emplace_back();
+    json["path"] = field.path;
+    json["at"] = field.at;
+    json["type"] = is_descriptor ? "CUtensorMap" : field.type->name;
+    json["value"] = types::format_field(value, field);
   }
   return list;
+}
+
+void add_typed_view(const types::Value& value, uint32_t bank, bool is_whole, Json& json) {
+  const Variable& variable = value.variable;
+  if (variable.bank_offset) json["operand"] = types::format_operand(bank, *variable.bank_offset);
+  if (!variable.type->name.empty()) json["type"] = variable.type->name;
+  if (variable.type_source != run::Source::none)
+    json["type_source"] = name_of(variable.type_source);
+  if (is_whole) {
+    const bool is_known =
+        (variable.size == run_file::kAddressSize &&
+         variable.pointer_at(*value.bank, 0) != nullptr) ||
+        (variable.size == run::TensorMap::kSize && types::is_descriptor(value, 0));
+    if (is_known || variable.is_typed()) {
+      json["value"] = types::format_field(value, types::find_field(variable, ""));
+    }
+    const bool may_have_members = variable.is_typed() || !value.run.tensor_maps.empty();
+    if (Json members = may_have_members ? members_json(value) : Json(); !members.empty()) {
+      json["members"] = std::move(members);
+    }
+  }
+  json["pointers"] = pointers_json(value.run, variable, *value.bank);
 }
 
 Json arguments_json(const types::TypedRun& typed, const Launch& launch) {
@@ -74,18 +112,16 @@ Json arguments_json(const types::TypedRun& typed, const Launch& launch) {
         run.details[launch.details].supplied_of(argument.offset, argument.size);
     Json& json = list.emplace_back();
     json["index"] = index;
+    if (!argument.name.empty()) {
+      json["name"] = argument.name;
+      json["name_source"] = name_of(argument.name_source);
+    }
     json["offset"] = argument.offset;
     json["size"] = argument.size;
     json["bytes"] = unreadable ? Json() : Json(to_hex(argument.bytes_in(bank).first(supplied)));
     if (unreadable) json["unreadable"] = true;
-    if (!argument.type.name.empty()) json["type"] = argument.type.name;
-    const bool is_pointer =
-        argument.size == run_file::kAddressSize && argument.pointer_at(bank, 0) != nullptr;
-    if (!unreadable && supplied == argument.size &&
-        (is_pointer || argument.type.encoding != types::Encoding::opaque)) {
-      json["value"] = types::format_piece(run, argument, bank, {0, argument.size});
-    }
-    json["pointers"] = pointers_json(run, argument, bank);
+    add_typed_view({run, argument, &bank}, run::kParameterBank,
+                   !unreadable && supplied == argument.size, json);
   }
   return list;
 }
@@ -104,7 +140,7 @@ Json constants_json(const types::TypedRun& typed, const Launch& launch) {
     json["offset"] = symbol.offset;
     json["size"] = symbol.size;
     json["bytes"] = to_hex(symbol.bytes_in(bank));
-    json["pointers"] = pointers_json(run, symbol, bank);
+    add_typed_view({run, symbol, &bank}, run::kConstantBank, true, json);
   }
   return list;
 }
@@ -119,6 +155,9 @@ Json difference_json(const diff::Difference& difference) {
     Json& entry = json["changes"].emplace_back();
     entry["kind"] = name_of(change.kind);
     entry["name"] = change.name;
+    if (change.argument) entry["argument"] = *change.argument;
+    if (!change.path.empty()) entry["path"] = change.path;
+    if (!change.operand.empty()) entry["operand"] = change.operand;
     entry["a"] = or_null(change.a);
     entry["b"] = or_null(change.b);
     if (!change.note.empty()) entry["note"] = change.note;
@@ -177,6 +216,7 @@ std::string launch_json(const types::TypedRun& typed, const Launch& launch) {
     json["constants_unknown"] = run.why_constants_unknown(launch);
   }
   json["constants"] = constants_json(typed, launch);
+  if (const auto remarks = typed.remarks(kernel.id); !remarks.empty()) json["remarks"] = remarks;
   return dump(json, -1);
 }
 

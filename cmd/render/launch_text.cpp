@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <set>
 
+#include "cmd/declarations/mangled.h"
 #include "cmd/render/brief.h"
-#include "cmd/types/signature.h"
+#include "cmd/render/variable_rows.h"
 #include "cmd/types/value.h"
 #include "cmd/wording/counts.h"
-#include "common/base/hex.h"
 
 namespace cudatap::render {
 namespace {
@@ -18,8 +18,6 @@ using run_file::Launch;
 using types::Variable;
 
 constexpr size_t kIndent = 2;
-constexpr size_t kTypeWidth = 40;
-constexpr size_t kRepeatsFolded = 4;
 
 std::string entry_point(const Launch& launch) {
   static constexpr const char* kNames[] = {"cuLaunchKernel", "cuLaunchKernelEx",
@@ -43,6 +41,9 @@ void add_facts(const types::TypedRun& typed, const Launch& launch, Page& page) {
   add("code", kernel.code.empty()
                   ? "not seen"
                   : fmt::format("{} ({})", kernel.code, name_of(run.module_of(launch).source)));
+  if (const std::string sources = types::sources_of(typed, kernel.id); !sources.empty()) {
+    add("types", sources);
+  }
   add("grid", types::format_dimensions(launch.grid));
   add("block", types::format_dimensions(launch.block));
   add("shared", count_of(launch.shared, "byte"));
@@ -63,48 +64,6 @@ void add_facts(const types::TypedRun& typed, const Launch& launch, Page& page) {
   page.table(rows, kIndent);
 }
 
-// The variable's own row, and under it one for each piece if it has several.
-void add_value(const run_file::Run& run, const Variable& variable, const run_file::Bank& bank,
-               Row heading, std::vector<Row>& rows) {
-  const std::vector<types::Piece> pieces = types::pieces_of(variable, bank);
-  const size_t columns = heading.size();
-  heading.push_back({pieces.size() == 1 ? format_piece(run, variable, bank, pieces[0]) : ""});
-  rows.push_back(std::move(heading));
-  const auto bytes_of_piece = [&](size_t k) {
-    return as_text(variable.bytes_in(bank).subspan(pieces[k].at, pieces[k].size));
-  };
-  for (size_t i = 0; pieces.size() > 1 && i < pieces.size();) {
-    size_t repeats = 1;
-    while (i + repeats < pieces.size() && bytes_of_piece(i + repeats) == bytes_of_piece(i))
-      ++repeats;
-    if (repeats < kRepeatsFolded) repeats = 1;
-    Row cells(columns + 1);
-    cells[1] = {fmt::format("  +{:#x}", pieces[i].at), Ink::faint};
-    cells.back().text = format_piece(run, variable, bank, pieces[i]);
-    if (repeats > 1) cells.back().text += fmt::format(", {} times", grouped(repeats));
-    rows.push_back(std::move(cells));
-    i += repeats;
-  }
-}
-
-Row heading_of(std::string name, const Variable& variable) {
-  const bool untyped = variable.type.encoding == types::Encoding::opaque;
-  std::string type = clipped(variable.type.name, kTypeWidth);
-  if (untyped) type = type.empty() ? "untyped" : type + ", untyped";
-  return {{std::move(name)},
-          {fmt::format("{:#x}", variable.offset)},
-          {std::to_string(variable.size)},
-          {std::move(type)}};
-}
-
-Row column_names(const char* first) {
-  return {{first, Ink::bold},
-          {"offset", Ink::bold},
-          {"size", Ink::bold},
-          {"type", Ink::bold},
-          {"value", Ink::bold}};
-}
-
 void add_arguments(const types::TypedRun& typed, const Launch& launch, Page& page) {
   const run_file::Run& run = typed.run();
   const std::vector<Variable>& arguments = typed.arguments(launch.kernel);
@@ -112,23 +71,14 @@ void add_arguments(const types::TypedRun& typed, const Launch& launch, Page& pag
     return page.line("arguments: unknown; the driver did not tell the parameters", Ink::yellow);
   }
   if (arguments.empty()) return page.line("arguments: none");
-  std::vector<Row> rows = {column_names("argument")};
+  std::vector<Row> rows = {variable_columns("argument")};
+  const run_file::Bank bank = launch.params();
   for (size_t i = 0; i < arguments.size(); ++i) {
-    Row heading = heading_of(std::to_string(i), arguments[i]);
-    const run_file::LaunchDetails& details = run.details[launch.details];
-    const uint32_t supplied = details.supplied_of(arguments[i].offset, arguments[i].size);
-    if (details.is_unreadable(i)) {
-      heading.push_back({"unreadable: its slot was null, unmapped or past the buffer", Ink::red});
-      rows.push_back(std::move(heading));
-    } else if (supplied < arguments[i].size) {
-      heading.push_back(
-          {fmt::format("cut short by a buffer of {}: {}", count_of(*details.supplied, "byte"),
-                       to_hex(arguments[i].bytes_in(launch.params()).first(supplied))),
-           Ink::red});
-      rows.push_back(std::move(heading));
-    } else {
-      add_value(run, arguments[i], launch.params(), std::move(heading), rows);
-    }
+    const Variable& argument = arguments[i];
+    add_variable({run, argument, &bank},
+                 fmt::format("{}{}{}", i, argument.name.empty() ? "" : " ", argument.name),
+                 run::kParameterBank,
+                 types::why_missing(run, launch, i, argument, 0, argument.size), rows);
   }
   page.table(rows);
 }
@@ -145,10 +95,10 @@ void add_constants(const types::TypedRun& typed, const Launch& launch, Page& pag
     case ConstantUse::read:
       break;
   }
-  std::vector<Row> rows = {column_names("constant")};
+  std::vector<Row> rows = {variable_columns("constant")};
   for (const Variable& symbol : typed.constants(run.module_of(launch).id)) {
-    add_value(run, symbol, run.constant_banks[launch.constants], heading_of(symbol.name, symbol),
-              rows);
+    add_variable({run, symbol, &run.constant_banks[launch.constants]}, symbol.name,
+                 run::kConstantBank, "", rows);
   }
   page.table(rows);
 }
@@ -158,8 +108,8 @@ void add_allocations(const types::TypedRun& typed, const Launch& launch, Page& p
   std::set<run::Id> ids;
   const auto collect = [&ids](const std::vector<Variable>& variables, const run_file::Bank& bank) {
     for (const Variable& variable : variables) {
-      for (const run_file::Pointer& pointer : variable.pointers_in(bank))
-        ids.insert(pointer.allocation);
+      variable.for_each_pointer(
+          bank, [&ids](const run_file::Pointer& pointer) { ids.insert(pointer.allocation); });
     }
   };
   collect(typed.arguments(launch.kernel), launch.params());
@@ -174,7 +124,7 @@ void add_allocations(const types::TypedRun& typed, const Launch& launch, Page& p
   for (const run::Id id : ids) {
     const run::Allocation& allocation = run.allocations[id];
     std::string kind(name_of(allocation.kind));
-    if (!allocation.name.empty()) kind += ' ' + types::readable_name(allocation.name);
+    if (!allocation.name.empty()) kind += ' ' + declarations::readable_name(allocation.name);
     if (allocation.pitch) kind += fmt::format(", pitch {}", *allocation.pitch);
     rows.push_back({{std::to_string(id)},
                     {fmt::format("{:#x}", allocation.address)},
@@ -196,6 +146,9 @@ void add_launch(const types::TypedRun& typed, const Launch& launch, Page& page) 
   page.line();
   add_constants(typed, launch, page);
   add_allocations(typed, launch, page);
+  const std::vector<std::string> remarks = typed.remarks(launch.kernel);
+  if (!remarks.empty()) page.line();
+  for (const std::string& remark : remarks) page.line("note: " + remark, Ink::yellow);
 }
 
 }  // namespace cudatap::render

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cctype>
 
+#include "cmd/declarations/mangled.h"
 #include "cmd/render/page.h"
-#include "cmd/types/signature.h"
 
 namespace cudatap::render {
 namespace {
@@ -102,7 +102,7 @@ void add_hints(const std::vector<Name*>& names, size_t depth) {
 
 // "ns::scale<float>" if that is short, else "scale<float>", else "scale<...>".
 std::string first_choice(const std::string& readable) {
-  std::string name(types::function_name(readable));
+  std::string name(declarations::function_name(readable));
   for (size_t at = 0; (at = name.find(kAnonymous)) != std::string::npos;) {
     name.erase(at, kAnonymous.size());
   }

@@ -4,13 +4,11 @@
 
 #include <algorithm>
 
+#include "cmd/run_file/definition_checks.h"
 #include "common/base/error.h"
 
 namespace cudatap::run_file {
 namespace {
-
-// The hardware's banks hold 64 KB. This leaves room, and keeps a launch's pointers countable.
-constexpr size_t kLargestParameterBank = 256 << 10;
 
 template <class Record>
 const Record& look_up(const std::vector<Record>& table, Id id, const char* type) {
@@ -26,6 +24,25 @@ void append(std::vector<Record>& table, Id id, Record record, const char* type) 
     throw Error(fmt::format("{} {} stands where {} {} is due", type, id, type, table.size()));
   }
   table.push_back(std::move(record));
+}
+
+// The aligned words, but for those in padding: the stale pointers there would pair up buffers.
+std::vector<uint32_t> address_places_of(const run::Kernel& kernel) {
+  std::vector<uint32_t> places;
+  for (size_t i = 0; kernel.params && i < kernel.params->size(); ++i) {
+    const auto [offset, size] = (*kernel.params)[i];
+    const bool is_typed = !kernel.declarations.empty() && kernel.declarations[i].type;
+    const auto data =
+        is_typed ? data_bits_of(*kernel.declarations[i].type) : std::vector<uint8_t>();
+    const uint32_t first = (offset + kAddressSize - 1) / kAddressSize * kAddressSize;
+    for (uint32_t at = first; at + kAddressSize <= offset + size; at += kAddressSize) {
+      if (!is_typed || std::ranges::count(std::span(data).subspan(at - offset, kAddressSize), 0) <
+                           kAddressSize) {
+        places.push_back(at);
+      }
+    }
+  }
+  return places;
 }
 
 std::string content_of(const LaunchDetails& details) {
@@ -85,26 +102,34 @@ void Assembler::add(const run::Stream& stream) {
   append(run_.streams, stream.id, stream, "stream");
 }
 
+void Assembler::add(Id id, run::Type type) {
+  check(type);
+  append<run::TypeRef>(data_types_, id, std::make_shared<run::Type>(std::move(type)), "data_type");
+}
+
+const run::TypeRef& Assembler::data_type(Id id) const {
+  return look_up(data_types_, id, "data_type");
+}
+
+void Assembler::add(run::TensorMap map) {
+  check(map);
+  std::string shape(as_text(map.shape));
+  run_.tensor_maps.emplace(std::move(shape), std::move(map));
+}
+
 void Assembler::add(run::Module module) {
   look_up(run_.contexts, module.context, "context");
+  check(module);
   const Id id = module.id;
   append(run_.modules, id, std::move(module), "module");
 }
 
 void Assembler::add(run::Kernel kernel) {
   look_up(run_.modules, kernel.module, "module");
-  if (kernel.params) {
-    uint64_t end = 0;
-    for (const run::Parameter& parameter : *kernel.params) {
-      if (parameter.offset < end) throw Error("the kernel's parameters overlap");
-      end = uint64_t{parameter.offset} + parameter.size;
-    }
-    if (end > kLargestParameterBank) {
-      throw Error(fmt::format("the kernel's parameters take {} bytes, more than a GPU has", end));
-    }
-  }
+  check(kernel);
   const Id id = kernel.id;
   append(run_.kernels, id, std::move(kernel), "kernel");
+  address_places_.push_back(address_places_of(run_.kernels.back()));
 }
 
 void Assembler::add(const run::Constants& constants) {
@@ -126,12 +151,8 @@ void Assembler::store_params(const run::Launch& record, const AddressSpace& spac
   }
   const Bank bank{record.params.first(size), {}};
   pointers_.clear();
-  for (size_t i = 0; i < count; ++i) {
-    const auto [offset, length] = (*layout)[i];
-    const uint32_t first = (offset + kAddressSize - 1) / kAddressSize * kAddressSize;
-    for (uint32_t at = first; at + kAddressSize <= offset + length; at += kAddressSize) {
-      if (const auto pointer = space.resolve(bank.word_at(at), at)) pointers_.push_back(*pointer);
-    }
+  for (const uint32_t at : address_places_[record.kernel]) {
+    if (const auto pointer = space.resolve(bank.word_at(at), at)) pointers_.push_back(*pointer);
   }
   const size_t pointers_size = pointers_.size() * sizeof(Pointer);
   std::byte* data = run_.arena.allocate(pointers_size + size);

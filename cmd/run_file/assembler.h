@@ -20,6 +20,8 @@ class Assembler {
   void add(const run::Thread& thread);
   void add(run::Context context);
   void add(const run::Stream& stream);
+  void add(Id id, run::Type type);
+  void add(run::TensorMap map);
   void add(run::Module module);
   void add(run::Kernel kernel);
   void add(const run::Constants& constants);
@@ -32,6 +34,8 @@ class Assembler {
   void add(const run::Memset& memset);
   void add(const run::Timing& timing);
 
+  const run::TypeRef& data_type(Id id) const;
+
   Run finish(run::Header header, run::End end) &&;
 
  private:
@@ -39,6 +43,9 @@ class Assembler {
   Id store_details(const run::Launch& record, const AddressSpace& space);
 
   Run run_;
+  std::vector<run::TypeRef> data_types_;
+  // By kernel: where in its parameters an address may be.
+  std::vector<std::vector<uint32_t>> address_places_;
   std::vector<Bytes> constants_;
   // By process.
   std::vector<AddressSpace> spaces_;

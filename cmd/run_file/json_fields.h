@@ -14,6 +14,7 @@
 #include "cmd/records/records.h"
 #include "cmd/run_file/printable.h"
 #include "common/base/error.h"
+#include "common/base/hex.h"
 
 namespace cudatap::run_file {
 
@@ -93,6 +94,11 @@ inline bool decode(Json json, run::Parameter& out) {
   if (!decode(json, pair)) return false;
   out = {pair[0], pair[1]};
   return true;
+}
+
+inline bool decode(Json json, ByteBuffer& out) {
+  std::string_view text;
+  return decode(json, text) && append_from_hex(text, out);
 }
 
 class Fields;

@@ -66,6 +66,7 @@ static void read(Fields& fields, run::ConstantSymbol& out) {
   fields.required("name", out.name);
   fields.required("offset", out.offset);
   fields.required("size", out.size);
+  fields.optional("bank_offset", out.bank_offset);
   fields.optional("address_offsets", out.address_offsets);
 }
 
@@ -76,6 +77,25 @@ static void read(Fields& fields, run::Module& out) {
   fields.optional("cubin", out.cubin);
   fields.optional("sm", out.sm);
   fields.optional("constants", out.constants);
+  fields.optional("remarks", out.remarks);
+}
+
+static void read(Fields& fields, run::BankRegion& out) {
+  fields.required("bank", out.bank);
+  fields.required("offset", out.offset);
+  fields.required("size", out.size);
+  fields.required("kind", out.kind);
+  fields.optional("symbol", out.symbol);
+  fields.optional("addend", out.addend);
+  fields.optional("bytes", out.bytes);
+  fields.optional("clipped", out.clipped);
+}
+
+static void read(Fields& fields, run::BankLayout& out) {
+  fields.required("parameter_base", out.parameter_base);
+  fields.optional("cluster", out.cluster);
+  fields.optional("blocks_are_clusters", out.blocks_are_clusters);
+  fields.optional("regions", out.regions);
 }
 
 static void read(Fields& fields, run::Kernel& out) {
@@ -85,6 +105,61 @@ static void read(Fields& fields, run::Kernel& out) {
   fields.optional("code", out.code);
   fields.optional("params", out.params);
   fields.required("constants", out.constants);
+  fields.optional("banks", out.banks);
+  fields.optional("remarks", out.remarks);
+}
+
+static void read(Fields& fields, run::Enumerator& out) {
+  fields.required("name", out.name);
+  fields.required("value", out.value);
+}
+
+// The file refers to types by their ids.
+struct StoredMember {
+  run::Member member;
+  Id type = 0;
+};
+
+static void read(Fields& fields, StoredMember& out) {
+  fields.optional("name", out.member.name);
+  fields.required("data_type", out.type);
+  fields.required("offset", out.member.offset);
+  fields.optional("bit_offset", out.member.bit_offset);
+  fields.optional("bit_size", out.member.bit_size);
+  fields.optional("base", out.member.is_base);
+}
+
+struct StoredDeclaration {
+  run::Declaration declaration;
+  std::optional<Id> type;
+};
+
+static void read(Fields& fields, StoredDeclaration& out) {
+  if (fields.optional("name_source", out.declaration.name_source)) {
+    fields.required("name", out.declaration.name);
+  }
+  if (fields.optional("data_type", out.type)) {
+    fields.required("type_source", out.declaration.type_source);
+  }
+}
+
+static void read(Fields& fields, run::TensorMap& out) {
+  fields.required("shape", out.shape);
+  fields.required("kind", out.kind);
+  fields.required("tensor_data_type", out.data_type);
+  fields.required("global_dim", out.global_dim);
+  fields.optional("global_strides", out.global_strides);
+  fields.optional("box_dim", out.box_dim);
+  fields.optional("lower_corner", out.lower_corner);
+  fields.optional("upper_corner", out.upper_corner);
+  fields.optional("channels_per_pixel", out.channels_per_pixel);
+  fields.optional("pixels_per_column", out.pixels_per_column);
+  fields.required("element_strides", out.element_strides);
+  fields.required("interleave", out.interleave);
+  fields.optional("mode", out.mode);
+  fields.required("swizzle", out.swizzle);
+  fields.required("l2_promotion", out.l2_promotion);
+  fields.required("oob_fill", out.oob_fill);
 }
 
 static void read(Fields& fields, run::Attribute& out) {
@@ -246,6 +321,53 @@ Record read_as(Fields& fields, Record record = {}) {
   return record;
 }
 
+void add_data_type(Fields& fields, Assembler& assembler) {
+  run::Type type;
+  Id id = 0;
+  std::optional<Id> element;
+  std::vector<StoredMember> members;
+  fields.required("id", id);
+  fields.required("kind", type.kind);
+  fields.optional("name", type.name);
+  fields.required("size", type.size);
+  fields.optional("element", element);
+  fields.optional("members", members);
+  fields.optional("enumerators", type.enumerators);
+  if (element) type.element = assembler.data_type(*element);
+  for (StoredMember& stored : members) {
+    stored.member.type = assembler.data_type(stored.type);
+    type.members.push_back(std::move(stored.member));
+  }
+  assembler.add(id, std::move(type));
+}
+
+std::vector<run::Declaration> read_declarations(Fields& fields, std::string_view name,
+                                                const Assembler& assembler) {
+  std::vector<StoredDeclaration> all;
+  fields.optional(name, all);
+  std::vector<run::Declaration> declarations;
+  for (StoredDeclaration& stored : all) {
+    if (stored.type) stored.declaration.type = assembler.data_type(*stored.type);
+    declarations.push_back(std::move(stored.declaration));
+  }
+  return declarations;
+}
+
+run::Module read_module(Fields& fields, const Assembler& assembler) {
+  auto module = read_as<run::Module>(fields);
+  std::vector<run::Declaration> declarations = read_declarations(fields, "constants", assembler);
+  for (size_t i = 0; i < declarations.size(); ++i) {
+    module.constants[i].declaration = std::move(declarations[i]);
+  }
+  return module;
+}
+
+run::Kernel read_kernel(Fields& fields, const Assembler& assembler) {
+  auto kernel = read_as<run::Kernel>(fields);
+  kernel.declarations = read_declarations(fields, "declarations", assembler);
+  return kernel;
+}
+
 template <class Record>
 Record read_object(Json json, const std::string& name) {
   Record record;
@@ -310,8 +432,10 @@ void RecordParser::add_record_to(Assembler& assembler) {
   if (type == "graph_launch") return assembler.add(read_as<run::GraphLaunch>(fields));
   if (type == "map") return assembler.add(read_as<run::MapChange>(fields));
   if (type == "unmap") return assembler.add(read_as(fields, run::MapChange{.mapped = false}));
-  if (type == "kernel") return assembler.add(read_as<run::Kernel>(fields));
-  if (type == "module") return assembler.add(read_as<run::Module>(fields));
+  if (type == "kernel") return assembler.add(read_kernel(fields, assembler));
+  if (type == "module") return assembler.add(read_module(fields, assembler));
+  if (type == "data_type") return add_data_type(fields, assembler);
+  if (type == "tensor_map") return assembler.add(read_as<run::TensorMap>(fields));
   if (type == "stream") return assembler.add(read_as<run::Stream>(fields));
   if (type == "context") return assembler.add(read_as<run::Context>(fields));
   if (type == "thread") return assembler.add(read_as<run::Thread>(fields));

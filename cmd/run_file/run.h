@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstring>
 #include <limits>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -116,6 +117,8 @@ struct Run {
   std::vector<Launch> launches;
   std::vector<LaunchDetails> details;
   std::vector<Bank> constant_banks;
+  // By their `shape`.
+  std::map<std::string, run::TensorMap> tensor_maps;
   // In the order of their launches.
   std::vector<run::Timing> timings;
   Counts counts;

@@ -1,4 +1,4 @@
 cudatap_library(cmd_types
-  SOURCES scalar.cpp signature.cpp typed_run.cpp value.cpp
-  PUBLIC cmd_run_file cmd_wording
+  SOURCES descriptor.cpp field.cpp members.cpp scalar.cpp typed_run.cpp value.cpp variable.cpp
+  PUBLIC cmd_declarations cmd_run_file cmd_wording
   PRIVATE common_driver fmt::fmt)

@@ -7,11 +7,14 @@
 #include <cmath>
 #include <cstdlib>
 #include <cstring>
+#include <optional>
 
 #include "common/base/hex.h"
 
 namespace cudatap::types {
 namespace {
+
+using run::TypeKind;
 
 template <class T>
 T load(Bytes bytes) {
@@ -44,26 +47,52 @@ std::string format_float(Float value, Bytes bytes) {
   return value == 0 && std::signbit(value) ? "-0.0" : fmt::format("{}", value);
 }
 
+double magnitude_of(int bits, int exponent_bits, int fraction_bits) {
+  const int exponent = bits >> fraction_bits;
+  const int fraction = (bits & ((1 << fraction_bits) - 1)) | (exponent > 0) << fraction_bits;
+  const int bias = (1 << (exponent_bits - 1)) - 1;
+  return std::ldexp(fraction, std::max(exponent, 1) - bias - fraction_bits);
+}
+
 // The two 16-bit formats differ only in where the exponent ends.
 std::string format_float16(Bytes bytes, int fraction_bits) {
-  const int exponents = 1 << (15 - fraction_bits);
-  const auto magnitude_of = [&](int bits) {
-    const int exponent = bits >> fraction_bits;
-    const int fraction = (bits & ((1 << fraction_bits) - 1)) | (exponent > 0) << fraction_bits;
-    return std::ldexp(fraction, std::max(exponent, 1) - (exponents / 2 - 1) - fraction_bits);
-  };
+  const int exponent_bits = 15 - fraction_bits;
   const int bits = load<uint16_t>(bytes) & 0x7fff;
   const double sign = load<int16_t>(bytes) < 0 ? -1 : 1;
-  const int infinity = (exponents - 1) << fraction_bits;
+  const int infinity = ((1 << exponent_bits) - 1) << fraction_bits;
   if (bits >= infinity) return format_float(bits == infinity ? sign * HUGE_VAL : NAN, bytes);
   if (bits == 0) return format_float(sign * 0.0, bytes);
-  const double exact = magnitude_of(bits);
-  const double low = (magnitude_of(bits - 1) + exact) / 2;
-  const double high = (magnitude_of(bits + 1) + exact) / 2;
+  const double exact = magnitude_of(bits, exponent_bits, fraction_bits);
+  const double low = (magnitude_of(bits - 1, exponent_bits, fraction_bits) + exact) / 2;
+  const double high = (magnitude_of(bits + 1, exponent_bits, fraction_bits) + exact) / 2;
   for (int digits = 1;; ++digits) {
     const double rounded = std::strtod(fmt::format("{:.{}g}", exact, digits).c_str(), nullptr);
     if (rounded > low && rounded < high) return format_float(sign * rounded, bytes);
   }
+}
+
+// With so few values, the exact one says more than the shortest: 448, and not 450.
+std::string format_float8(TypeKind kind, Bytes bytes) {
+  const int bits = load<uint8_t>(bytes);
+  if (kind == TypeKind::float8_e8m0) {
+    return format_float(bits == 0xff ? NAN : std::ldexp(1.0, bits - 127), bytes);
+  }
+  const int fraction_bits = kind == TypeKind::float8_e4m3 ? 3 : 2;
+  const int magnitude = bits & 0x7f;
+  double value = magnitude_of(magnitude, 7 - fraction_bits, fraction_bits);
+  // E4M3 has no infinity, and one NaN of each sign.
+  constexpr int kInfinityOfE5m2 = 0x7c;
+  if (kind == TypeKind::float8_e5m2 && magnitude >= kInfinityOfE5m2) {
+    value = magnitude == kInfinityOfE5m2 ? HUGE_VAL : NAN;
+  }
+  return format_float(magnitude == 0x7f ? NAN : bits >= 0x80 ? -value : value, bytes);
+}
+
+std::string escaped(char character, char quote) {
+  if (character == quote || character == '\\') return {'\\', character};
+  if (character == '\n') return "\\n";
+  if (character >= ' ' && character <= '~') return {character};
+  return fmt::format("\\{:03o}", static_cast<uint8_t>(character));
 }
 
 bool is_everyday(double value) {
@@ -81,45 +110,109 @@ bool is_round_double(Bytes bytes) {
   return is_everyday(value) && std::strtod(fmt::format("{:.9g}", value).c_str(), nullptr) == value;
 }
 
-std::string readings_of_word(Bytes value, uint32_t at) {
-  const Bytes word = value.subspan(at, 4);
-  const auto real = load<float>(word);
-  if (load<int32_t>(word) == 0) return "as int or float 0";
-  if (is_small(load<int32_t>(word))) return fmt::format("as int {}", load<int32_t>(word));
-  const bool is_special = !std::isfinite(real) || real == 0;
-  std::string readings = is_everyday(real) || is_special
-                             ? fmt::format("as float {}", format_float(real, word))
-                             : fmt::format("as int {}", load<int32_t>(word));
-  if (at % 8 == 4 && is_round_double(value.subspan(at - 4, 8))) {
-    readings +=
-        fmt::format(", or the upper half of double {}", load<double>(value.subspan(at - 4)));
+bool is_round_float(float value) {
+  return is_everyday(value) && std::strtof(fmt::format("{:.5g}", value).c_str(), nullptr) == value;
+}
+
+// Where Linux puts programs, their heaps, stacks and mappings.
+bool looks_like_address(uint64_t word) {
+  return word >= 0x5500'0000'0000 && word < 0x8000'0000'0000;
+}
+
+// The double with the fewest digits, up to three, whose low half is `word`. By chance one word in
+// 400,000 has one.
+std::optional<double> double_ending_in(uint32_t word) {
+  for (const int limit : {10, 100, 1000}) {
+    double scale = 1;
+    for (int places = 1; places <= 10; ++places) {
+      scale *= 10;
+      for (int digits = limit / 10; digits < limit; ++digits) {
+        const double candidate = digits / scale;
+        if (static_cast<uint32_t>(std::bit_cast<uint64_t>(candidate)) == word) return candidate;
+      }
+    }
   }
-  return readings;
+  return std::nullopt;
+}
+
+std::string readings_of_word(Bytes word) {
+  const auto real = load<float>(word);
+  const auto integer = load<int32_t>(word);
+  if (integer == 0) return "as int or float 0";
+  if (is_small(integer)) return fmt::format("as int {}", integer);
+  const std::string as_float = format_float(real, word);
+  if (!std::isfinite(real) || real == 0 || is_round_float(real)) return "as float " + as_float;
+  return is_everyday(real) ? fmt::format("as float {} or int {}", as_float, integer)
+                           : fmt::format("as int {} or float {}", integer, as_float);
+}
+
+std::string readings_of_upper_half(Bytes both) {
+  if (is_round_double(both)) {
+    return fmt::format(", or the upper half of double {}", load<double>(both));
+  }
+  if (!looks_like_address(load<uint64_t>(both))) return "";
+  return fmt::format(", or the upper half of address {:#x}, which is in no known allocation",
+                     load<uint64_t>(both));
 }
 
 }  // namespace
 
-std::string format_scalar(Encoding encoding, Bytes bytes) {
-  switch (encoding) {
-    case Encoding::signed_integer:
-    case Encoding::unsigned_integer:
-      return format_integer(bytes, encoding == Encoding::signed_integer);
-    case Encoding::boolean:
+std::string format_scalar(TypeKind kind, Bytes bytes) {
+  switch (kind) {
+    case TypeKind::signed_integer:
+    case TypeKind::unsigned_integer:
+      return format_integer(bytes, kind == TypeKind::signed_integer);
+    case TypeKind::character:
+      return fmt::format("{} '{}'", format_integer(bytes, true), escaped(load<char>(bytes), '\''));
+    case TypeKind::float8_e4m3:
+    case TypeKind::float8_e5m2:
+    case TypeKind::float8_e8m0:
+      return format_float8(kind, bytes);
+    case TypeKind::boolean:
       if (load<uint8_t>(bytes) > 1) return fmt::format("true ({})", format_bits(bytes));
       return load<uint8_t>(bytes) == 1 ? "true" : "false";
-    case Encoding::float16:
+    case TypeKind::float16:
       return format_float16(bytes, 10);
-    case Encoding::bfloat16:
+    case TypeKind::bfloat16:
       return format_float16(bytes, 7);
-    case Encoding::float32:
+    case TypeKind::float32:
       return format_float(load<float>(bytes), bytes);
-    case Encoding::float64:
+    case TypeKind::float64:
       return format_float(load<double>(bytes), bytes);
-    case Encoding::pointer:
-    case Encoding::opaque:
-      break;
+    default:
+      return format_bits(bytes);
   }
-  return format_bits(bytes);
+}
+
+std::string format_enumeration(const run::Type& type, Bytes bytes) {
+  const auto value = load<uint64_t>(bytes);
+  std::string flags;
+  uint64_t named = 0;
+  // Three or more single bits, and nothing else, make a set of flags. 0, 1, 2 is just a list.
+  size_t single_bits = 0;
+  bool only_single_bits = true;
+  for (const run::Enumerator& enumerator : type.enumerators) {
+    if (enumerator.value == value) return enumerator.name;
+    single_bits += std::has_single_bit(enumerator.value) ? 1 : 0;
+    only_single_bits = only_single_bits && std::popcount(enumerator.value) <= 1;
+    if ((enumerator.value & value & ~named) == 0) continue;
+    flags += " | " + enumerator.name;
+    named |= enumerator.value;
+  }
+  if (only_single_bits && single_bits >= 3 && value != 0 && named == value) {
+    return '(' + flags.substr(3) + ')';
+  }
+  const TypeKind kind = type.element->kind;
+  return format_integer(bytes, kind == TypeKind::signed_integer || kind == TypeKind::character);
+}
+
+std::string format_text(Bytes bytes) {
+  const std::string_view all = as_text(bytes);
+  std::string text = "\"";
+  for (const char character : all.substr(0, all.find_last_not_of('\0') + 1)) {
+    text += escaped(character, '"');
+  }
+  return text + '"';
 }
 
 bool looks_like_double(Bytes bytes) {
@@ -132,13 +225,24 @@ std::string format_untyped(Bytes value, uint32_t at, uint32_t size) {
   const Bytes bytes = value.subspan(at, size);
   std::string readings;
   if (size == 4) {
-    readings = readings_of_word(value, at);
+    readings = readings_of_word(bytes);
+    if (at % 8 == 4) readings += readings_of_upper_half(value.subspan(at - 4, 8));
   } else if (size == 8 && looks_like_double(bytes)) {
     readings = fmt::format("as double {}", load<double>(bytes));
   } else {
     readings = fmt::format("as int{} {}", size * 8, format_integer(bytes, true));
   }
   return fmt::format("{} ({})", format_bits(bytes), readings);
+}
+
+std::string format_lone_word(Bytes word) {
+  std::string readings = readings_of_word(word);
+  if (!is_small(load<int32_t>(word)) && !is_round_float(load<float>(word))) {
+    if (const std::optional<double> whole = double_ending_in(load<uint32_t>(word))) {
+      readings += fmt::format(", or the lower half of a double such as {}", *whole);
+    }
+  }
+  return fmt::format("{} ({})", format_bits(word), readings);
 }
 
 }  // namespace cudatap::types

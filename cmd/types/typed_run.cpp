@@ -1,43 +1,75 @@
 #include "cmd/types/typed_run.h"
 
-#include <algorithm>
+#include <set>
 
-#include "cmd/types/signature.h"
+#include "cmd/declarations/mangled.h"
 
 namespace cudatap::types {
+namespace {
 
-bool Variable::holds_address_at(uint32_t at) const {
-  return type.encoding == Encoding::pointer || std::ranges::binary_search(address_offsets, at);
+bool tells_more(const TypeRef& candidate, const TypeRef& known) {
+  return candidate &&
+         (!known || (known->kind == TypeKind::opaque && candidate->kind != TypeKind::opaque));
 }
 
-std::span<const run_file::Pointer> Variable::pointers_in(const run_file::Bank& bank) const {
-  if (size < run_file::kAddressSize || type.encoding == Encoding::float64) return {};
-  const auto first_from = [&](uint32_t at) {
-    return std::partition_point(bank.pointers.begin(), bank.pointers.end(),
-                                [at](const run_file::Pointer& pointer) { return pointer.at < at; });
-  };
-  return {first_from(offset), first_from(offset + size - run_file::kAddressSize + 1)};
+}  // namespace
+
+TypedRun::TypedRun(const run_file::Run& run, declarations::Signatures* signatures) : run_(run) {
+  for (const run::Kernel& kernel : run.kernels) kernels_.push_back(scope_of(kernel, signatures));
+  for (const run::Module& module : run.modules) modules_.push_back(scope_of(module, signatures));
 }
 
-TypedRun::TypedRun(const run_file::Run& run) : run_(run) {
-  for (const run::Kernel& kernel : run.kernels) {
-    kernel_names_.push_back(readable_name(kernel.name));
-    std::vector<Variable>& arguments = arguments_.emplace_back();
-    if (!kernel.params) continue;
-    std::vector<Type> types = parameter_types(kernel_names_.back(), *kernel.params);
-    for (size_t i = 0; i < types.size(); ++i) {
-      const run::Parameter& parameter = (*kernel.params)[i];
-      arguments.push_back({"", parameter.offset, parameter.size, std::move(types[i]), {}});
+TypedRun::Scope TypedRun::scope_of(const run::Kernel& kernel,
+                                   declarations::Signatures*) {
+  Scope scope{declarations::readable_name(kernel.name)};
+  if (!kernel.params) return scope;
+  const std::vector<run::Parameter>& layout = *kernel.params;
+  std::vector<run::Declaration> known = kernel.declarations;
+  known.resize(layout.size());
+  const std::vector<TypeRef> mangled = declarations::parameter_types(scope.name, layout);
+  for (size_t i = 0; i < layout.size(); ++i) {
+    if (!tells_more(mangled[i], known[i].type)) continue;
+    known[i].type = mangled[i];
+    known[i].type_source = run::Source::mangled_name;
+  }
+  for (size_t i = 0; i < layout.size(); ++i) {
+    Variable& argument = scope.variables.emplace_back(known[i], layout[i].offset, layout[i].size);
+    if (kernel.banks) argument.bank_offset = kernel.banks->parameter_base + argument.offset;
+  }
+  return scope;
+}
+
+TypedRun::Scope TypedRun::scope_of(const run::Module& module,
+                                   declarations::Signatures*) {
+  Scope scope;
+  for (const run::ConstantSymbol& symbol : module.constants) {
+    const std::string name = declarations::readable_name(symbol.name);
+    run::Declaration known = symbol.declaration;
+    known.name = name;
+    scope.variables.emplace_back(known, symbol.offset, symbol.size, symbol.address_offsets)
+        .bank_offset = symbol.bank_offset;
+  }
+  return scope;
+}
+
+std::vector<std::string> TypedRun::remarks(run::Id kernel) const {
+  const run::Id module = run_.kernels[kernel].module;
+  std::vector<std::string> all;
+  for (const auto* part : {&run_.kernels[kernel].remarks, &run_.modules[module].remarks,
+                           &kernels_[kernel].objections, &modules_[module].objections}) {
+    for (const std::string& remark : *part) {
+      if (std::ranges::find(all, remark) == all.end()) all.push_back(remark);
     }
   }
-  for (const run::Module& module : run.modules) {
-    std::vector<Variable>& constants = constants_.emplace_back();
-    for (const run::ConstantSymbol& symbol : module.constants) {
-      constants.push_back(
-          {readable_name(symbol.name), symbol.offset, symbol.size, {}, symbol.address_offsets});
-      std::ranges::sort(constants.back().address_offsets);
-    }
+  return all;
+}
+
+std::vector<std::string> TypedRun::objections() const {
+  std::set<std::string> all;
+  for (const auto* scopes : {&kernels_, &modules_}) {
+    for (const Scope& scope : *scopes) all.insert(scope.objections.begin(), scope.objections.end());
   }
+  return {all.begin(), all.end()};
 }
 
 }  // namespace cudatap::types

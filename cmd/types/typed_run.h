@@ -1,56 +1,53 @@
 // A run with the names and types of its arguments and constants. Every source of types feeds in
-// here; `show` and `diff` see only Variables.
+// here; the commands see only Variables.
 #pragma once
 
 #include <string>
 #include <vector>
 
 #include "cmd/run_file/run.h"
-#include "cmd/types/type.h"
+#include "cmd/types/variable.h"
+
+namespace cudatap::declarations {
+class Signatures;
+}
 
 namespace cudatap::types {
 
-// An argument or a `__constant__` symbol: a place in a bank, and its type.
-struct Variable {
-  // A constant's readable name. Arguments have none.
-  std::string name;
-  uint32_t offset = 0;
-  uint32_t size = 0;
-  Type type;
-  // Places in it that are known to hold addresses, in order.
-  std::vector<uint32_t> address_offsets;
-
-  Bytes bytes_in(const run_file::Bank& bank) const { return bank.bytes.subspan(offset, size); }
-  // Whether a word starts at `at` that may be an address. An integer may; a double may not.
-  bool may_point_at(uint32_t at) const {
-    return (offset + at) % run_file::kAddressSize == 0 &&
-           uint64_t{at} + run_file::kAddressSize <= size && type.encoding != Encoding::float64;
-  }
-  // Whether that word is an address for certain, wherever it points.
-  bool holds_address_at(uint32_t at) const;
-  std::span<const run_file::Pointer> pointers_in(const run_file::Bank& bank) const;
-  const run_file::Pointer* pointer_at(const run_file::Bank& bank, uint32_t at) const {
-    return may_point_at(at) ? bank.pointer_at(offset + at) : nullptr;
-  }
-};
-
 class TypedRun {
  public:
-  // `run` must outlive this.
-  explicit TypedRun(const run_file::Run& run);
+  // `run` must outlive this. What it stores comes first, then mangled names, then `signatures`.
+  explicit TypedRun(const run_file::Run& run, declarations::Signatures* signatures = nullptr);
 
   const run_file::Run& run() const { return run_; }
-  const std::string& kernel_name(run::Id kernel) const { return kernel_names_[kernel]; }
+  const std::string& kernel_name(run::Id kernel) const { return kernels_[kernel].name; }
   // Empty also where the kernel's layout is unknown.
-  const std::vector<Variable>& arguments(run::Id kernel) const { return arguments_[kernel]; }
+  const std::vector<Variable>& arguments(run::Id kernel) const {
+    return kernels_[kernel].variables;
+  }
   // In the order of the module's symbols.
-  const std::vector<Variable>& constants(run::Id module) const { return constants_[module]; }
+  const std::vector<Variable>& constants(run::Id module) const {
+    return modules_[module].variables;
+  }
+
+  // Why something is not known of the kernel or its module, and what to beware of.
+  std::vector<std::string> remarks(run::Id kernel) const;
+  // Those of all kernels that say why a signature was not used, each once.
+  std::vector<std::string> objections() const;
 
  private:
+  struct Scope {
+    std::string name;
+    std::vector<Variable> variables;
+    std::vector<std::string> objections;
+  };
+
+  static Scope scope_of(const run::Kernel& kernel, declarations::Signatures* signatures);
+  static Scope scope_of(const run::Module& module, declarations::Signatures* signatures);
+
   const run_file::Run& run_;
-  std::vector<std::string> kernel_names_;
-  std::vector<std::vector<Variable>> arguments_;
-  std::vector<std::vector<Variable>> constants_;
+  std::vector<Scope> kernels_;
+  std::vector<Scope> modules_;
 };
 
 }  // namespace cudatap::types

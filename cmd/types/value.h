@@ -2,25 +2,30 @@
 #pragma once
 
 #include <string>
-#include <vector>
+#include <string_view>
 
+#include "cmd/types/field.h"
 #include "cmd/types/typed_run.h"
 
 namespace cudatap::types {
 
-// A part of a variable that reads as one value: a scalar whole, anything else word by word.
-struct Piece {
-  uint32_t at = 0;
-  uint32_t size = 0;
-};
+// "10", "allocation 0 + 0x10", "{x = 1, y = 2}", or for bytes with no type "0x0000000a (as int
+// 10)". The value must have its bytes.
+std::string format_field(const Value& value, const Field& field);
 
-inline constexpr uint32_t kWordSize = 4;
+// Why a launch lacks `size` bytes at `at` of the argument with this index. Empty if it has them.
+std::string why_missing(const run_file::Run& run, const run_file::Launch& launch, size_t index,
+                        const Variable& argument, uint32_t at, uint32_t size);
 
-std::vector<Piece> pieces_of(const Variable& variable, const run_file::Bank& bank);
+// "host DWARF"
+std::string_view source_in_words(run::Source source);
 
-// "10", "0.25", "allocation 0 + 0x10", or for bytes with no type "0x0000000a (as int 10)".
-std::string format_piece(const run_file::Run& run, const Variable& variable,
-                         const run_file::Bank& bank, Piece piece);
+// Where the names and types of a kernel's arguments and constants come from: "from host DWARF;
+// names from the source". Empty if it has none of either.
+std::string sources_of(const TypedRun& typed, run::Id kernel);
+
+// "c[0x0][0x210]"
+std::string format_operand(uint32_t bank, uint32_t offset);
 
 // "null", "allocation 0 + 0x10 (freed)", or the address and that it is in no known allocation.
 std::string format_address(const run_file::Run& run, uint64_t address,

@@ -80,6 +80,13 @@ Mapping::~Mapping() {
   if (data_ != nullptr) munmap(data_, size_);
 }
 
+std::optional<FileVersion> version_of(const std::string& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
+  return FileVersion{static_cast<uint64_t>(status.st_size),
+                     status.st_mtim.tv_sec * uint64_t{1'000'000'000} + status.st_mtim.tv_nsec};
+}
+
 std::string read_file(const std::string& path) {
   constexpr size_t kStep = 16384;
   const File file(path, O_RDONLY);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -63,6 +64,18 @@ class Mapping {
   std::byte* data_ = nullptr;
   size_t size_ = 0;
 };
+
+// Enough to tell that a file was rebuilt.
+struct FileVersion {
+  uint64_t size = 0;
+  // In nanoseconds.
+  uint64_t modified = 0;
+
+  bool operator==(const FileVersion&) const = default;
+};
+
+// Empty unless `path` leads to a regular file.
+std::optional<FileVersion> version_of(const std::string& path);
 
 // Reads to the end, so it also serves the files of /proc, which have no size.
 std::string read_file(const std::string& path);

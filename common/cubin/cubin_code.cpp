@@ -29,9 +29,14 @@ class CubinCode final : public ModuleCode {
     const std::optional<uint32_t> index = cubin_.find_kernel(name);
     if (!index) return std::nullopt;
     const Reach reach = reach_of(cubin_, *index);
+    std::vector<uint32_t> named = reach.symbols;
+    std::erase_if(named, [this](uint32_t each) {
+      return !std::ranges::binary_search(cubin_.globals(), each);
+    });
     return KernelCode{.hash = code_hash(cubin_, reach),
                       .may_read_constants = may_read_constants(cubin_, reach),
-                      .registers = cubin_.register_count(*index)};
+                      .registers = cubin_.register_count(*index),
+                      .globals = variables(named, Space::global)};
   }
 
   std::vector<Variable> constants() const override {

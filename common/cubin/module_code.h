@@ -29,6 +29,8 @@ struct KernelCode {
   bool may_read_constants = true;
   // Unknown from PTX.
   std::optional<uint32_t> registers;
+  // The __device__ and __managed__ variables whose addresses it takes. None from PTX.
+  std::vector<Variable> globals;
 };
 
 struct ParameterSlot {

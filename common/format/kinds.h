@@ -41,6 +41,11 @@ template <>
 inline constexpr auto kNames<MemoryKind> = std::to_array<std::string_view>({"host", "device",
                                                                             "array", "unified"});
 
+enum class TensorMapKind : uint8_t { tiled, im2col, im2col_wide };
+template <>
+inline constexpr auto kNames<TensorMapKind> = std::to_array<std::string_view>({"tiled", "im2col",
+                                                                               "im2col_wide"});
+
 enum class AllocationKind : uint8_t {
   device,
   pitched,

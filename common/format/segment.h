@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "common/base/file.h"
 #include "common/base/hash.h"
 #include "common/format/kinds.h"
 
@@ -36,6 +37,7 @@ enum class Type : uint8_t {
   snapshot,
   timing,
   tally,
+  tensor_map,
 };
 
 // Small at first, for the many processes that make few calls.
@@ -112,10 +114,19 @@ struct Stream {
   StreamKind kind;
 };
 
-// Tail: for each symbol a Symbol, its address offsets (uint32_t) and its name.
+// The executable or library that holds a module's image.
+struct HostFile {
+  // Of the image, in the file.
+  uint64_t offset;
+  FileVersion version;
+};
+
+// Tail: the host file's path, or an empty string; then for each symbol a Symbol, its address
+// offsets (uint32_t) and its name.
 struct Module {
   static constexpr Type kType = Type::module;
   Hash cubin;  // Or zero
+  HostFile host;
   uint32_t context;
   uint32_t sm;  // Or 0
   uint32_t symbols;
@@ -252,6 +263,30 @@ struct Memset {
   uint64_t height = 1;
   uint64_t pitch = 0;
   Submission submission{};
+};
+
+// A cuTensorMapEncode call that succeeded. The lists are filled as far as `rank` and `kind` say.
+struct TensorMap {
+  static constexpr Type kType = Type::tensor_map;
+  static constexpr size_t kHighestRank = 5;
+  TensorMapKind kind;
+  uint32_t rank;
+  uint64_t address;
+  uint32_t data_type;
+  uint32_t interleave;
+  uint32_t swizzle;
+  uint32_t l2_promotion;
+  uint32_t oob_fill;
+  uint32_t mode;
+  uint32_t channels_per_pixel;
+  uint32_t pixels_per_column;
+  std::array<uint64_t, kHighestRank> global_dim;
+  std::array<uint64_t, kHighestRank - 1> global_strides;
+  std::array<uint32_t, kHighestRank> box_dim;
+  std::array<uint32_t, kHighestRank> element_strides;
+  std::array<int32_t, kHighestRank - 2> lower_corner;
+  std::array<int32_t, kHighestRank - 2> upper_corner;
+  std::array<std::byte, 128> bytes;
 };
 
 // Tail: the message.

@@ -156,4 +156,25 @@ void fill_2d(Call& call, CUdeviceptr address, size_t pitch, Element value, size_
   fill_rows(call, address, pitch, value, sizeof value, width, height, stream);
 }
 
+// tensor_maps.cpp
+void encode_tiled(Call& call, CUtensorMap* map, CUtensorMapDataType type, cuuint32_t rank,
+                  void* address, const cuuint64_t* sizes, const cuuint64_t* strides,
+                  const cuuint32_t* box, const cuuint32_t* element_strides,
+                  CUtensorMapInterleave interleave, CUtensorMapSwizzle swizzle,
+                  CUtensorMapL2promotion promotion, CUtensorMapFloatOOBfill fill);
+void encode_im2col(Call& call, CUtensorMap* map, CUtensorMapDataType type, cuuint32_t rank,
+                   void* address, const cuuint64_t* sizes, const cuuint64_t* strides,
+                   const int* lower, const int* upper, cuuint32_t channels, cuuint32_t pixels,
+                   const cuuint32_t* element_strides, CUtensorMapInterleave interleave,
+                   CUtensorMapSwizzle swizzle, CUtensorMapL2promotion promotion,
+                   CUtensorMapFloatOOBfill fill);
+#if CUDA_VERSION >= 12080
+void encode_im2col_wide(Call& call, CUtensorMap* map, CUtensorMapDataType type, cuuint32_t rank,
+                        void* address, const cuuint64_t* sizes, const cuuint64_t* strides,
+                        int lower, int upper, cuuint32_t channels, cuuint32_t pixels,
+                        const cuuint32_t* element_strides, CUtensorMapInterleave interleave,
+                        CUtensorMapIm2ColWideMode mode, CUtensorMapSwizzle swizzle,
+                        CUtensorMapL2promotion promotion, CUtensorMapFloatOOBfill fill);
+#endif
+
 }  // namespace cudatap::hooks

@@ -135,7 +135,11 @@ Kernels::Description Kernels::describe(CUfunction handle, const ContextRef& cont
   const CodeFacts facts = facts_of(*kernel.module, kernel.name);
   kernel.code = facts.kernel;
   kernel.constants = constant_use(*kernel.module, kernel.code);
-  if (kernel.constants == ConstantUse::read) modules_.record_variables(*kernel.module);
+  if (kernel.constants == ConstantUse::read) {
+    modules_.record_all_variables(*kernel.module);
+  } else if (kernel.code) {
+    modules_.record_variables(*kernel.module, kernel.code->globals);
+  }
   if (identity) {
     kernel.parameters =
         query_parameters(driver_, handle, identity->is_library_kernel, facts.parameter_count);

@@ -28,9 +28,12 @@ class LoadedImage {
  public:
   // Reads nothing yet: most of a framework's images are never launched from.
   LoadedImage(const Recording& recording, const void* address)
-      : recording_(recording), address_(address) {}
+      : recording_(recording), origin_(address), address_(address) {}
   LoadedImage(const Recording& recording, std::string path)
       : recording_(recording), path_(std::move(path)) {}
+
+  // Where the program had it. Null for a file.
+  const void* origin() const { return origin_; }
 
   // Stores a copy, for an image that the program is free to discard after the load call.
   void keep();
@@ -55,6 +58,7 @@ class LoadedImage {
   std::shared_ptr<const DeviceCode> own_code(unsigned sm, std::string_view kernel) const;
 
   const Recording& recording_;
+  const void* const origin_ = nullptr;
   std::mutex mutex_;
   const void* address_ = nullptr;
   std::string path_;

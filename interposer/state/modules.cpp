@@ -5,6 +5,7 @@
 #include "common/base/error.h"
 #include "common/base/kernel_pattern.h"
 #include "common/format/ring.h"
+#include "interposer/driver/mapped_file.h"
 
 namespace cudatap {
 namespace {
@@ -42,8 +43,8 @@ std::optional<ConstantBank> bank_around(const std::vector<PlacedVariable>& const
   return ConstantBank{start, static_cast<uint32_t>(end - start)};
 }
 
-Tail symbol_list(const std::vector<PlacedVariable>& constants, const ConstantBank& bank) {
-  Tail tail;
+void add_symbols(const std::vector<PlacedVariable>& constants, const ConstantBank& bank,
+                 Tail& tail) {
   for (const auto& [variable, address] : constants) {
     tail.add(segment::Symbol{static_cast<uint32_t>(address - bank.address),
                              static_cast<uint32_t>(variable.size),
@@ -51,7 +52,6 @@ Tail symbol_list(const std::vector<PlacedVariable>& constants, const ConstantBan
     for (const uint32_t offset : variable.address_offsets) tail.add(offset);
     tail.add_string(variable.name);
   }
-  return tail;
 }
 
 }  // namespace
@@ -85,7 +85,11 @@ std::shared_ptr<Module> Modules::find(CUmodule handle, const ContextRef& context
   if (handle != nullptr && image != nullptr) module->code = read_code(*image, context.sm, kernel);
 
   segment::Module record{.context = context.id, .source = CodeSource::unknown};
-  Tail symbols;
+  const MappedFile host =
+      file_mapped_at(image != nullptr ? image->origin() : nullptr).value_or(MappedFile{});
+  record.host = {host.offset, host.version};
+  Tail tail;
+  tail.add_string(host.path);
   if (module->code) {
     const ModuleCode& reader = *module->code->reader;
     record.cubin = module->code->cubin;
@@ -95,24 +99,29 @@ std::shared_ptr<Module> Modules::find(CUmodule handle, const ContextRef& context
     if (constants) module->bank = bank_around(*constants);
     if (module->bank) {
       record.symbols = static_cast<uint32_t>(constants->size());
-      symbols = symbol_list(*constants, *module->bank);
+      add_symbols(*constants, *module->bank, tail);
     }
   }
 
   const std::lock_guard lock(mutex_);
   if (!modules_.contains(key)) {
-    calls_.append(record, symbols.bytes());
+    calls_.append(record, tail.bytes());
     module->id = count_++;
     modules_[key] = std::move(module);
   }
   return modules_[key];
 }
 
-void Modules::record_variables(Module& module) {
+void Modules::record_all_variables(Module& module) {
   if (module.variables_recorded) return;
   std::vector<Variable> variables = module.code->reader->globals();
   std::ranges::move(module.code->reader->constants(), std::back_inserter(variables));
-  // Two threads may both get here. The collector drops the repeats.
+  record_variables(module, std::move(variables));
+  module.variables_recorded = true;
+}
+
+// The collector drops the repeats.
+void Modules::record_variables(const Module& module, std::vector<Variable> variables) {
   if (const auto placed = place(driver_, module.handle, std::move(variables))) {
     for (const auto& [variable, address] : *placed) {
       calls_.append(segment::Allocation{.kind = AllocationKind::symbol,
@@ -124,7 +133,6 @@ void Modules::record_variables(Module& module) {
                     Tail().add_string(variable.name).bytes());
     }
   }
-  module.variables_recorded = true;
 }
 
 }  // namespace cudatap

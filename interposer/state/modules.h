@@ -41,8 +41,9 @@ class Modules {
   std::shared_ptr<Module> find(CUmodule handle, const ContextRef& context, LoadedImage* image,
                                const std::string& kernel);
 
-  // Records the module's variables as allocations, once: constants may point to them.
-  void record_variables(Module& module);
+  // Records all of the module's variables as allocations, once: constants may point to any.
+  void record_all_variables(Module& module);
+  void record_variables(const Module& module, std::vector<Variable> variables);
 
   template <class Predicate>
   void forget_if(const Predicate& gone) {

@@ -7,14 +7,13 @@
 #include "cmd/render/short_names.h"
 #include "cmd/run_file/printable.h"
 #include "cmd/types/scalar.h"
-#include "cmd/types/signature.h"
 #include "cmd/types/value.h"
 #include "run_builder.h"
 
 namespace cudatap::testing {
 namespace {
 
-using types::Encoding;
+using run::TypeKind;
 using Texts = std::vector<std::string>;
 
 // Every piece of every argument and constant, launch after launch.
@@ -23,8 +22,9 @@ Texts values_of(const run_file::Run& run) {
   Texts texts;
   const auto add = [&](const std::vector<types::Variable>& variables, const run_file::Bank& bank) {
     for (const types::Variable& variable : variables) {
-      for (const types::Piece piece : pieces_of(variable, bank)) {
-        texts.push_back(format_piece(run, variable, bank, piece));
+      const types::Value value{run, variable, &bank};
+      for (const types::Field& field : fields_in(value, 0, variable.size, types::Grain::scalars)) {
+        texts.push_back(format_field(value, field));
       }
     }
   };
@@ -125,66 +125,32 @@ TEST_F(Addresses, InOneConstantValueChangeWithTime) {
   EXPECT_EQ(run.constant_banks.size(), 3);
 }
 
-// "int:s" for a signed integer, and so on in the order of Encoding.
-std::string types_of(const std::string& mangled, const std::vector<uint32_t>& sizes) {
-  std::vector<run::Parameter> layout;
-  layout.reserve(sizes.size());
-  for (const uint32_t size : sizes) layout.push_back({0, size});
-  std::string text;
-  for (const types::Type& type : types::parameter_types(types::readable_name(mangled), layout)) {
-    text += type.name + ':' + "?subhBfdp"[static_cast<int>(type.encoding)] + ' ';
-  }
-  return text;
-}
-
-TEST(Signature, TypesParameters) {
-  EXPECT_EQ(types_of("_Z1kbcjd6__half13__nv_bfloat16", {1, 1, 4, 8, 2, 2}),
-            "bool:b char:s unsigned int:u double:d __half:h __nv_bfloat16:B ");
-  EXPECT_EQ(types_of("_Z5scaleIfEvPKT_S0_", {8, 4}), "float const*:p float:f ");
-  EXPECT_EQ(types_of("_Z1kIJifEEvDpT_l", {4, 4, 8}), "int:s float:f long:s ");
-  EXPECT_EQ(types_of("_Z1kIJEEviDpT_f", {4, 4}), "int:s float:f ");
-  EXPECT_EQ(types_of("_Z1kPFviiEPA4_fi", {8, 8, 4}), "void (*)(int, int):p float (*) [4]:p int:s ");
-  EXPECT_EQ(types_of("_Z1k4PairIPiPFviEEM1Si", {16, 8}), "Pair<int*, void (*)(int)>:? int S::*:? ");
-  EXPECT_EQ(types_of("_ZN12_GLOBAL__N_11kENS_1SEi", {8, 4}), "(anonymous namespace)::S:? int:s ");
-  EXPECT_EQ(types_of("_Z4eachIZ4mainEUlPiiE_EvT_i", {8, 4}),
-            "main::{lambda(int*, int)#1}:? int:s ");
-  EXPECT_EQ(types_of("__nv_static_25__85daf5b6_4_k_cu_1a2b3c4d__Z4stati", {4}), "int:s ");
-  EXPECT_EQ(types_of("_Z2000" + std::string(2000, 'k') + "Pif", {8, 4}), "int*:p float:f ");
-}
-
-TEST(Signature, IsNotTrustedAgainstTheLayout) {
-  EXPECT_EQ(types_of("_Z1kii", {4}), ":? ");
-  EXPECT_EQ(types_of("_Z1kii", {4, 8}), ":? :? ");
-  EXPECT_EQ(types_of("_Z1kPi", {4}), ":? ");
-  EXPECT_EQ(types_of("plain", {4}), ":? ");
-}
-
 template <class T>
-std::string text_of(Encoding encoding, T value) {
-  return types::format_scalar(encoding, bytes_of(value));
+std::string text_of(TypeKind kind, T value) {
+  return types::format_scalar(kind, bytes_of(value));
 }
 
 TEST(Scalars, PrintExactly) {
-  EXPECT_EQ(text_of(Encoding::signed_integer, int8_t{-128}), "-128");
-  EXPECT_EQ(text_of(Encoding::signed_integer, INT64_MIN), "-9223372036854775808");
-  EXPECT_EQ(text_of(Encoding::unsigned_integer, UINT64_MAX), "18446744073709551615");
-  EXPECT_EQ(text_of(Encoding::signed_integer, -(__int128_t{1} << 64)), "-18446744073709551616");
-  EXPECT_EQ(text_of(Encoding::boolean, uint8_t{2}), "true (0x02)");
-  EXPECT_EQ(text_of(Encoding::float32, 0.1F), "0.1");
-  EXPECT_EQ(text_of(Encoding::float32, -0.0F), "-0.0");
-  EXPECT_EQ(text_of(Encoding::float32, 0x7fc00001), "nan(0x7fc00001)");
-  EXPECT_EQ(text_of(Encoding::float64, 0.1 + 0.2), "0.30000000000000004");
-  EXPECT_EQ(text_of(Encoding::float16, uint16_t{0x2e66}), "0.1");
-  EXPECT_EQ(text_of(Encoding::float16, uint16_t{0xfc00}), "-inf");
-  EXPECT_EQ(text_of(Encoding::float16, uint16_t{0x0001}), "6e-08");
-  EXPECT_EQ(text_of(Encoding::bfloat16, uint16_t{0xbfc0}), "-1.5");
+  EXPECT_EQ(text_of(TypeKind::signed_integer, int8_t{-128}), "-128");
+  EXPECT_EQ(text_of(TypeKind::signed_integer, INT64_MIN), "-9223372036854775808");
+  EXPECT_EQ(text_of(TypeKind::unsigned_integer, UINT64_MAX), "18446744073709551615");
+  EXPECT_EQ(text_of(TypeKind::signed_integer, -(__int128_t{1} << 64)), "-18446744073709551616");
+  EXPECT_EQ(text_of(TypeKind::boolean, uint8_t{2}), "true (0x02)");
+  EXPECT_EQ(text_of(TypeKind::float32, 0.1F), "0.1");
+  EXPECT_EQ(text_of(TypeKind::float32, -0.0F), "-0.0");
+  EXPECT_EQ(text_of(TypeKind::float32, 0x7fc00001), "nan(0x7fc00001)");
+  EXPECT_EQ(text_of(TypeKind::float64, 0.1 + 0.2), "0.30000000000000004");
+  EXPECT_EQ(text_of(TypeKind::float16, uint16_t{0x2e66}), "0.1");
+  EXPECT_EQ(text_of(TypeKind::float16, uint16_t{0xfc00}), "-inf");
+  EXPECT_EQ(text_of(TypeKind::float16, uint16_t{0x0001}), "6e-08");
+  EXPECT_EQ(text_of(TypeKind::bfloat16, uint16_t{0xbfc0}), "-1.5");
 }
 
 TEST(Scalars, OfSixteenBitsAllPrintDifferently) {
-  for (const Encoding encoding : {Encoding::float16, Encoding::bfloat16}) {
+  for (const TypeKind kind : {TypeKind::float16, TypeKind::bfloat16}) {
     std::set<std::string> texts;
     for (int bits = 0; bits <= 0x8000; ++bits)
-      texts.insert(text_of(encoding, static_cast<uint16_t>(bits)));
+      texts.insert(text_of(kind, static_cast<uint16_t>(bits)));
     EXPECT_EQ(texts.size(), 0x8001);
   }
 }

@@ -1,0 +1,80 @@
+#include "cmd/types/descriptor.h"
+
+#include <fmt/format.h>
+
+#include "cmd/types/value.h"
+
+namespace cudatap::types {
+namespace {
+
+using run::TensorMap;
+
+// CUTLASS and Triton clear this bit of a small tensor's descriptor, to get round a driver's fault.
+constexpr size_t kClearedBit = 85;
+
+struct Match {
+  const TensorMap* map = nullptr;
+  bool bit_cleared = false;
+};
+
+Match match_at(const Value& value, uint32_t at) {
+  const auto& known = value.run.tensor_maps;
+  if (known.empty() || value.bank == nullptr || !value.variable.may_point_at(at)) return {};
+  std::string shape(as_text(value.bytes().subspan(at + TensorMap::kAddressSize,
+                                                  TensorMap::kSize - TensorMap::kAddressSize)));
+  if (const auto found = known.find(shape); found != known.end()) return {&found->second};
+  shape[kClearedBit / 8 - TensorMap::kAddressSize] |= 1 << kClearedBit % 8;
+  const auto found = known.find(shape);
+  return found != known.end() ? Match{&found->second, true} : Match{};
+}
+
+std::string enumerator(uint32_t value, std::initializer_list<const char*> names) {
+  return value < names.size() ? names.begin()[value] : std::to_string(value);
+}
+
+}  // namespace
+
+bool is_descriptor(const Value& value, uint32_t at) {
+  return match_at(value, at).map != nullptr;
+}
+
+EncodingCall encoding_call(const Value& value, const Field& descriptor) {
+  const Match match = match_at(value, descriptor.at);
+  const TensorMap& map = *match.map;
+  const bool is_wide = map.kind == TensorMapKind::im2col_wide;
+  EncodingCall call{"cuTensorMapEncode" +
+                    enumerator(static_cast<uint32_t>(map.kind), {"Tiled", "Im2col", "Im2colWide"})};
+  const auto add = [&call](std::string_view name, std::string text) {
+    call.arguments.push_back({std::string(name), std::move(text)});
+  };
+  const auto add_list = [&](std::string_view name, const auto& numbers) {
+    if (!numbers.empty()) add(name, fmt::format("{{{}}}", fmt::join(numbers, ", ")));
+  };
+  add("tensorDataType",
+      enumerator(map.data_type,
+                 {"UINT8", "UINT16", "UINT32", "INT32", "UINT64", "INT64", "FLOAT16", "FLOAT32",
+                  "FLOAT64", "BFLOAT16", "FLOAT32_FTZ", "TFLOAT32", "TFLOAT32_FTZ", "16U4_ALIGN8B",
+                  "16U4_ALIGN16B", "16U6_ALIGN16B"}));
+  add("tensorRank", std::to_string(map.global_dim.size()));
+  add(kTensorAddress,
+      format_address(value.run, value.bank->word_at(value.variable.offset + descriptor.at),
+                     value.variable.pointer_at(*value.bank, descriptor.at)));
+  add_list("globalDim", map.global_dim);
+  add_list("globalStrides", map.global_strides);
+  add_list("boxDim", map.box_dim);
+  add_list(is_wide ? "pixelBoxLowerCornerWidth" : "pixelBoxLowerCorner", map.lower_corner);
+  add_list(is_wide ? "pixelBoxUpperCornerWidth" : "pixelBoxUpperCorner", map.upper_corner);
+  if (map.channels_per_pixel) add("channelsPerPixel", std::to_string(*map.channels_per_pixel));
+  if (map.pixels_per_column) add("pixelsPerColumn", std::to_string(*map.pixels_per_column));
+  add_list("elementStrides", map.element_strides);
+  add("interleave", enumerator(map.interleave, {"NONE", "16B", "32B"}));
+  if (map.mode) add("mode", enumerator(*map.mode, {"W", "W128"}));
+  add("swizzle", enumerator(map.swizzle, {"NONE", "32B", "64B", "128B", "128B_ATOM_32B",
+                                          "128B_ATOM_32B_FLIP_8B", "128B_ATOM_64B"}));
+  add("l2Promotion", enumerator(map.l2_promotion, {"NONE", "L2_64B", "L2_128B", "L2_256B"}));
+  add("oobFill", enumerator(map.oob_fill, {"NONE", "NAN_REQUEST_ZERO_FMA"}));
+  if (match.bit_cleared) add("afterwards", fmt::format("bit {} cleared", kClearedBit));
+  return call;
+}
+
+}  // namespace cudatap::types

@@ -1,0 +1,189 @@
+#include "cmd/chosen_kernel/chosen_kernel.h"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+
+#include "cmd/chosen_kernel/binary_choice.h"
+#include "cmd/chosen_kernel/run_choice.h"
+#include "cmd/inspect/inspector.h"
+#include "cmd/run_file/assembler.h"
+#include "cmd/run_file/printable.h"
+#include "cmd/run_file/reader.h"
+#include "common/base/error.h"
+#include "common/cubin/module_code.h"
+
+namespace cudatap {
+namespace {
+
+bool is_hash(std::string_view text) {
+  return text.size() == Hash().hex().size() &&
+         text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+}
+
+// The variables lie in `initial` as they do in bank 3.
+run::Module module_of(const ModuleCode& code, ByteBuffer& initial) {
+  run::Module module{.source = CodeSource::cubin, .sm = code.sm()};
+  for (Variable& variable : code.constants()) {
+    const uint32_t offset = variable.bank_offset.value_or(0);
+    initial.resize(std::max<size_t>(initial.size(), offset + variable.size));
+    const Bytes bytes = code.initial_bytes(variable.name);
+    std::copy_n(bytes.begin(), std::min<size_t>(bytes.size(), variable.size),
+                initial.begin() + offset);
+    module.constants.push_back({.name = std::move(variable.name),
+                                .offset = offset,
+                                .size = static_cast<uint32_t>(variable.size),
+                                .address_offsets = std::move(variable.address_offsets)});
+  }
+  return module;
+}
+
+run::Kernel kernel_of(const ModuleCode& code, const std::string& name) {
+  run::Kernel kernel{.name = name, .constants = ConstantUse::none};
+  if (const auto slots = code.parameters(name)) {
+    kernel.params.emplace();
+    for (const ParameterSlot& slot : *slots) kernel.params->push_back({slot.offset, slot.size});
+  }
+  if (const std::optional<KernelCode> found = code.kernel(name)) {
+    kernel.code = found->hash.hex();
+    if (!code.constants().empty()) {
+      kernel.constants = found->may_read_constants ? ConstantUse::read : ConstantUse::unread;
+    }
+  }
+  return kernel;
+}
+
+void describe(Bytes cubin, const std::optional<debug_info::HostImage>& host, run::Module& module,
+              run::Kernel& kernel) {
+  debug_info::HostFiles files;
+  inspect::Inspector inspector(cubin, host, files);
+  inspector.describe(module);
+  inspector.describe(kernel);
+}
+
+}  // namespace
+
+struct ChosenKernel::State {
+  void take_from(Binary& binary, const KernelChoice& choice);
+  void take_from_run(const KernelChoice& choice);
+  void read_kept_cubin();
+
+  run_file::Run run;
+  KernelInRun chosen;
+  std::optional<types::TypedRun> typed;
+  ByteBuffer initial_bytes;
+  std::optional<run_file::Bank> initial_constants;
+  std::string run_path;
+  std::string cubin_place;
+  ByteBuffer cubin;
+};
+
+void ChosenKernel::State::take_from(Binary& binary, const KernelChoice& choice) {
+  const KernelInBinary found = choose_in_binary(binary, choice);
+  cubin_place = binary.place_of(found.cubin);
+  try {
+    cubin = unpack(binary.cubins()[found.cubin].entry);
+    const std::unique_ptr<ModuleCode> code = read_cubin(cubin);
+    run::Module module = module_of(*code, initial_bytes);
+    run::Kernel kernel = kernel_of(*code, found.name);
+    describe(cubin, binary.host_image(found.cubin), module, kernel);
+    run_file::Assembler assembler;
+    assembler.add(run::Process());
+    assembler.add(run::Context());
+    assembler.add(std::move(module));
+    assembler.add(std::move(kernel));
+    run = std::move(assembler).finish({}, {});
+  } catch (const Error& error) {
+    throw Error(fmt::format("{}: {}", cubin_place, run_file::printable(error.what())));
+  }
+  run.path = binary.name();
+  initial_constants = {.bytes = initial_bytes};
+}
+
+void ChosenKernel::State::take_from_run(const KernelChoice& choice) {
+  run_path = choice.file;
+  run = run_file::read_run(choice.file);
+  chosen = choose_in_run(run, choice);
+  run::Kernel& kernel = run.kernels[chosen.kernel];
+  run::Module& module = run.modules[kernel.module];
+  if (is_hash(module.cubin) && choice.file != "-") {
+    cubin_place = fmt::format("{}.d/{}.cubin", run.path, module.cubin);
+  }
+  // An older cudatap stored no layout, but it kept the cubin.
+  if (kernel.banks || !kernel.remarks.empty() || cubin_place.empty()) return;
+  try {
+    read_kept_cubin();
+    describe(cubin, std::nullopt, module, kernel);
+  } catch (const Error& error) {
+    kernel.remarks.emplace_back(error.what());
+  }
+}
+
+void ChosenKernel::State::read_kept_cubin() {
+  const run::Module& module = run.modules[run.kernels[chosen.kernel].module];
+  if (module.cubin.empty()) {
+    throw Error(fmt::format(
+        "{} has no cubin for this kernel{}. Record it again with --cupti on", run.path,
+        module.source == CodeSource::ptx ? ", which the driver compiled from PTX" : ""));
+  }
+  if (!is_hash(module.cubin)) {
+    throw Error(run.path + " is damaged: the hash of a cubin is not 32 hexadecimal digits");
+  }
+  struct stat status {};
+  if (run_path == "-" || stat(run_path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) {
+    throw Error("the cubins of a run are in the folder RUN.d, so give the run's file, not a pipe");
+  }
+  const std::string path = fmt::format("{}.d/{}.cubin", run_path, module.cubin);
+  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) {
+    throw Error(fmt::format(
+        "the kernel's cubin, {}, is missing. Keep the folder {}.d with the run; `cudatap run` "
+        "leaves out the cubins that do not fit in --max-size",
+        cubin_place, run.path));
+  }
+  const Mapping file(path);
+  if (hash_of(file.bytes()).hex() != module.cubin) {
+    throw Error(cubin_place +
+                " is damaged: its content does not have the hash in its name. Copy it anew, or "
+                "record the run again");
+  }
+  cubin.assign(file.bytes().begin(), file.bytes().end());
+}
+
+ChosenKernel::ChosenKernel(const KernelChoice& choice) : state_(std::make_unique<State>()) {
+  if (std::optional<Binary> binary = Binary::open(choice.file)) {
+    state_->take_from(*binary, choice);
+  } else {
+    state_->take_from_run(choice);
+  }
+  state_->typed.emplace(state_->run);
+}
+
+ChosenKernel::~ChosenKernel() = default;
+
+const types::TypedRun& ChosenKernel::typed() const {
+  return *state_->typed;
+}
+
+run::Id ChosenKernel::kernel() const {
+  return state_->chosen.kernel;
+}
+
+const run_file::Launch* ChosenKernel::launch() const {
+  return state_->chosen.launch;
+}
+
+const run_file::Bank* ChosenKernel::initial_constants() const {
+  return state_->initial_constants ? &*state_->initial_constants : nullptr;
+}
+
+Bytes ChosenKernel::cubin() const {
+  if (state_->cubin.empty()) state_->read_kept_cubin();
+  return state_->cubin;
+}
+
+const std::string& ChosenKernel::cubin_place() const {
+  return state_->cubin_place;
+}
+
+}  // namespace cudatap

@@ -3,6 +3,8 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <ranges>
+#include <utility>
 
 #include "cmd/debug_info/device_dwarf.h"
 #include "cmd/debug_info/host_file.h"
@@ -10,6 +12,7 @@
 #include "cmd/debug_info/source_file.h"
 #include "cmd/debug_info/spelling.h"
 #include "cmd/declarations/mangled.h"
+#include "cmd/declarations/source_names.h"
 #include "common/base/error.h"
 
 namespace cudatap::debug_info {
@@ -57,6 +60,34 @@ void choose_type(const Subject& subject, TypeRef device, TypeRef host, Declarati
   declaration.type = prefers_host ? host : device;
 }
 
+// The slot of each parameter if each takes the first that has its size. Short if some find none.
+template <class Parameters, class Slots>
+std::vector<size_t> first_fits(const Parameters& parameters, const Slots& slots) {
+  std::vector<size_t> fits;
+  for (size_t slot = 0; slot < slots.size() && fits.size() < parameters.size(); ++slot) {
+    const TypeRef& type = parameters[fits.size()].type;
+    if (!type || type->size == slots[slot].size) fits.push_back(slot);
+  }
+  return fits;
+}
+
+// A cubin's DWARF leaves out a __grid_constant__ parameter that the kernel does not use. This puts
+// each of the others in its slot, if the order and the sizes allow only one.
+void restore_unused(FoundKernel& found, const std::vector<run::Parameter>& layout) {
+  const std::vector<FoundParameter>& listed = found.parameters;
+  if (listed.size() >= layout.size()) return;
+  const std::vector<size_t> earliest = first_fits(listed, layout);
+  const std::vector<size_t> from_end =
+      first_fits(std::views::reverse(listed), std::views::reverse(layout));
+  if (earliest.size() != listed.size()) return;
+  std::vector<FoundParameter> placed(layout.size());
+  for (size_t i = 0; i < listed.size(); ++i) {
+    const size_t latest = layout.size() - 1 - from_end[listed.size() - 1 - i];
+    if (earliest[i] == latest) placed[latest] = listed[i];
+  }
+  found.parameters = std::move(placed);
+}
+
 // Forgets what was found if it has another number of parameters. With -g1 it has none at all.
 void check_count(std::optional<FoundKernel>& found, size_t count, const std::string& origin,
                  Remarks& remarks) {
@@ -88,6 +119,31 @@ void number_packs(std::vector<Declaration>& declarations) {
       if (is_pack) first->name += "#" + std::to_string(number++);
     }
   }
+}
+
+// `host` is what the host's DWARF has, if anything.
+void take_source_names(const SourcePlace& place, const std::string& binary_path,
+                       const std::optional<FoundKernel>& host,
+                       const std::vector<run::Parameter>& layout, run::Kernel& kernel) {
+  const SourceText source = read_source(place, binary_path);
+  if (source.has_changed) {
+    remark(kernel.remarks,
+           place.path + " has changed since the build, so no parameter names are taken from it");
+  }
+  if (!source.text) return;
+  const std::string readable = declarations::readable_name(kernel.name);
+  std::vector<TypeRef> types = declarations::parameter_types(readable, layout);
+  for (size_t i = 0; host && i < types.size(); ++i) {
+    if (!types[i]) types[i] = host->parameters[i].type;
+  }
+  const std::string_view function =
+      unqualified(without_template_arguments(declarations::function_name(readable)));
+  const std::optional<std::vector<std::string>> names =
+      declarations::parameter_names(*source.text, place.line, function, types);
+  if (!names) return;
+  FoundKernel found;
+  for (const std::string& name : *names) found.parameters.push_back({.name = name});
+  take_names(found, Source::source_file, kernel.declarations);
 }
 
 }  // namespace
@@ -193,6 +249,7 @@ void Declarer::declare(run::Kernel& kernel) {
       sources_->ask_device(remarks, [&](DeviceDwarf& dwarf) { return dwarf.kernel(kernel.name); });
   std::optional<FoundKernel> host = sources_->ask_host(
       remarks, [&](HostFile& file, uint64_t offset) { return file.kernel(offset, kernel.name); });
+  if (device) restore_unused(*device, layout);
   check_count(device, layout.size(), "the cubin", remarks);
   check_count(host, layout.size(), sources_->host_path(), remarks);
 
@@ -200,6 +257,18 @@ void Declarer::declare(run::Kernel& kernel) {
   declarations.assign(layout.size(), {});
   if (device) take_names(*device, Source::device_dwarf, declarations);
   if (host) take_names(*host, Source::host_dwarf, declarations);
+  bool lacks_names = false;
+  for (size_t i = 0; i < layout.size(); ++i) {
+    // Where a cubin has a parameter without a name, so has the source.
+    lacks_names |= declarations[i].name.empty() && !(device && device->parameters[i].type);
+  }
+  if (lacks_names) {
+    // Its line table also has the size and the time stamp of the source.
+    std::optional<SourcePlace> place = sources_->ask_device(
+        remarks, [&](DeviceDwarf& dwarf) { return dwarf.place_of(kernel.name); });
+    if (!place && host) place = host->place;
+    if (place) take_source_names(*place, sources_->host_path(), host, layout, kernel);
+  }
   number_packs(declarations);
 
   for (size_t i = 0; i < layout.size(); ++i) {

@@ -53,13 +53,19 @@ bool are_same_type(std::optional<Die> a, std::optional<Die> b) {
   }
 }
 
-// A lambda's stub has a typedef with the device's mangled name for each type that holds it.
+// A stub's parameter that holds a lambda has a typedef with the device's mangled name for its type.
+// That tells the lambdas of one function apart: each "{lambda(int)#2}" must be the kernel's too.
 bool has_closures_of(const Die& stub, const SymbolName& kernel) {
-  return std::ranges::all_of(parameters_of(stub), [&](const Die& parameter) {
+  for (const Die& parameter : parameters_of(stub)) {
     const std::optional<Die> type = passed_type(parameter);
-    return !type || type->tag() != DW_TAG_typedef || !type->name().starts_with("_Z") ||
-           kernel.readable.find(demangle(std::string(type->name()))) != std::string::npos;
-  });
+    if (!type || type->tag() != DW_TAG_typedef) continue;
+    const std::string name = demangle(std::string(type->name()));
+    for (size_t at = 0; (at = name.find("{lambda", at)) != std::string::npos; ++at) {
+      const std::string closure = name.substr(at, name.find('}', at) - at + 1);
+      if (kernel.readable.find(closure) == std::string::npos) return false;
+    }
+  }
+  return true;
 }
 
 std::string qualified_function(const std::string& readable) {

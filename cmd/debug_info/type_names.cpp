@@ -46,6 +46,22 @@ std::string TypeNames::of_array(const Die& type, size_t skipped) {
   return parts.left + parts.right.substr(start);
 }
 
+// A template's instance has the typedefs of whichever use came first, so that a count may be a
+// "vector<float>::size_type", in a cubin just a "size_type".
+bool TypeNames::is_telling(const Die& alias) {
+  const std::optional<Die> type = peeled(alias);
+  const bool is_nameless = type && type->name().empty() &&
+                           (is_aggregate(type->tag()) || type->tag() == DW_TAG_enumeration_type);
+  const std::string name = qualified(alias);
+  if (is_nameless ||
+      (alias.name().starts_with("_Z") && name.find("{lambda") != std::string::npos)) {
+    return true;
+  }
+  const std::string_view last = unqualified(name);
+  return name.find('<') == std::string::npos && last != "type" && !last.ends_with("_type") &&
+         !last.ends_with("iterator");
+}
+
 void TypeNames::set(const Die& type, std::string name) {
   qualified_.try_emplace(type.key(), std::move(name));
 }
@@ -107,6 +123,7 @@ TypeNames::Declarator TypeNames::make_declarator(const Die& type, int depth) {
     case DW_TAG_unspecified_type:
       return {.left = respelled(type.name())};
     default: {
+      if (tag == DW_TAG_typedef && !is_telling(type)) return declarator(type.type(), depth);
       std::string name = qualified(type, depth);
       return {.left = name.empty() ? "{unnamed}" : std::move(name)};
     }

@@ -15,6 +15,8 @@ class TypeNames {
   std::string of_array(const Die& type, size_t skipped);
   // The name with the namespaces and classes around it.
   std::string qualified(const Die& entry) { return qualified(entry, 0); }
+  // Whether a typedef's name is better than that of its type, as "uint32_t" is.
+  bool is_telling(const Die& alias);
   // nvcc leaves the scope out of most names in a cubin. This puts in what is known otherwise.
   void set(const Die& type, std::string name);
 

@@ -190,9 +190,9 @@ TypeRef TypeReader::make(const Die& type, int depth) {
 
 TypeRef TypeReader::make_alias(const Die& alias, int depth) {
   TypeRef target = read(alias.type(), depth);
-  std::string name = names_.qualified(alias);
-  // A lambda's wrapper declares each capture through such a typedef.
-  if (!target || name == target->name || name.starts_with("__nv_lambda_field_type<")) return target;
+  if (!target || !names_.is_telling(alias)) return target;
+  const std::string name = names_.qualified(alias);
+  if (name == target->name) return target;
   return declarations::renamed(target, name);
 }
 

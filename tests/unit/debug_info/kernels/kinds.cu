@@ -130,6 +130,22 @@ __global__ void awkward(long* out, Tail tail, Packed packed, Reusing reusing, An
          holder.deeper.last + per_type<short>[1];
 }
 
+// The cubin's DWARF lacks `unused`, and sizes cannot tell which of the two it has.
+__global__ void sparse(const __grid_constant__ Pair unused, const __grid_constant__ Pair used,
+                       short count) {
+  asm volatile("" ::"r"(used.first + count));
+}
+
+template <class T>
+struct Box {
+  using value_type = T;
+};
+
+template <class Body, class Value>
+__global__ void mixed(Body body, Value value) {
+  body(value);
+}
+
 // What a macro that only one side sees can do.
 struct Resized {
   int count;
@@ -185,6 +201,9 @@ struct Owner {
 
 void launch_kinds(float* out) {
   Owner().launch(1);
+  // The stub has a typedef with a mangled name for the second parameter too.
+  const auto store = [=] __device__(Box<Local>::value_type local) { *out = float(local.left); };
+  mixed<<<1, 1>>>(store, Box<Local>::value_type{});
   twin<<<1, 1>>>(nullptr, {});
   hidden<<<1, 1>>>(out, {});
   internal<<<1, 1>>>(out, {});

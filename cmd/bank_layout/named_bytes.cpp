@@ -1,18 +1,26 @@
 #include "cmd/bank_layout/named_bytes.h"
 
+#include <algorithm>
+
+#include "common/cubin/nv_info.h"
+
 namespace cudatap {
 namespace {
 
 // The slot that a call into the driver loads through a register. Branches are not followed, so any
 // other use of an index counts as unknown.
 std::optional<uint32_t> system_call_slot(const Cubin& cubin, const Routine& routine,
+                                         const std::vector<uint32_t>& system_calls,
                                          const Routine::Operand& load) {
   if (load.operand.bank != kAddressBank) return std::nullopt;
   const std::optional<size_t> setter = routine.index_move(load.instruction);
   const auto move = setter ? immediate_move(routine.instruction_at(*setter)) : std::nullopt;
   if (!setter || !move) return std::nullopt;
-  for (size_t between = *setter + 1; between < load.instruction; ++between) {
-    if (may_write(routine.instruction_at(between), move->destination)) return std::nullopt;
+  const auto call = std::ranges::upper_bound(system_calls, load.instruction * sizeof(Instruction));
+  if (call == system_calls.end() ||
+      !calls_what_is_loaded(routine.instruction_at(*call / sizeof(Instruction)),
+                            routine.instruction_at(load.instruction))) {
+    return std::nullopt;
   }
   const uint32_t offset = load.operand.offset + move->value;
   const std::span<const Relocation> slots = cubin.address_slots(offset, load.operand.size);
@@ -26,6 +34,8 @@ std::optional<uint32_t> system_call_slot(const Cubin& cubin, const Routine& rout
 NamedBytes::NamedBytes(const Cubin& cubin, const Reach& reach)
     : undecided_(!known_architecture(cubin.elf().sm()) || !cubin.elf().is_linked()) {
   for (const Routine& routine : reach.routines) {
+    const std::vector<uint32_t> system_calls =
+        system_call_offsets(cubin.function_info(routine.section));
     for (const Routine::Operand& use : routine.constant_operands) {
       const ConstantOperand& operand = use.operand;
       if (!operand.bank) {
@@ -34,7 +44,7 @@ NamedBytes::NamedBytes(const Cubin& cubin, const Reach& reach)
         indexed_banks_.insert(*operand.bank);  // They are the kernel's own, and listed whole
       } else if (!operand.indexed) {
         add(*operand.bank, operand.offset, operand.size);
-      } else if (const auto slot = system_call_slot(cubin, routine, use)) {
+      } else if (const auto slot = system_call_slot(cubin, routine, system_calls, use)) {
         add(*operand.bank, *slot, operand.size);
       } else {
         indexed_banks_.insert(*operand.bank);

@@ -151,8 +151,8 @@ std::optional<unsigned> index_register(Instruction instruction) {
   return kSourceA.of(instruction);
 }
 
-bool may_write(Instruction instruction, unsigned number) {
-  return kDestination.of(instruction) == number || kDestination.of(instruction) == (number & ~1U);
+bool calls_what_is_loaded(Instruction call, Instruction load) {
+  return kOperation.of(call) == kCallAbsolute && kSourceA.of(call) == kDestination.of(load);
 }
 
 std::optional<ImmediateMove> immediate_move(Instruction instruction) {

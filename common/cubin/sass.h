@@ -53,8 +53,8 @@ bool has_immediate_target(Instruction instruction);
 // The register that indexes an LDC.
 std::optional<unsigned> index_register(Instruction instruction);
 
-// Whether the bits that name most instructions' result name this register, or the pair it is in.
-bool may_write(Instruction instruction, unsigned number);
+// Whether `call` goes to the address in the register that `load` fills.
+bool calls_what_is_loaded(Instruction call, Instruction load);
 
 // MOV Rd, value
 struct ImmediateMove {

@@ -13,5 +13,15 @@ cudatap_nvcc(OUTPUT unlinked.fatbin SOURCES banks.cu FLAGS -fatbin ${flags} -rdc
 cudatap_nvcc(OUTPUT linked.fatbin SOURCES ${CMAKE_CURRENT_BINARY_DIR}/unlinked.fatbin
   FLAGS -fatbin -dlink ${flags})
 
-add_custom_target(bank_fixtures ALL DEPENDS
+cudatap_nvcc(OUTPUT driver_fields.fatbin SOURCES driver_fields.cu FLAGS -fatbin --no-compress
+  -gencode=arch=compute_75,code=sm_75 "-gencode=arch=compute_80,code=[sm_80,sm_86,sm_87,sm_88,sm_89]"
+  "-gencode=arch=compute_90,code=[sm_90,sm_100,sm_103,sm_110,sm_120,sm_121]")
+
+# CUDA 13 cannot make these.
+file(GLOB old RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS old/sm_*)
+foreach(file IN LISTS old)
+  configure_file(${file} ${file} COPYONLY)
+endforeach()
+
+add_custom_target(bank_fixtures ALL DEPENDS driver_fields.fatbin
   release.fatbin lineinfo.fatbin device_debug.fatbin host_debug.so unlinked.fatbin linked.fatbin)

@@ -1,4 +1,4 @@
-// Kernels that between them use every constant bank. They are compiled and read, never run.
+// Kernels that between them use every constant bank.
 //
 // A kernel named store_X stores one member and reads no other, so the disassembler tells where
 // that member is.
@@ -124,4 +124,16 @@ __global__ void jump(int which, volatile int* out) {
       "third: st.volatile.u32 [%1+8], 33;\n"
       "}" ::"r"(which),
       "l"(out));
+}
+
+#define TEN_TIMES(text) text text text text text text text text text text
+
+__global__ void ramble() {
+  printf(TEN_TIMES("twenty letters here "));
+}
+
+// The scenarios `add` and `load` of tests/programs can launch this one.
+__global__ void add(int a, int b, int* d) {
+  *d = a + b;
+  ++counter;
 }

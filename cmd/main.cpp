@@ -13,6 +13,7 @@
 #include <string_view>
 #include <vector>
 
+#include "cmd/commands/bank.h"
 #include "cmd/commands/collect.h"
 #include "cmd/commands/diff.h"
 #include "cmd/commands/run.h"
@@ -28,6 +29,8 @@ struct Verb {
   CLI::App* parser;
   std::function<int()> call;
   int exit_code_on_trouble = kTrouble;
+  // Moves the words that CLI11 must not see out of the command line, which starts with the verb.
+  std::function<void(std::vector<std::string>&)> take_own_words;
 };
 
 // Moves the decimal number that starts `text` out of it. CLI11 would read 010 as octal, and wrap a
@@ -80,7 +83,72 @@ void add_signature_option(CLI::App& parser, std::vector<std::string>& signatures
       ->allow_extra_args(false);
 }
 
-Verb add_run(CLI::App& app, const std::vector<std::string>& program) {
+// What `bank` and `sass` share.
+void add_kernel_options(CLI::App& parser, KernelChoice& choice, bool& json) {
+  parser.add_option("FILE", choice.file, "Run file, cubin, fat binary, executable or library")
+      ->required();
+  parser.add_option("--launch", choice.launch, "The launch of a run, with its values")
+      ->type_name("N")
+      ->transform(CLI::Validator(read_whole_number, ""));
+  parser.add_option("--kernel", choice.kernel, "The kernel whose name matches, with no values")
+      ->type_name("REGEX");
+  parser.add_option("--arch", choice.arch, "Which of a binary's architectures, as in sm_90")
+      ->type_name("SM");
+  parser
+      .add_option("--cubin", choice.cubin, "Which of a binary's cubins, if several have the kernel")
+      ->type_name("N")
+      ->transform(CLI::Validator(read_whole_number, ""));
+  add_signature_option(parser, choice.signatures);
+  parser.add_flag("--json", json, "Print the result as one JSON object");
+}
+
+bool takes_value(const CLI::App& parser, const std::string& name) {
+  const CLI::Option* option = parser.get_option_no_throw(name);
+  return option != nullptr && option->get_items_expected_min() > 0;
+}
+
+// Moves PROGRAM and all after it out of `words`, which start with the verb. CLI11 must not see
+// them: it would take the program's options, and words such as "diff", for cudatap's own.
+std::vector<std::string> split_off_program(const CLI::App& parser,
+                                           std::vector<std::string>& words) {
+  auto word = words.begin() + 1;
+  while (word != words.end() && word->starts_with('-') && *word != "--") {
+    std::string name = *word++;
+    // In a cluster such as -qo, only the last option can take the next word.
+    while (name.size() > 2 && name[1] != '-' && !takes_value(parser, name.substr(0, 2)))
+      name.erase(1, 1);
+    if (takes_value(parser, name) && word != words.end()) ++word;
+  }
+  std::vector<std::string> program(word != words.end() && *word == "--" ? word + 1 : word,
+                                   words.end());
+  words.erase(word, words.end());
+  return program;
+}
+
+// Moves all that follows FILE and is no option out of `words`. CLI11 would take -c[0x0][0x210] and
+// -R4 for options, and split [R2,R3] at its comma.
+std::vector<std::string> split_off_operands(const CLI::App& parser,
+                                            std::vector<std::string>& words) {
+  std::vector<std::string> options = {words.front()};
+  std::vector<std::string> operands;
+  auto word = words.begin() + 1;
+  for (; word != words.end() && *word != "--"; ++word) {
+    const bool is_option = word->starts_with("--") || *word == "-h";
+    (is_option ? options : operands).push_back(*word);
+    if (is_option && takes_value(parser, *word) && word + 1 != words.end()) {
+      options.push_back(*++word);
+    }
+  }
+  if (word != words.end()) operands.insert(operands.end(), word + 1, words.end());
+  if (!operands.empty()) {
+    options.insert(options.begin() + 1, operands.front());
+    operands.erase(operands.begin());
+  }
+  words = std::move(options);
+  return operands;
+}
+
+Verb add_run(CLI::App& app) {
   auto arguments = std::make_shared<RunArguments>();
   run::Options& options = arguments->options;
   CLI::App* parser = app.add_subcommand("run", "Record a program's kernel launches");
@@ -108,13 +176,15 @@ Verb add_run(CLI::App& app, const std::vector<std::string>& program) {
   parser->add_flag("--verify", options.verify, "Check with CUPTI that no launch was missed");
   parser->add_flag("--keep-aslr", arguments->keep_aslr, "Leave address randomisation on");
   parser->add_flag_callback("-q,--quiet", log::be_quiet, "Print only warnings and errors");
-  const auto call = [arguments, &program] {
-    arguments->command = program;
+  const auto call = [arguments] {
     // It matches every kernel, so the run must not pass for a filtered one.
     if (arguments->options.kernel == "") arguments->options.kernel.reset();
     return run_command(*arguments);
   };
-  return {parser, call, kRunFailed};
+  const auto take_program = [arguments, parser](std::vector<std::string>& words) {
+    arguments->command = split_off_program(*parser, words);
+  };
+  return {parser, call, kRunFailed, take_program};
 }
 
 Verb add_collect(CLI::App& app) {
@@ -159,33 +229,27 @@ Verb add_diff(CLI::App& app) {
   return {parser, [arguments] { return diff_command(*arguments); }};
 }
 
-// Moves PROGRAM and all after it out of `words`, which start with the verb. CLI11 must not see
-// them: it would take the program's options, and words such as "diff", for cudatap's own.
-std::vector<std::string> split_off_program(const CLI::App& parser,
-                                           std::vector<std::string>& words) {
-  const auto takes_value = [&parser](const std::string& name) {
-    const CLI::Option* option = parser.get_option_no_throw(name);
-    return option != nullptr && option->get_items_expected_min() > 0;
+Verb add_bank(CLI::App& app) {
+  auto arguments = std::make_shared<BankArguments>();
+  CLI::App* parser =
+      app.add_subcommand("bank", "Tell what a constant operand is, and what it held");
+  parser->footer(
+      "With no operand or name, it prints the whole map.\n"
+      "Example: cudatap bank cudatap.json --launch 41 'c[0x0][0x214]'");
+  add_kernel_options(*parser, arguments->choice, arguments->json);
+  parser->add_option("OPERAND", arguments->words,
+                     "Operands, lines of disassembly or variables' names; - for standard input");
+  const auto take_operands = [arguments, parser](std::vector<std::string>& words) {
+    arguments->words = split_off_operands(*parser, words);
   };
-  auto word = words.begin() + 1;
-  while (word != words.end() && word->starts_with('-') && *word != "--") {
-    std::string name = *word++;
-    // In a cluster such as -qo, only the last option can take the next word.
-    while (name.size() > 2 && name[1] != '-' && !takes_value(name.substr(0, 2))) name.erase(1, 1);
-    if (takes_value(name) && word != words.end()) ++word;
-  }
-  std::vector<std::string> program(word != words.end() && *word == "--" ? word + 1 : word,
-                                   words.end());
-  words.erase(word, words.end());
-  return program;
+  return {parser, [arguments] { return bank_command(*arguments); }, kTrouble, take_operands};
 }
 
 int dispatch(std::vector<std::string> words) {
   CLI::App app("Shows what an unmodified CUDA program hands to the GPU.", "cudatap");
   app.set_version_flag("--version", "cudatap " CUDATAP_VERSION);
   app.require_subcommand(1);
-  std::vector<std::string> program;
-  const std::vector<Verb> verbs = {add_run(app, program), add_show(app), add_diff(app),
+  const std::vector<Verb> verbs = {add_run(app), add_show(app), add_diff(app), add_bank(app),
                                    add_collect(app)};
   const auto verb = std::ranges::find_if(verbs, [&](const Verb& candidate) {
     return !words.empty() && candidate.parser->get_name() == words.front();
@@ -195,7 +259,7 @@ int dispatch(std::vector<std::string> words) {
     if (verb == verbs.end() && !words.empty() && !words.front().starts_with('-')) {
       throw CLI::ValidationError("'" + words.front() + "' is not a cudatap command");
     }
-    if (verb == verbs.begin()) program = split_off_program(*verb->parser, words);
+    if (verb != verbs.end() && verb->take_own_words) verb->take_own_words(words);
     std::ranges::reverse(words);  // CLI11 takes them from the back
     app.parse(words);
     if (verb == verbs.end()) throw CLI::ValidationError("the command must come first");

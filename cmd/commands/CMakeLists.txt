@@ -1,4 +1,5 @@
 cudatap_library(cmd_commands
-  SOURCES collect.cpp diff.cpp run.cpp show.cpp
-  PUBLIC cmd_records
-  PRIVATE cmd_collect cmd_diff cmd_launch cmd_log cmd_render cmd_run_file fmt::fmt)
+  SOURCES bank.cpp collect.cpp diff.cpp run.cpp show.cpp
+  PUBLIC cmd_chosen_kernel cmd_records
+  PRIVATE cmd_collect cmd_diff cmd_launch cmd_log cmd_render cmd_render_banks cmd_run_file common_cubin
+    fmt::fmt)

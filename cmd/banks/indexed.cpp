@@ -1,0 +1,81 @@
+#include "cmd/banks/indexed.h"
+
+#include "common/cubin/sass.h"
+
+namespace cudatap::banks {
+namespace {
+
+using Kind = Entry::Kind;
+
+// Linked code reaches a jump table by a displacement that is this much too low.
+constexpr uint32_t kJumpTableBias = 0x8000;
+constexpr uint32_t kWidestValue = 16;
+
+// No compiler indexes its way to the others.
+bool can_be_indexed(const Entry& entry) {
+  return entry.kind != Kind::driver_field && entry.kind != Kind::unnamed_driver_field &&
+         entry.kind != Kind::padding && entry.kind != Kind::unlisted;
+}
+
+Entry without_value(Entry entry) {
+  entry.origin = Entry::Origin::none;
+  entry.value.reset();
+  entry.why.clear();
+  entry.bytes.clear();
+  return entry;
+}
+
+const Occupant* occupant_at(const Occupants& occupants, uint32_t bank, uint32_t offset) {
+  for (const auto& occupant : occupants) {
+    const Entry& outline = occupant->outline();
+    if (outline.bank == bank && Access{offset, 1}.overlaps(outline)) return occupant.get();
+  }
+  return nullptr;
+}
+
+// A call into the driver, as for printf, is the only code that nvcc lets index bank 4.
+std::optional<Entry> sole_function_slot(const Occupants& occupants) {
+  std::optional<Entry> slot;
+  for (const auto& occupant : occupants) {
+    if (!occupant->outline().is_function) continue;
+    if (slot) return std::nullopt;
+    slot = occupant->outline();
+  }
+  return slot;
+}
+
+}  // namespace
+
+void explain_indexed(const Occupants& occupants, Explanation& explanation) {
+  const Operand& operand = explanation.operand;
+  explanation.indexed = true;
+  for (const auto& occupant : occupants) {
+    const Entry& outline = occupant->outline();
+    if (can_be_indexed(outline) && outline.bank == operand.bank.value_or(outline.bank)) {
+      explanation.entries.push_back(without_value(outline));
+    }
+  }
+  if (!operand.bank) return;
+  const uint32_t bank = *operand.bank;
+  const Occupant* occupant = occupant_at(occupants, bank, operand.offset);
+  if (occupant == nullptr && bank == kLiteralBank) {
+    occupant = occupant_at(occupants, bank, operand.offset ^ kJumpTableBias);
+  }
+  // Code that has all of the offset in the register leaves the bank's start as the displacement, or
+  // a few bytes more where it loads a value in pieces.
+  const bool starts_bank = !explanation.entries.empty() && operand.symbol.empty() &&
+                           operand.offset - explanation.entries.front().offset < kWidestValue;
+  const bool is_alone = explanation.entries.size() == 1;
+  if (bank == kAddressBank) {
+    explanation.target = sole_function_slot(occupants);
+  } else if (occupant != nullptr && (!starts_bank || is_alone || bank == kLiteralBank)) {
+    explanation.target = occupant->array_at(operand.offset);
+  }
+  if (!explanation.target) return;
+  const Entry& target = *explanation.target;
+  const bool is_whole = occupant != nullptr && target.size == occupant->outline().size;
+  explanation.is_certain = can_be_indexed(target) && (is_alone || !operand.symbol.empty()) &&
+                           (is_whole || bank == kAddressBank);
+}
+
+}  // namespace cudatap::banks

@@ -17,6 +17,7 @@
 #include "cmd/commands/collect.h"
 #include "cmd/commands/diff.h"
 #include "cmd/commands/run.h"
+#include "cmd/commands/sass.h"
 #include "cmd/commands/show.h"
 #include "cmd/log/log.h"
 
@@ -84,7 +85,7 @@ void add_signature_option(CLI::App& parser, std::vector<std::string>& signatures
 }
 
 // What `bank` and `sass` share.
-void add_kernel_options(CLI::App& parser, KernelChoice& choice, bool& json) {
+void add_kernel_options(CLI::App& parser, KernelChoice& choice) {
   parser.add_option("FILE", choice.file, "Run file, cubin, fat binary, executable or library")
       ->required();
   parser.add_option("--launch", choice.launch, "The launch of a run, with its values")
@@ -99,7 +100,6 @@ void add_kernel_options(CLI::App& parser, KernelChoice& choice, bool& json) {
       ->type_name("N")
       ->transform(CLI::Validator(read_whole_number, ""));
   add_signature_option(parser, choice.signatures);
-  parser.add_flag("--json", json, "Print the result as one JSON object");
 }
 
 bool takes_value(const CLI::App& parser, const std::string& name) {
@@ -236,7 +236,8 @@ Verb add_bank(CLI::App& app) {
   parser->footer(
       "With no operand or name, it prints the whole map.\n"
       "Example: cudatap bank cudatap.json --launch 41 'c[0x0][0x214]'");
-  add_kernel_options(*parser, arguments->choice, arguments->json);
+  add_kernel_options(*parser, arguments->choice);
+  parser->add_flag("--json", arguments->json, "Print the result as one JSON object");
   parser->add_option("OPERAND", arguments->words,
                      "Operands, lines of disassembly or variables' names; - for standard input");
   const auto take_operands = [arguments, parser](std::vector<std::string>& words) {
@@ -245,12 +246,24 @@ Verb add_bank(CLI::App& app) {
   return {parser, [arguments] { return bank_command(*arguments); }, kTrouble, take_operands};
 }
 
+Verb add_sass(CLI::App& app) {
+  auto arguments = std::make_shared<SassArguments>();
+  CLI::App* parser =
+      app.add_subcommand("sass", "Disassemble a kernel, with its constant operands explained");
+  parser->footer(
+      "It runs nvdisasm, from CUDATAP_NVDISASM, PATH or the CUDA toolkit.\n"
+      "Example: cudatap sass cudatap.json --launch 41");
+  add_kernel_options(*parser, arguments->choice);
+  parser->add_flag("--json", arguments->json, "Print one JSON object for each instruction");
+  return {parser, [arguments] { return sass_command(*arguments); }};
+}
+
 int dispatch(std::vector<std::string> words) {
   CLI::App app("Shows what an unmodified CUDA program hands to the GPU.", "cudatap");
   app.set_version_flag("--version", "cudatap " CUDATAP_VERSION);
   app.require_subcommand(1);
-  const std::vector<Verb> verbs = {add_run(app), add_show(app), add_diff(app), add_bank(app),
-                                   add_collect(app)};
+  const std::vector<Verb> verbs = {add_run(app),  add_show(app), add_diff(app),
+                                   add_bank(app), add_sass(app), add_collect(app)};
   const auto verb = std::ranges::find_if(verbs, [&](const Verb& candidate) {
     return !words.empty() && candidate.parser->get_name() == words.front();
   });

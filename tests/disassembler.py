@@ -10,6 +10,9 @@ import pytest
 
 import harness
 
+# A preloaded sanitizer would report on nvdisasm too. cudatap links its own.
+WITHOUT_SANITIZER = {"LD_PRELOAD": None}
+
 
 @functools.lru_cache(maxsize=None)
 def find():
@@ -31,4 +34,4 @@ def require():
 
 def environment():
     """The `env` with which cudatap runs that one. It skips likewise."""
-    return {"CUDATAP_NVDISASM": require()}
+    return {"CUDATAP_NVDISASM": require(), **WITHOUT_SANITIZER}

@@ -7,6 +7,7 @@
 
 #include "cmd/chosen_kernel/binary_choice.h"
 #include "cmd/chosen_kernel/run_choice.h"
+#include "cmd/declarations/signatures.h"
 #include "cmd/inspect/inspector.h"
 #include "cmd/run_file/assembler.h"
 #include "cmd/run_file/printable.h"
@@ -69,6 +70,7 @@ struct ChosenKernel::State {
   void take_from_run(const KernelChoice& choice);
   void read_kept_cubin();
 
+  declarations::Signatures signatures;
   run_file::Run run;
   KernelInRun chosen;
   std::optional<types::TypedRun> typed;
@@ -151,18 +153,23 @@ void ChosenKernel::State::read_kept_cubin() {
 }
 
 ChosenKernel::ChosenKernel(const KernelChoice& choice) : state_(std::make_unique<State>()) {
+  state_->signatures = declarations::Signatures(choice.signatures);
   if (std::optional<Binary> binary = Binary::open(choice.file)) {
     state_->take_from(*binary, choice);
   } else {
     state_->take_from_run(choice);
   }
-  state_->typed.emplace(state_->run);
+  state_->typed.emplace(state_->run, &state_->signatures);
 }
 
 ChosenKernel::~ChosenKernel() = default;
 
 const types::TypedRun& ChosenKernel::typed() const {
   return *state_->typed;
+}
+
+const declarations::Signatures& ChosenKernel::signatures() const {
+  return state_->signatures;
 }
 
 run::Id ChosenKernel::kernel() const {

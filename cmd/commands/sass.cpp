@@ -1,0 +1,53 @@
+#include "cmd/commands/sass.h"
+
+#include <memory>
+
+#include "cmd/chosen_kernel/chosen_kernel.h"
+#include "cmd/log/log.h"
+#include "cmd/render/output.h"
+#include "cmd/render/sass/sass_json.h"
+#include "cmd/render/sass/sass_text.h"
+#include "cmd/run_file/printable.h"
+#include "common/base/error.h"
+
+namespace cudatap {
+namespace {
+
+// Null if the banks are unknown. The code alone is still worth printing.
+std::unique_ptr<banks::BankMap> map_if_known(const ChosenKernel& chosen) {
+  try {
+    return std::make_unique<banks::BankMap>(chosen.typed(), chosen.kernel(), chosen.launch(),
+                                            chosen.initial_constants());
+  } catch (const Error& error) {
+    log::warning(run_file::printable(error.what()));
+    return nullptr;
+  }
+}
+
+}  // namespace
+
+int sass_command(const SassArguments& arguments) {
+  const ChosenKernel chosen(arguments.choice);
+  const sass::Disassembly code = sass::disassemble(
+      chosen.cubin(), chosen.typed().run().kernels[chosen.kernel()].name, arguments.choice.file);
+  const std::unique_ptr<banks::BankMap> map = map_if_known(chosen);
+  render::Output output;
+  render::Page page(render::wants_colour());
+  if (map && !arguments.json)
+    render::add_sass_heading(*map, chosen.cubin_place(), code.sources, page);
+  for (const sass::Function& function : code.functions) {
+    if (arguments.json) {
+      for (size_t i = 0; i < function.instructions.size() && !output.closed(); ++i) {
+        output.write(
+            render::instruction_json(function, function.instructions[i], code.sources, map.get()));
+      }
+    } else if (!output.closed()) {
+      render::add_sass_function(function, code.sources, map.get(), page);
+      output.write(page.take());
+    }
+  }
+  output.flush();
+  return 0;
+}
+
+}  // namespace cudatap

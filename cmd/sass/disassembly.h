@@ -1,0 +1,22 @@
+// The machine code of one kernel, and of the functions that it can call.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cmd/sass/listing.h"
+#include "cmd/sass/source_files.h"
+#include "common/base/bytes.h"
+
+namespace cudatap::sass {
+
+struct Disassembly {
+  std::vector<Function> functions;  // The kernel comes first
+  SourceFiles sources;
+};
+
+// `file` is the run or binary that the cubin is from.
+// Throws Error if the cubin is damaged, or there is no nvdisasm that takes it.
+Disassembly disassemble(Bytes cubin, const std::string& kernel, const std::string& file);
+
+}  // namespace cudatap::sass

@@ -1,0 +1,206 @@
+#include "cmd/sass/nvdisasm.h"
+
+#include <elf.h>
+#include <fmt/core.h>
+#include <glob.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <cstring>
+#include <memory>
+#include <set>
+
+#include "cmd/run_file/printable.h"
+#include "cmd/sass/text.h"
+#include "cmd/sass/tool.h"
+#include "common/base/checked_reader.h"
+
+namespace cudatap::sass {
+namespace {
+
+constexpr const char* kHowToGet =
+    "It is the package cuda-nvdisasm of the CUDA toolkit and of conda-forge. Put it on PATH, or "
+    "set CUDATAP_NVDISASM to its path. `cudatap bank` works without it";
+
+// Major and minor.
+using Release = std::pair<uint32_t, uint32_t>;
+
+constexpr unsigned kOldestSmOfCuda13 = 75;
+// Earlier ones misread the header of such a cubin, and some still exit with 0.
+constexpr Release kFirstWithAbi8{12, 8};
+constexpr std::array<std::pair<unsigned, Release>, 11> kFirstWithSm{{
+    {80, {11, 0}},
+    {86, {11, 1}},
+    {87, {11, 4}},
+    {88, {13, 0}},
+    {89, {11, 8}},
+    {90, {11, 8}},
+    {100, {12, 8}},
+    {103, {12, 9}},
+    {110, {13, 0}},
+    {120, {12, 8}},
+    {121, {12, 9}},
+}};
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+// Empty unless it is a program.
+std::string real_program(const std::string& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode) ||
+      access(path.c_str(), X_OK) != 0) {
+    return "";
+  }
+  const std::unique_ptr<char, decltype(&std::free)> real(realpath(path.c_str(), nullptr),
+                                                         std::free);
+  return real ? real.get() : path;
+}
+
+std::vector<std::string> folders_on_path() {
+  std::vector<std::string> folders;
+  const std::string path = variable("PATH");
+  for (std::string_view rest = path; !rest.empty();) {
+    if (const auto folder = take_until(rest, ":"); !folder.empty()) folders.emplace_back(folder);
+  }
+  return folders;
+}
+
+std::vector<std::string> toolkit_folders() {
+  std::vector<std::string> folders;
+  for (const char* name : {"CUDA_HOME", "CUDA_PATH"}) {
+    if (!variable(name).empty()) folders.push_back(variable(name) + "/bin");
+  }
+  for (const std::string& folder : folders_on_path()) {
+    const std::string nvcc = real_program(folder + "/nvcc");
+    if (!nvcc.empty()) folders.push_back(nvcc.substr(0, nvcc.rfind('/')));
+  }
+  folders.emplace_back("/usr/local/cuda/bin");
+  glob_t versioned{};
+  if (glob("/usr/local/cuda-*/bin", 0, nullptr, &versioned) == 0) {
+    for (size_t i = versioned.gl_pathc; i-- > 0;) folders.emplace_back(versioned.gl_pathv[i]);
+  }
+  globfree(&versioned);
+  return folders;
+}
+
+std::vector<std::string> find_disassemblers() {
+  if (const std::string named = variable("CUDATAP_NVDISASM"); !named.empty()) {
+    if (!real_program(named).empty()) return {named};
+    throw Error(
+        fmt::format("CUDATAP_NVDISASM is {}, which is not a program: give the path of "
+                    "nvdisasm, or unset it",
+                    run_file::printable(named)));
+  }
+  std::vector<std::string> programs;
+  std::set<std::string> seen{""};
+  for (const std::vector<std::string>& folders : {folders_on_path(), toolkit_folders()}) {
+    for (const std::string& folder : folders) {
+      std::string path = folder + "/nvdisasm";
+      if (seen.insert(real_program(path)).second) programs.push_back(std::move(path));
+    }
+  }
+  if (programs.empty()) {
+    throw Error(fmt::format(
+        "sass needs nvdisasm, which is neither on PATH nor in a CUDA toolkit. {}", kHowToGet));
+  }
+  return programs;
+}
+
+// From "Cuda compilation tools, release 12.4, V12.4.127".
+std::optional<Release> release_of(const std::string& program) {
+  const ToolResult result = run_tool({program, "--version"}, {});
+  std::string_view rest = result.output;
+  take_until(rest, "release ");
+  const std::optional<uint32_t> major = number_in(take_until(rest, "."), 10);
+  const std::optional<uint32_t> minor = number_in(take_until(rest, ","), 10);
+  return major && minor ? std::optional(Release(*major, *minor)) : std::nullopt;
+}
+
+bool has_abi_8(Bytes cubin) {
+  return CheckedReader(cubin, "the cubin").at<uint8_t>(EI_ABIVERSION) >= 8;
+}
+
+Release first_release_for(const CodeRequest& request) {
+  Release first = has_abi_8(request.cubin) ? kFirstWithAbi8 : Release();
+  for (const auto& [sm, release] : kFirstWithSm) {
+    if (sm == request.sm) first = std::max(first, release);
+  }
+  return first;
+}
+
+std::vector<std::string> command_for(const std::string& program, const CodeRequest& request) {
+  std::string functions;
+  for (const uint32_t symbol : request.functions) {
+    functions += fmt::format("{}{}", functions.empty() ? "" : ",", symbol);
+  }
+  return {program,     "--print-code",          "--print-line-info-inline",
+          "--no-vliw", "--cuda-function-index", functions,
+          kToolInput};
+}
+
+// A line for each, indented.
+std::string quoted_messages(std::string messages) {
+  for (size_t at = 0; (at = messages.find(kToolInput, at)) != std::string::npos;) {
+    messages.replace(at, std::strlen(kToolInput), "the cubin");
+  }
+  std::string quoted;
+  for (std::string_view rest = messages; !rest.empty();) {
+    const std::string_view line = trimmed(take_until(rest, "\n"));
+    if (!line.empty()) quoted += "\n    " + run_file::printable(line);
+  }
+  return quoted;
+}
+
+// Empty if one of these releases should have taken it.
+std::string which_is_needed(const CodeRequest& request,
+                            const std::vector<std::optional<Release>>& tried) {
+  const Release first = first_release_for(request);
+  if (request.sm < kOldestSmOfCuda13 &&
+      std::ranges::all_of(tried, [](auto release) { return !release || release->first >= 13; })) {
+    return fmt::format("sm_{} needs the nvdisasm of CUDA 12.9 or earlier", request.sm);
+  }
+  if (std::ranges::all_of(tried, [first](auto release) { return release && *release < first; })) {
+    return fmt::format("The cubin is newer: it needs the nvdisasm of CUDA {}.{} or later",
+                       first.first, first.second);
+  }
+  if (request.sm > kFirstWithSm.back().first) {
+    return fmt::format("sm_{} may need a newer nvdisasm", request.sm);
+  }
+  return "";
+}
+
+}  // namespace
+
+std::vector<Function> run_nvdisasm(const CodeRequest& request) {
+  std::string message = fmt::format("cannot disassemble this kernel for sm_{}:", request.sm);
+  std::vector<std::optional<Release>> tried;
+  for (const std::string& program : find_disassemblers()) {
+    const std::optional<Release> release = tried.emplace_back(release_of(program));
+    message += "\n  " + run_file::printable(program);
+    if (release) message += fmt::format(" (CUDA {}.{})", release->first, release->second);
+    if (release && *release < first_release_for(request)) {
+      message += " is too old";
+      continue;
+    }
+    ToolResult result = run_tool(command_for(program, request), request.cubin);
+    if (result.failure.empty()) {
+      std::vector<Function> functions = parse_listing(result.output, request.sm);
+      if (std::ranges::count(functions, request.kernel, &Function::name) > 0) return functions;
+      result.failure = "printed no code for the kernel";
+    }
+    message += fmt::format(" {}{}", result.failure, quoted_messages(result.messages));
+  }
+  const std::string needed = which_is_needed(request, tried);
+  if (!needed.empty()) throw Error(fmt::format("{}\n{}. {}", message, needed, kHowToGet));
+  throw Error(message +
+              "\nThe cubin may be damaged, or from a newer toolkit. `cudatap bank` works without "
+              "nvdisasm");
+}
+
+}  // namespace cudatap::sass

@@ -1,0 +1,38 @@
+// Takes nvdisasm's lines apart.
+#pragma once
+
+#include <algorithm>
+#include <charconv>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace cudatap::sass {
+
+inline std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view kSpaces = " \t\r";
+  text.remove_prefix(std::min(text.find_first_not_of(kSpaces), text.size()));
+  return text.substr(0, text.find_last_not_of(kSpaces) + 1);
+}
+
+inline bool take_prefix(std::string_view& text, std::string_view prefix) {
+  const bool found = text.starts_with(prefix);
+  if (found) text.remove_prefix(prefix.size());
+  return found;
+}
+
+// Moves what stands before `separator` out of `text`, or all of it. The separator is dropped.
+inline std::string_view take_until(std::string_view& text, std::string_view separator) {
+  const std::string_view taken = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(taken.size() + separator.size(), text.size()));
+  return taken;
+}
+
+// Empty unless all of `text` is digits.
+inline std::optional<uint32_t> number_in(std::string_view text, int base) {
+  uint32_t number = 0;
+  const auto [end, failure] = std::from_chars(text.begin(), text.end(), number, base);
+  return failure == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
+}
+
+}  // namespace cudatap::sass

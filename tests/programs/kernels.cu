@@ -1,7 +1,14 @@
 // The kernels of the test programs. tests/stand_in_driver/kernels.cpp imitates those that have an
 // effect. With -DCHANGED, and for any architecture but sm_90, `add` has other code.
 
+#include <cuda.h>
+
 #include "arguments.h"
+
+struct Tiles {
+  int count;
+  CUtensorMap maps[2];
+};
 
 __device__ int counter;
 
@@ -38,6 +45,7 @@ __global__ void nothing() {}
 __global__ void tag(int, int) {}
 __global__ void pointers(void*, void*) {}
 __global__ void largest(Largest) {}
+__global__ void descriptors(CUtensorMap, Tiles) {}
 
 __global__ void store(int* address, int value) {
   *address = value;

@@ -1,12 +1,13 @@
-# libcuda.so.1 and libcupti.so.13 for machines without a GPU. Tests choose them through
-# LD_LIBRARY_PATH.
+# libcuda.so.1, libcupti.so.13 and libcudart.so.13 for machines without a GPU. Tests choose them
+# through LD_LIBRARY_PATH.
 
 set(CMAKE_SKIP_BUILD_RPATH ON)
 # Their speed matters less than the time that they take to build.
 add_compile_options(-O0)
 
 add_library(stand_in_driver SHARED
-  contexts.cpp entry.cpp kernels.cpp launches.cpp memory.cpp modules.cpp streams.cpp transfers.cpp)
+  contexts.cpp entry.cpp kernels.cpp launches.cpp memory.cpp modules.cpp streams.cpp
+  tensor_maps.cpp transfers.cpp)
 set_target_properties(stand_in_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
   CXX_VISIBILITY_PRESET hidden)
 # cuda.h then declares every version and twin of a call under its exported name.
@@ -19,6 +20,11 @@ add_library(stand_in_cupti SHARED cupti.cpp)
 set_target_properties(stand_in_cupti PROPERTIES OUTPUT_NAME cupti SOVERSION 13)
 target_link_libraries(stand_in_cupti PRIVATE stand_in_driver Threads::Threads)
 cudatap_share_headers(stand_in_cupti PRIVATE)
+
+add_library(stand_in_runtime SHARED runtime.cpp)
+set_target_properties(stand_in_runtime PROPERTIES OUTPUT_NAME cudart SOVERSION 13)
+target_link_libraries(stand_in_runtime PRIVATE stand_in_driver)
+target_link_options(stand_in_runtime PRIVATE LINKER:--default-symver)
 
 # As in the real driver, cuGetProcAddress must give its own functions, whatever is preloaded.
 target_link_options(stand_in_driver PRIVATE LINKER:-Bsymbolic LINKER:--exclude-libs,ALL)

@@ -92,6 +92,11 @@ struct Parameter<kIndex, CUresult(First, Rest...)> : Parameter<kIndex - 1, CUres
 #define STAND_IN_EACH_9(item, f) STAND_IN_EACH_8(item, f), item(f, 8)
 #define STAND_IN_EACH_10(item, f) STAND_IN_EACH_9(item, f), item(f, 9)
 #define STAND_IN_EACH_11(item, f) STAND_IN_EACH_10(item, f), item(f, 10)
+#define STAND_IN_EACH_12(item, f) STAND_IN_EACH_11(item, f), item(f, 11)
+#define STAND_IN_EACH_13(item, f) STAND_IN_EACH_12(item, f), item(f, 12)
+#define STAND_IN_EACH_14(item, f) STAND_IN_EACH_13(item, f), item(f, 13)
+#define STAND_IN_EACH_15(item, f) STAND_IN_EACH_14(item, f), item(f, 14)
+#define STAND_IN_EACH_16(item, f) STAND_IN_EACH_15(item, f), item(f, 15)
 #define STAND_IN_PARAMETER(f, index) stand_in::Parameter<index, decltype(f)>::Type a##index
 #define STAND_IN_ARGUMENT(f, index) a##index
 #define STAND_IN_AFTER_COMMA(...) __VA_OPT__(, ) __VA_ARGS__

@@ -54,6 +54,21 @@ Id RunBuilder::kernel(const std::string& name,
   return id;
 }
 
+Id RunBuilder::typed_kernel(const std::vector<std::pair<std::string, run::TypeRef>>& parameters,
+                            ConstantUse constants) {
+  run::Kernel kernel{counts_["kernel"]++, counts_["module"] - 1, "k", "c0de", {}, constants};
+  kernel.params.emplace();
+  kernel.banks = {.parameter_base = 0x210};
+  uint32_t offset = 0;
+  for (const auto& [name, type] : parameters) {
+    kernel.params->push_back({offset, type->size});
+    kernel.declarations.push_back({name, run::Source::host_dwarf, type, run::Source::host_dwarf});
+    offset += type->size;
+  }
+  assembler_.add(kernel);
+  return kernel.id;
+}
+
 Id RunBuilder::add_kernel() {
   return kernel("_Z3addiiPi", {{{0, 4}, {4, 4}, {8, 8}}});
 }

@@ -39,6 +39,9 @@ class RunBuilder {
 
   Id kernel(const std::string& name, const std::optional<std::vector<run::Parameter>>& params,
             ConstantUse constants = ConstantUse::none, const std::string& code = "c0de");
+  // `k`, with these parameters one after the other from 0x210, and their types as from DWARF.
+  Id typed_kernel(const std::vector<std::pair<std::string, run::TypeRef>>& parameters,
+                  ConstantUse constants = ConstantUse::none);
   // add(int, int, int*)
   Id add_kernel();
   // step(float*, float*)

@@ -146,6 +146,35 @@ TEST(Scalars, PrintExactly) {
   EXPECT_EQ(text_of(TypeKind::bfloat16, uint16_t{0xbfc0}), "-1.5");
 }
 
+// The values are those of the OCP specifications for 8-bit floating point and microscaling.
+TEST(Scalars, OfEightBitsPrintTheirExactValues) {
+  const auto all = [](TypeKind kind, std::initializer_list<uint8_t> patterns) {
+    std::string text;
+    for (const uint8_t bits : patterns) text += text_of(kind, bits) + ' ';
+    return text;
+  };
+  EXPECT_EQ(all(TypeKind::float8_e4m3, {0x01, 0x08, 0x38, 0x7e, 0x7f, 0x80, 0xfe, 0xff}),
+            "0.001953125 0.015625 1 448 nan(0x7f) -0.0 -448 nan(0xff) ");
+  EXPECT_EQ(all(TypeKind::float8_e5m2, {0x01, 0x3c, 0x7b, 0x7c, 0x7d, 0xfc}),
+            "1.52587890625e-05 1 57344 inf nan(0x7d) -inf ");
+  EXPECT_EQ(all(TypeKind::float8_e8m0, {0x7e, 0x7f, 0x82, 0xff}), "0.5 1 8 nan(0xff) ");
+}
+
+TEST(Scalars, WithNoTypeMayBeHalfOfADoubleOrOfAnAddress) {
+  RunBuilder r;
+  r.launch(r.kernel("k", std::vector<run::Parameter>{{0, 4}}), pack(0.1));
+  r.launch(r.kernel("k", std::vector<run::Parameter>{{0, 4}}), pack(3.14));
+  r.launch(r.kernel("k", std::vector<run::Parameter>{{0, 8}}), pack(0x7ffc00000010));
+  EXPECT_EQ(values_of(r.finish()),
+            (Texts{"0x9999999a (as int -1717986918 or float -1.5881868e-23, or the lower half of a "
+                   "double such as 0.1)",
+                   "0x51eb851f (as float 126443840000 or int 1374389535, or the lower half of a "
+                   "double such as 3.14)",
+                   "0x00000010 (as int 16)",
+                   "0x00007ffc (as int 32764, or the upper half of address 0x7ffc00000010, which is "
+                   "in no known allocation)"}));
+}
+
 TEST(Scalars, OfSixteenBitsAllPrintDifferently) {
   for (const TypeKind kind : {TypeKind::float16, TypeKind::bfloat16}) {
     std::set<std::string> texts;

@@ -1,5 +1,6 @@
 #include "cmd/commands/diff.h"
 
+#include "cmd/commands/signatures.h"
 #include "cmd/diff/compare.h"
 #include "cmd/render/diff_text.h"
 #include "cmd/render/json.h"
@@ -9,9 +10,11 @@
 namespace cudatap {
 
 int diff_command(const DiffArguments& arguments) {
+  declarations::Signatures signatures(arguments.signatures);
   const auto runs = run_file::read_runs(arguments.a, arguments.b);
-  const types::TypedRun a(runs.first);
-  const types::TypedRun b(runs.second);
+  const types::TypedRun a(runs.first, &signatures);
+  const types::TypedRun b(runs.second, &signatures);
+  warn_of_idle_signatures(signatures, {&a, &b});
   const diff::Comparison comparison = diff::compare(a, b, {.strict = arguments.strict});
   render::Output output;
   if (arguments.json) {

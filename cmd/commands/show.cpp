@@ -1,5 +1,6 @@
 #include "cmd/commands/show.h"
 
+#include "cmd/commands/signatures.h"
 #include "cmd/render/json.h"
 #include "cmd/render/launch_text.h"
 #include "cmd/render/output.h"
@@ -11,9 +12,11 @@ namespace cudatap {
 
 int show_command(const ShowArguments& arguments) {
   const run_file::Selection selection(arguments.kernel, arguments.launch);
+  declarations::Signatures signatures(arguments.signatures);
   const run_file::Run run = run_file::read_run(arguments.run);
   const std::vector<const run_file::Launch*> launches = selection.launches_of(run);
-  const types::TypedRun typed(run);
+  const types::TypedRun typed(run, &signatures);
+  warn_of_idle_signatures(signatures, {&typed});
   render::Output output;
   render::Page page(render::wants_colour());
   if (arguments.json) {

@@ -10,14 +10,13 @@
 
 #include "cmd/log/log.h"
 #include "common/base/error.h"
+#include "common/format/ranks.h"
 
 namespace cudatap {
 namespace {
 
 std::string rank() {
-  // The innermost launcher first: torchrun may run under mpirun, and either under srun.
-  for (const char* name :
-       {"RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}) {
+  for (const char* name : kRankVariables) {
     const char* value = std::getenv(name);
     if (value != nullptr && *value != '\0') return value;
   }

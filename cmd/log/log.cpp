@@ -11,10 +11,8 @@ namespace {
 
 spdlog::logger& logger() {
   static spdlog::logger instance = [] {
-    const char* no_colour = std::getenv("NO_COLOR");
-    const bool plain = no_colour != nullptr && *no_colour != '\0';
     auto sink = std::make_shared<spdlog::sinks::ansicolor_stderr_sink_mt>(
-        plain ? spdlog::color_mode::never : spdlog::color_mode::automatic);
+        colour_declined() ? spdlog::color_mode::never : spdlog::color_mode::automatic);
     sink->set_pattern("%^cudatap:%$ %v");
     return spdlog::logger("cudatap", std::move(sink));
   }();
@@ -22,6 +20,11 @@ spdlog::logger& logger() {
 }
 
 }  // namespace
+
+bool colour_declined() {
+  const char* value = std::getenv("NO_COLOR");
+  return value != nullptr && *value != '\0';
+}
 
 void info(std::string_view message) {
   logger().info(message);

@@ -5,6 +5,9 @@
 
 namespace cudatap::log {
 
+// Whether the user has set NO_COLOR.
+bool colour_declined();
+
 void info(std::string_view message);
 void warning(std::string_view message);
 void error(std::string_view message);

@@ -2,4 +2,4 @@ cudatap_library(cmd_render
   SOURCES brief.cpp diff_text.cpp json.cpp launch_text.cpp output.cpp page.cpp run_text.cpp
     short_names.cpp variable_rows.cpp
   PUBLIC cmd_diff
-  PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
+  PRIVATE cmd_log fmt::fmt nlohmann_json::nlohmann_json)

@@ -20,7 +20,7 @@ constexpr size_t kGroupsShown = 10;
 constexpr size_t kChangesOfFirst = 16;
 constexpr size_t kChangesOfOthers = 4;
 constexpr size_t kCodeChangesShown = 5;
-constexpr size_t kIndent = 2;
+constexpr size_t kRowIndent = 2;
 
 std::string launches(uint64_t count) {
   return count_of(count, "launch", "launches");
@@ -128,7 +128,7 @@ class Report {
     }
     const uint64_t more = group.changes.size() - rows.size() + group.more_changes;
     if (more > 0) rows.push_back({{"and " + count_of(more, "more change")}});
-    page_.table(rows, kIndent);
+    page_.table(rows, kRowIndent);
     if (group.count > 1) {
       page_.line(count_of(group.count - 1, "later launch differs", "later launches differ") +
                  " in the same way");
@@ -140,7 +140,7 @@ class Report {
     page_.line(
         groups_.empty() ? "different: how the program ended" : "the program ended differently",
         Ink::bold);
-    page_.table({row_of({}, *ending_)}, kIndent);
+    page_.table({row_of({}, *ending_)}, kRowIndent);
   }
 
   void add_other_groups() {
@@ -190,7 +190,7 @@ class Report {
     if (changes.size() > rows.size()) {
       rows.push_back({{fmt::format("and {} more", grouped(changes.size() - rows.size()))}});
     }
-    page_.table(rows, kIndent);
+    page_.table(rows, kRowIndent);
   }
 
   const diff::Comparison& comparison_;

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "cmd/log/log.h"
 #include "cmd/run_file/printable.h"
 
 namespace cudatap::render {
@@ -24,9 +25,8 @@ size_t width_of(std::string_view text) {
 }  // namespace
 
 bool wants_colour() {
-  const char* declined = std::getenv("NO_COLOR");
   const char* terminal = std::getenv("TERM");
-  return isatty(STDOUT_FILENO) == 1 && (declined == nullptr || *declined == '\0') &&
+  return isatty(STDOUT_FILENO) == 1 && !log::colour_declined() &&
          (terminal == nullptr || std::string_view(terminal) != "dumb");
 }
 

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <csignal>
 
+#include "common/format/ranks.h"
+
 namespace cudatap::run_file {
 namespace {
 
@@ -62,10 +64,8 @@ std::string filter_of(const run::Options& options) {
   return filter.empty() ? filter : filter.substr(1);
 }
 
-// The innermost launcher's variable comes first: torchrun runs inside srun.
 std::string rank_of(const run::Process& process) {
-  for (const char* name :
-       {"RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "LOCAL_RANK", "SLURM_PROCID"}) {
+  for (const char* name : kRankVariables) {
     const auto rank = process.environment.find(name);
     if (rank != process.environment.end()) return rank->second;
   }

@@ -12,6 +12,10 @@ bool tells_more(const TypeRef& candidate, const TypeRef& known) {
          (!known || (known->kind == TypeKind::opaque && candidate->kind != TypeKind::opaque));
 }
 
+void keep(std::string objection, std::vector<std::string>& objections) {
+  if (!objection.empty()) objections.push_back(std::move(objection));
+}
+
 }  // namespace
 
 TypedRun::TypedRun(const run_file::Run& run, declarations::Signatures* signatures) : run_(run) {
@@ -20,7 +24,7 @@ TypedRun::TypedRun(const run_file::Run& run, declarations::Signatures* signature
 }
 
 TypedRun::Scope TypedRun::scope_of(const run::Kernel& kernel,
-                                   declarations::Signatures*) {
+                                   declarations::Signatures* signatures) {
   Scope scope{declarations::readable_name(kernel.name)};
   if (!kernel.params) return scope;
   const std::vector<run::Parameter>& layout = *kernel.params;
@@ -32,6 +36,9 @@ TypedRun::Scope TypedRun::scope_of(const run::Kernel& kernel,
     known[i].type = mangled[i];
     known[i].type_source = run::Source::mangled_name;
   }
+  if (signatures != nullptr) {
+    keep(signatures->complete_kernel(scope.name, layout, known), scope.objections);
+  }
   for (size_t i = 0; i < layout.size(); ++i) {
     Variable& argument = scope.variables.emplace_back(known[i], layout[i].offset, layout[i].size);
     if (kernel.banks) argument.bank_offset = kernel.banks->parameter_base + argument.offset;
@@ -40,11 +47,14 @@ TypedRun::Scope TypedRun::scope_of(const run::Kernel& kernel,
 }
 
 TypedRun::Scope TypedRun::scope_of(const run::Module& module,
-                                   declarations::Signatures*) {
+                                   declarations::Signatures* signatures) {
   Scope scope;
   for (const run::ConstantSymbol& symbol : module.constants) {
     const std::string name = declarations::readable_name(symbol.name);
     run::Declaration known = symbol.declaration;
+    if (signatures != nullptr) {
+      keep(signatures->complete_constant(name, symbol.size, known), scope.objections);
+    }
     known.name = name;
     scope.variables.emplace_back(known, symbol.offset, symbol.size, symbol.address_offsets)
         .bank_offset = symbol.bank_offset;

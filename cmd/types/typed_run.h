@@ -5,12 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "cmd/declarations/signatures.h"
 #include "cmd/run_file/run.h"
 #include "cmd/types/variable.h"
-
-namespace cudatap::declarations {
-class Signatures;
-}
 
 namespace cudatap::types {
 

@@ -9,16 +9,15 @@
 #include <cstdlib>
 
 #include "common/base/error.h"
+#include "common/format/ranks.h"
 
 namespace cudatap {
 namespace {
 
-// The only variables that a run stores. Any other may be a secret.
-constexpr std::array kRecordedVariables = {
-    "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER",  "CUDA_LAUNCH_BLOCKING",
-    "CUDA_MODULE_LOADING",  "CUDA_FORCE_PTX_JIT", "RANK",
-    "LOCAL_RANK",           "WORLD_SIZE",         "PMIX_RANK",
-    "OMPI_COMM_WORLD_RANK", "PMI_RANK",           "SLURM_PROCID"};
+// With those for the rank, the only variables that a run stores. Any other may be a secret.
+constexpr std::array kSettingVariables = {"CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER",
+                                          "CUDA_LAUNCH_BLOCKING", "CUDA_MODULE_LOADING",
+                                          "CUDA_FORCE_PTX_JIT",   "WORLD_SIZE"};
 
 constinit std::atomic<Recorder*> the_recorder = nullptr;
 constinit std::mutex creation;
@@ -66,7 +65,9 @@ void Recorder::record_process() {
   driver.version(&record.driver_version);
   Tail tail;
   tail.add_string(executable_path()).add_string({arguments.data(), arguments.size() - 1});
-  for (const char* name : kRecordedVariables) {
+  std::vector<const char*> names(kSettingVariables.begin(), kSettingVariables.end());
+  names.insert(names.end(), kRankVariables.begin(), kRankVariables.end());
+  for (const char* name : names) {
     if (const char* value = std::getenv(name)) {
       tail.add_string(std::string(name) + '=' + value);
       ++record.variables;

@@ -12,6 +12,8 @@
 namespace cudatap {
 namespace {
 
+constexpr const char* kSonames[] = {CUPTI_SONAME, "libcupti.so.13", "libcupti.so.12"};
+
 void* try_open(const std::string& name, int flags = 0) {
   void* library = dlopen(name.c_str(), RTLD_LAZY | RTLD_LOCAL | flags);
   if (library == nullptr) dlerror();
@@ -42,10 +44,7 @@ void* open_library() {
   }
   // The first copy of CUPTI that is used locks all others out for good, cuptiFinalize or not. So
   // the one that the program has loaded comes first, and then the one that it would load.
-  const std::vector<std::string> sonames = {CUPTI_SONAME, "libcupti.so.13", "libcupti.so.12"};
-  for (const std::string& soname : sonames) {
-    if (void* library = try_open(soname, RTLD_NOLOAD)) return library;
-  }
+  if (void* library = loaded_cupti()) return library;
   std::vector<std::string> folders = python_package_folders();
   folders.emplace_back();
   for (const char* toolkit :
@@ -55,7 +54,7 @@ void* open_library() {
     folders.push_back(std::string(toolkit) + "/extras/CUPTI/lib64/");
   }
   for (const std::string& folder : folders) {
-    for (const std::string& soname : sonames) {
+    for (const char* soname : kSonames) {
       if (void* library = try_open(folder + soname)) return library;
     }
   }
@@ -63,6 +62,13 @@ void* open_library() {
 }
 
 }  // namespace
+
+void* loaded_cupti() {
+  for (const char* soname : kSonames) {
+    if (void* library = try_open(soname, RTLD_NOLOAD)) return library;
+  }
+  return nullptr;
+}
 
 std::unique_ptr<const CuptiApi> CuptiApi::open() {
   void* library = open_library();

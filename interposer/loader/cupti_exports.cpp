@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <string_view>
 
+#include "interposer/cupti/api.h"
 #include "interposer/driver/dynamic_loader.h"
 #include "interposer/hooks/hooks.h"
 #include "interposer/loader/entry_points.h"
@@ -15,11 +16,8 @@ namespace {
 
 // Where a tail call hides the caller, the CUPTI that is loaded is the one that was meant.
 void* in_loaded_cupti(const char* name) {
-  for (const char* soname : {"libcupti.so.13", "libcupti.so.12"}) {
-    if (void* library = dlopen(soname, RTLD_LAZY | RTLD_NOLOAD)) return find_symbol(library, name);
-    dlerror();
-  }
-  return nullptr;
+  void* library = loaded_cupti();
+  return library != nullptr ? find_symbol(library, name) : nullptr;
 }
 
 // All the arguments of these calls are pointers.

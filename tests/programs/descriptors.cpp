@@ -29,11 +29,11 @@ CUtensorMap tiled(CUdeviceptr tensor, cuuint32_t rows) {
 void add_im2col(CUdeviceptr tensor, Tiles& tiles) {
   const int lower[] = {-1};
   const int upper[] = {-2};
-  CHECK(cuTensorMapEncodeIm2col(
-      &tiles.first, CU_TENSOR_MAP_DATA_TYPE_FLOAT16, 3, reinterpret_cast<void*>(tensor), kSizes,
-      kStrides, lower, upper, 32, 16, kEveryElement, CU_TENSOR_MAP_INTERLEAVE_NONE,
-      CU_TENSOR_MAP_SWIZZLE_NONE, CU_TENSOR_MAP_L2_PROMOTION_NONE,
-      CU_TENSOR_MAP_FLOAT_OOB_FILL_NAN_REQUEST_ZERO_FMA));
+  CHECK(cuTensorMapEncodeIm2col(&tiles.first, CU_TENSOR_MAP_DATA_TYPE_FLOAT16, 3,
+                                reinterpret_cast<void*>(tensor), kSizes, kStrides, lower, upper, 32,
+                                16, kEveryElement, CU_TENSOR_MAP_INTERLEAVE_NONE,
+                                CU_TENSOR_MAP_SWIZZLE_NONE, CU_TENSOR_MAP_L2_PROMOTION_NONE,
+                                CU_TENSOR_MAP_FLOAT_OOB_FILL_NAN_REQUEST_ZERO_FMA));
   CHECK(cuTensorMapEncodeIm2colWide(
       &tiles.second, CU_TENSOR_MAP_DATA_TYPE_FLOAT32, 3, reinterpret_cast<void*>(tensor), kSizes,
       kStrides, -3, -4, 32, 16, kEveryElement, CU_TENSOR_MAP_INTERLEAVE_NONE,

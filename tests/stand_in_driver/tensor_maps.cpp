@@ -37,8 +37,8 @@ ENTRY(cuTensorMapEncodeTiled, , 12000, 12,
       });
 
 ENTRY(cuTensorMapEncodeIm2col, , 12000, 15,
-      [](CUtensorMap* map, auto type, auto rank, void* address, auto sizes, auto strides, auto lower,
-         auto upper, auto channels, auto pixels, auto...) {
+      [](CUtensorMap* map, auto type, auto rank, void* address, auto sizes, auto strides,
+         auto lower, auto upper, auto channels, auto pixels, auto...) {
         encode(map, address, rank, sizes, strides, type, lower[0], upper[0], channels, pixels);
       });
 

@@ -17,8 +17,9 @@ std::string changes(const Program& program) {
 }
 
 std::string changes_of(const TypeRef& type, const ByteBuffer& in_a, const ByteBuffer& in_b) {
-  return changes(
-      [&](RunBuilder& r, bool b) { r.launch(r.typed_kernel({{"x", type}}), b ? in_b : in_a); });
+  return changes([&](RunBuilder& r, bool b) {
+    r.launch(r.typed_kernel({{"x", type}}), b ? in_b : in_a);
+  });
 }
 
 TEST(TypedDiff, NamesTheMemberAndItsOperand) {
@@ -49,7 +50,7 @@ TEST(TypedDiff, FindsEveryBitThatIsNotPadding) {
                                    {"high", builtin("unsigned"), 0, 6, 5},
                                    {"last", builtin("uint8_t"), 3}});
   for (int bit = 0; bit < 32; ++bit) {
-    const char* member = bit == 1 || bit == 2     ? "x.low"
+    const char* member = bit == 1 || bit == 2    ? "x.low"
                          : bit >= 6 && bit <= 10 ? "x.high"
                          : bit >= 24             ? "x.last"
                                                  : "same";
@@ -91,11 +92,12 @@ TEST(TypedDiff, NamesTheMemberOfAUnionThatHasTheDifference) {
 }
 
 TEST(TypedDiff, TreatsPointersInStructsAsItDoesArguments) {
-  EXPECT_EQ(changes_of(config_type(), config_bytes(1, 0x7ffc00001000),
-                       config_bytes(1, 0x7ffd00002000)),
-            "same");
-  EXPECT_EQ(changes_of(config_type(), config_bytes(1, 0x7ffc00001000), config_bytes(1, 0)),
-            "  argument 0  x.input  c[0x0][0x218]  0x7ffc00001000 (in no known allocation)  ->  null");
+  EXPECT_EQ(
+      changes_of(config_type(), config_bytes(1, 0x7ffc00001000), config_bytes(1, 0x7ffd00002000)),
+      "same");
+  EXPECT_EQ(
+      changes_of(config_type(), config_bytes(1, 0x7ffc00001000), config_bytes(1, 0)),
+      "  argument 0  x.input  c[0x0][0x218]  0x7ffc00001000 (in no known allocation)  ->  null");
   EXPECT_NE(changes([](RunBuilder& r, bool b) {
               r.module({{"p", 0, 8, {}, 0, {.type = builtin("int*")}}});
               r.constants(pack(r.allocate(64) - (b ? 4 : 8)));

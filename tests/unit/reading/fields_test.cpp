@@ -97,8 +97,8 @@ TEST(Fields, OfBasesGoByTheirOwnNamesUnlessHidden) {
 }
 
 TEST(Fields, OfAUnionOverlap) {
-  const TypeRef word = struct_of("", 8, {{"real", builtin("float"), 0}, {"all", builtin("long"), 0}},
-                                 TypeKind::overlay);
+  const TypeRef word = struct_of(
+      "", 8, {{"real", builtin("float"), 0}, {"all", builtin("long"), 0}}, TypeKind::overlay);
   const OneArgument x(struct_of("Tagged", 8, {{"", word, 0}}), pack(1.0F, 0));
   EXPECT_EQ(x.parts(0, 4), ".real@0:4 .all@0:8");
   EXPECT_EQ(x.parts(4, 4), ".all@0:8");
@@ -124,7 +124,8 @@ TEST(Fields, WithNoTypeInAStructAreWords) {
 
 TEST(Values, OfEnumerationsPrintByName) {
   const auto text = [](std::vector<run::Enumerator> names, int value) {
-    const TypeRef type = made({TypeKind::enumeration, "E", 4, builtin("int"), {}, std::move(names)});
+    const TypeRef type =
+        made({TypeKind::enumeration, "E", 4, builtin("int"), {}, std::move(names)});
     return OneArgument(type, pack(value)).text();
   };
   EXPECT_EQ(text({{"back", 0xffffffff}, {"on", 1}}, -1), "back");
@@ -140,8 +141,9 @@ TEST(Values, OfArraysFoldOnlyLongRuns) {
   bytes[0] = bytes[99] = std::byte{9};
   EXPECT_EQ(OneArgument(array_of(builtin("uint8_t"), 100), bytes).text(),
             "{9, 0 <repeats 98 times>, 9}");
-  EXPECT_EQ(OneArgument(array_of(builtin("char"), 6), pack('a', '"', '\0', '\x1b', '\0', '\0')).text(),
-            R"("a\"\000\033")");
+  EXPECT_EQ(
+      OneArgument(array_of(builtin("char"), 6), pack('a', '"', '\0', '\x1b', '\0', '\0')).text(),
+      R"("a\"\000\033")");
 }
 
 TEST(Values, OfUnalignedPointersAreNotCalledStray) {

@@ -50,7 +50,9 @@ inline TypeRef config_type() {
 
 inline ByteBuffer config_bytes(float dt, uint64_t input, int padding = 0) {
   ByteBuffer bytes(sizeof(Config), static_cast<std::byte>(padding));
-  const auto put = [&bytes](size_t at, auto value) { std::memcpy(&bytes[at], &value, sizeof value); };
+  const auto put = [&bytes](size_t at, auto value) {
+    std::memcpy(&bytes[at], &value, sizeof value);
+  };
   put(offsetof(Config, tag), 'a');
   put(offsetof(Config, dt), dt);
   put(offsetof(Config, input), input);

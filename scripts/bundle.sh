@@ -63,11 +63,11 @@ done
 rm -rf "$bundle"
 mkdir -p "$bundle/lib/cudatap/bundled"
 # Not the stand-in driver: nothing in a bundle may take the real one's place.
-copy_from "$build" bin lib/cudatap examples tests/{programs,gpu,bench}
+copy_from "$build" bin lib/cudatap examples tests/{programs,kernels,gpu,bench}
 copy_from "$root" pytest.ini docs/run-format.schema.json examples/recordings \
   interposer/loader/entry_points.def scripts/{build-folder,test-gpu,benchmark,record-examples}.sh
-(cd "$root" && copy_from . tests/*.py tests/{e2e,recordings} tests/gpu/{*.py,frameworks} \
-  tests/bench/*.py)
+(cd "$root" && copy_from . tests/*.py tests/{e2e,kernels,recordings} tests/gpu/{*.py,frameworks} \
+  tests/bench/*.py examples/*.cu tests/programs/mistaken.cu tests/unit/debug_info/kernels/typed.*)
 
 mkdir "$bundle/python"
 for package in "${runner[@]}" "${runner_extras[@]}"; do
@@ -84,7 +84,8 @@ done < <(ldd "$build/bin/cudatap")
 
 while IFS= read -r -d '' file; do
   is_host_binary "$file" || continue
-  strip --strip-unneeded "$file"
+  # The tests read the debug information of those that nvcc built with it.
+  [[ $file == "$bundle"/@(examples|tests/kernels)/* ]] || strip --strip-unneeded "$file"
   if [[ $(readelf -d "$file") == *stand_in_driver* ]]; then
     fail "${file#"$bundle/"} has the stand-in driver on its search path: link it without one"
   fi

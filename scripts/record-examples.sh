@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Makes the recordings that the demo and the tests read where there is no GPU. Run it on a GPU
-# machine that has PyTorch, then copy FOLDER/examples and FOLDER/tests over the repository's.
+# machine that has nvcc and PyTorch, then copy FOLDER/examples and FOLDER/tests over the repository's.
 #
 # usage: scripts/record-examples.sh FOLDER
 set -euo pipefail
@@ -18,9 +18,12 @@ output=$(cd "$1" && pwd)
 # A run names its program's path and its host. Neither should tell of the machine that made it.
 scratch=$(mktemp -d /tmp/cudatap.XXXXXX)
 trap 'rm -rf "$scratch"' EXIT
-cp "$build"/examples/{add,blur} "$build/tests/gpu/fragile" \
+cp "$build/tests/gpu/fragile" "$root"/examples/{add,blur}.cu \
   "$root/tests/gpu/frameworks/torch_step.py" "$scratch"
 cd "$scratch"
+# Here, so that the sources are where the debug information says.
+nvcc -o add add.cu
+nvcc -g -o blur blur.cu
 
 failed=0
 record() {

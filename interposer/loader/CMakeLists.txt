@@ -3,7 +3,7 @@ add_library(cudatap_preload MODULE
 # Link-time optimisation does not see the symbols that assembly code defines and uses.
 set_source_files_properties(dlsym.cpp exports.cpp PROPERTIES COMPILE_OPTIONS -fno-lto)
 cudatap_share_headers(cudatap_preload PRIVATE)
-target_link_libraries(cudatap_preload PRIVATE interposer_hooks)
+target_link_libraries(cudatap_preload PRIVATE interposer_cupti interposer_hooks)
 set(exports "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 set_target_properties(cudatap_preload PROPERTIES
   OUTPUT_NAME cudatap

@@ -52,6 +52,16 @@ def sample(second_argument=15):
         launch(1, 1, struct.pack("<8xiiQ", 3, 4, BUFFER), constants=0, unreadable=[0], result=1,
                api="ex", attributes=[{"id": 4, "name": "cluster", "fields": {"x": 2}}]),
         {"type": "timing", "launch": 0, "start": 6000, "end": 8500},
+        {"type": "data_type", "id": 0, "kind": "signed", "name": "int", "size": 4},
+        {"type": "data_type", "id": 1, "kind": "struct", "name": "S", "size": 8, "members": [
+            {"name": "n", "data_type": 0, "offset": 4, "bit_offset": 1, "bit_size": 3}]},
+        {"type": "kernel", "id": 2, "module": 0, "name": "typed", "params": [[0, 8]],
+         "constants": "unread", "declarations": [{"data_type": 1, "type_source": "host_dwarf"}],
+         "banks": {"parameter_base": 528, "regions": [
+             {"bank": 2, "offset": 0, "size": 4, "kind": "literals", "bytes": "0000803f"}]}},
+        {"type": "tensor_map", "shape": "00" * 120, "kind": "tiled", "tensor_data_type": 0,
+         "global_dim": [8], "box_dim": [8], "element_strides": [1], "interleave": 0, "swizzle": 0,
+         "l2_promotion": 0, "oob_fill": 0},
     ]
     return {"format": "cudatap-run", "version": 1,
             "run": {"tool": "cudatap 0.1.0", "command": ["./add", 'a "}] b'], "host": "h",
@@ -115,6 +125,7 @@ def test_show_gives_one_launch_in_full(cudatap, write):
 launch 1 of 2
   kernel     blur
   code       not seen
+  types      none, so readings are guesses (build with -g, or give --signature)
   grid       4x1x1
   block      32x2x1
   shared     0 bytes
@@ -128,18 +139,18 @@ launch 1 of 2
   time       5.0 us after the start
   result     CUDA_ERROR_INVALID_VALUE
 
-argument  offset  size  type     value
-0         0x0     4     untyped  unreadable: its slot was null, unmapped or past the buffer
-1         0x8     16    untyped
-            +0x0                 0x00000003 (as int 3)
-            +0x4                 0x00000004 (as int 4)
-            +0x8                 allocation 0 + 0x0 (freed)
+argument  operand  type               value
+0         +0x0     4 bytes, untyped   unreadable: its slot was null, unmapped or past the buffer
+1         +0x8     16 bytes, untyped
+  +0x0    +0x8                        0x00000003 (as int 3)
+  +0x4    +0xc                        0x00000004 (as int 4)
+  +0x8    +0x10                       allocation 0 + 0x0 (freed)
 
-constant     offset  size  type     value
-ns::weights  0x0     32    untyped
-               +0x0                 0x3e800000 (as float 0.25)
-               +0x4                 0x00000000 (as int or float 0), 7 times
-out          0x20    8     untyped  allocation 0 + 0x0 (freed)
+constant     operand  type               value
+ns::weights  +0x0     32 bytes, untyped
+  +0x0       +0x0                        0x3e800000 (as float 0.25)
+  +0x4       +0x4                        0x00000000 (as int or float 0), 7 times
+out          +0x20    8 bytes, untyped   allocation 0 + 0x0 (freed)
 
 allocation  address         bytes  kind
 0           0x7f0000001000  4,096  device
@@ -156,23 +167,24 @@ def test_show_json(cudatap, write):
         "gpu_start": 6000, "gpu_end": 8500, "constants_state": "unread", "constants": [],
         "arguments": [
             {"index": 0, "offset": 0, "size": 4, "bytes": "0a000000", "type": "int", "value": "10",
-             "pointers": []},
+             "type_source": "mangled_name", "pointers": []},
             {"index": 1, "offset": 4, "size": 4, "bytes": "0f000000", "type": "int", "value": "15",
-             "pointers": []},
+             "type_source": "mangled_name", "pointers": []},
             {"index": 2, "offset": 8, "size": 8, "bytes": "10100000007f0000", "type": "int*",
-             "value": "allocation 0 + 0x10",
+             "value": "allocation 0 + 0x10", "type_source": "mangled_name",
              "pointers": [{"at": 0, "allocation": 0, "offset": 16}]}]}
     assert blur["attributes"] == [{"id": 4, "name": "cluster", "fields": {"x": 2}}]
     assert blur["arguments"][0] == {"index": 0, "offset": 0, "size": 4, "bytes": None,
                                     "unreadable": True, "pointers": []}
     assert blur["constants"][1] == {
         "name": "out", "mangled": "out", "offset": 32, "size": 8, "bytes": "00100000007f0000",
+        "value": "allocation 0 + 0x0 (freed)",
         "pointers": [{"at": 0, "allocation": 0, "offset": 0, "freed": True}]}
 
 
 def test_an_argument_may_point_into_constants_that_the_code_does_not_read(cudatap, write):
     run = sample()
-    run["records"].insert(7, run["records"].pop(-3))
+    run["records"].insert(7, run["records"].pop(15))
     first(run, "launch")["constants"] = 0
     add = cudatap.show_json(write(run))[0]
     assert add["constants_state"] == "read"
@@ -185,7 +197,7 @@ def test_an_argument_may_point_into_constants_that_the_code_does_not_read(cudata
 def test_show_selects_launches(cudatap, write):
     run = sample()
     run["run"]["options"]["kernel"] = "add|blur"
-    run["records"][-2]["n"] = 4
+    run["records"][16]["n"] = 4
     run["end"]["launches_seen"] = 6
     name = write(run)
     assert [each["n"] for each in cudatap.show_json(name, "--kernel", r"int\*")] == [0]
@@ -207,7 +219,8 @@ def test_diff_exit_codes_and_json(cudatap, write):
     assert report["verdict"] == "different"
     assert report["differences"] == [
         {"a": 0, "b": 0, "kernel": "add(int, int, int*)", "count": 1,
-         "changes": [{"kind": "argument", "name": "argument 1", "a": "15", "b": "16"}]}]
+         "changes": [{"kind": "argument", "name": "argument 1", "argument": 1, "a": "15",
+                      "b": "16"}]}]
     assert (report["code_changes"], report["unseen"]) == (
         [], ["c is incomplete (graph): a graph ran"])
 
@@ -253,7 +266,7 @@ def test_layout_carries_no_meaning(cudatap, write, layout):
      "is a run of version 2, newer"),
     ('{"format": "cudatap-run", "version": 1}', 'is damaged: "run" is missing'),
     (by_line(sample())[:900], "is truncated at line 8"),
-    (by_line(sample()) + "{}", "is damaged at line 23: more text follows"),
+    (by_line(sample()) + "{}", "is damaged at line 27: more text follows"),
 ], ids=lambda value: value if str(value).startswith("is ") else "")
 def test_bad_files_are_named_with_their_cause(cudatap, write, content, cause):
     assert f"run.json {cause}" in refusal(cudatap, "diff", write(sample(), "a"), write(content))
@@ -280,6 +293,21 @@ def test_unreadable_paths(cudatap):
 def test_damaged_records(cudatap, write, kind, field, value, cause):
     run = sample()
     first(run, kind)[field] = value
+    assert cause in refusal(cudatap, "show", write(run))
+
+
+@pytest.mark.parametrize("index, change, cause", [
+    (18, {"size": 3}, "the data type is malformed: its size does not fit"),
+    (18, {"kind": "array", "element": 0}, "it refers to data_type 0"),
+    (19, {"size": 4}, "the data type is malformed: a member lies outside it"),
+    (20, {"params": [[0, 4]]}, "a variable of 4 bytes has a type of 8"),
+    (20, {"params": []}, "the kernel has 1 declarations for 0 parameters"),
+    (20, {"banks": {"parameter_base": 2 ** 32 - 1}}, "more than a GPU has"),
+    (21, {"shape": "00"}, 'a tensor map\'s "shape" cannot have 1 bytes'),
+])
+def test_damaged_types(cudatap, write, index, change, cause):
+    run = sample()
+    run["records"][index].update(change)
     assert cause in refusal(cudatap, "show", write(run))
 
 

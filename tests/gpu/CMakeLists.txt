@@ -25,6 +25,7 @@ gpu_program(constants-relocatable constants.cu ${cubin} -rdc=true)
 gpu_program(launches launches.cu ${cubin})
 gpu_program(launches-per-thread launches.cu ${cubin} --default-stream per-thread)
 gpu_program(memory memory.cu ${cubin})
+gpu_program(driver-fields driver_fields.cu ${cubin})
 gpu_program(fragile fragile.cu)
 gpu_program(runtime-compiled runtime_compiled.cu -lnvrtc ${toolkit_rpath})
 

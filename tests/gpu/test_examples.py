@@ -61,6 +61,6 @@ def test_diff_names_the_changed_constant(cudatap, options):
     assert same.exit_code == 0, same.stdout + same.stderr
     different = cudatap.diff(first, changed)
     assert different.exit_code == 1, different.stdout + different.stderr
-    assert re.search(r"weights\+0x8 .*float 6\) +-> .*float 8\)", different.stdout), \
+    assert re.search(r"weights\[2\] +c\[0x3\]\[0x8\] +6 +-> +8\n", different.stdout), \
         different.stdout
     assert not re.search(r"argument \d", different.stdout), different.stdout

@@ -1,5 +1,5 @@
-# The programs that the end-to-end tests record. They use the driver API alone and have no run
-# path, so LD_LIBRARY_PATH decides whether they meet the stand-in or a real driver.
+# The programs that the end-to-end tests record. They have no run path, so
+# LD_LIBRARY_PATH decides whether they meet the stand-in or a real driver.
 
 set(CMAKE_SKIP_BUILD_RPATH ON)
 add_compile_options(-O0)
@@ -24,6 +24,8 @@ test_image(ptx.fatbin kernels.cu -fatbin ${ptx_90})
 test_image(no_constants.cubin table.cu -cubin ${sm_90})
 test_image(odd_table.cubin table.cu -cubin ${sm_90} -DTABLE_BYTES=7)
 test_image(large_table.cubin table.cu -cubin ${sm_90} -DTABLE_BYTES=61440)
+test_image(mistaken.release mistaken.cu ${sm_90} -cudart shared -nodlink)
+test_image(mistaken.debug mistaken.cu ${sm_90} -cudart shared -nodlink -g -G)
 add_custom_target(test_images DEPENDS ${images})
 
 function(test_program name)

@@ -173,13 +173,13 @@ TEST(Table, ShowsAnAddressThatTheTypeHasNoPlaceFor) {
 
 TEST(Types, ThatContradictThemselvesAreFlawed) {
   const TypeRef number = builtin("int");
-  EXPECT_NE(flaw_in({TypeKind::float32, "float", 8}), "");
-  EXPECT_NE(flaw_in({TypeKind::array, "", 6, number}), "");
-  EXPECT_NE(flaw_in({TypeKind::array, "", 8}), "");
-  EXPECT_NE(flaw_in({TypeKind::enumeration, "", 4, builtin("float")}), "");
-  EXPECT_NE(flaw_in({TypeKind::structure, "", 4, {}, {{"a", number, 1}}}), "");
-  EXPECT_NE(flaw_in({TypeKind::structure, "", 8, {}, {{"a", number, 0, 0, 33}}}), "");
-  EXPECT_NE(flaw_in({TypeKind::structure, "", 8, {}, {{"a", builtin("float"), 0, 0, 3}}}), "");
+  EXPECT_NE(run::flaw_in({TypeKind::float32, "float", 8}), "");
+  EXPECT_NE(run::flaw_in({TypeKind::array, "", 6, number}), "");
+  EXPECT_NE(run::flaw_in({TypeKind::array, "", 8}), "");
+  EXPECT_NE(run::flaw_in({TypeKind::enumeration, "", 4, builtin("float")}), "");
+  EXPECT_NE(run::flaw_in({TypeKind::structure, "", 4, {}, {{"a", number, 1}}}), "");
+  EXPECT_NE(run::flaw_in({TypeKind::structure, "", 8, {}, {{"a", number, 0, 0, 33}}}), "");
+  EXPECT_NE(run::flaw_in({TypeKind::structure, "", 8, {}, {{"a", builtin("float"), 0, 0, 3}}}), "");
   // Thirty unions of two of the last are four bytes with a billion names.
   run::Type doubling = *number;
   int levels = 0;

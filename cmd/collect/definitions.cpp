@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cmd/collect/segment_checks.h"
+#include "cmd/declarations/mangled.h"
 #include "cmd/inspect/inspector.h"
 
 namespace cudatap {
@@ -107,6 +108,15 @@ void Definitions::write(uint32_t local_module) {
   }
 }
 
+// What holds for a whole file is told once, and not for each of its kernels.
+void Definitions::note_remarks(const run::Kernel& kernel) {
+  for (const std::string& remark : kernel.remarks) {
+    if (run_.notes.contains(remark) || !run_.kernel_remarks.insert(remark).second) continue;
+    const std::string name = declarations::readable_name(kernel.name);
+    run_.notes.insert(std::string(declarations::function_name(name)) + ": " + remark);
+  }
+}
+
 run::Id Definitions::kernel_id(uint32_t local) {
   auto& [kernel, written] = defined(kernels_, local);
   if (written) return kernel.id;
@@ -117,7 +127,7 @@ run::Id Definitions::kernel_id(uint32_t local) {
   kernel.module = modules_[local_module].record.id;
   code_of(local_module).inspector.describe(kernel);
   for (const run::Declaration& parameter : kernel.declarations) run_.data_types.add(parameter.type);
-  run_.notes.insert(kernel.remarks.begin(), kernel.remarks.end());
+  note_remarks(kernel);
   run_.writer.write(kernel, run_.data_types);
   kernel = {.id = kernel.id};
   return kernel.id;

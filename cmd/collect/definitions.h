@@ -42,6 +42,7 @@ class Definitions {
 
   Code& code_of(uint32_t local_module);
   void write(uint32_t local_module);
+  void note_remarks(const run::Kernel& kernel);
 
   RunInProgress& run_;
   std::string folder_;

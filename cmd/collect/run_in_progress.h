@@ -41,6 +41,7 @@ struct RunInProgress {
   std::set<std::string> cubins;
   // Sets, since every process of a job tends to say the same.
   std::set<std::string> notes;
+  std::set<std::string> kernel_remarks;
   std::set<std::string> missed;
 };
 

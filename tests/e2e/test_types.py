@@ -49,6 +49,12 @@ ARGUMENTS = {
     "lambda": (12, {"body": "{shift = 3 '\\003', gain = 2.5, bias = 17}"}),
 }
 
+# A __device__ lambda has no closure on the host. A cubin has a pointer to a member as an integer.
+ON_ONE_SIDE = {
+    ("host", "lambda"): {"body": "{f1 = 3 '\\003', f2 = 2.5, f3 = 17}"},
+    ("device", "unusual"): {"rare": re.sub(r"\{0x.*?\}", "4", ARGUMENTS["unusual"][1]["rare"])},
+}
+
 CONSTANTS = {
     "scale": "0.5",
     "weights": "{0.1, 0.2, 0.3, 0.4}",
@@ -101,6 +107,7 @@ def table(cudatap, recording, launch, *options):
 @pytest.mark.parametrize("kind", ARGUMENTS)
 def test_arguments_print_as_a_debugger_would(launches, side, kind):
     number, expected = ARGUMENTS[kind]
+    expected = ON_ONE_SIDE.get((side, kind), expected)
     out, *arguments = launches[number]["arguments"]
     assert (out["name"], out["type"]) == ("out", "unsigned int*")
     assert {each["name"]: each["value"] for each in arguments} == expected
@@ -201,7 +208,10 @@ def test_a_struct_that_host_and_device_disagree_on_shows_as_the_device_sees_it(c
     assert f".data c[0x0][0x220] float* 0x7 {NO_ALLOCATION}" in lines
     assert ("+0x10 c[0x0][0x228] allocation 0 + 0x10 lies here, where the type has no pointer"
             in lines)
-    assert any(line.startswith("note: ") and "Job" in line for line in lines)
+    note = ("parameter job has 32 bytes on the host and 24 on the device: job.rows has 8 bytes on "
+            "the host and 4 on the device")
+    assert f"note: {note}" in lines
+    assert f"warning: count: {note}" in record("mistaken.debug").stderr
     assert "+0x10 c[0x0][0x228] allocation 0 + 0x10" in table(cudatap, record("mistaken.release"), 1)
 
 

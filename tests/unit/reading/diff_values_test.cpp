@@ -358,7 +358,7 @@ TEST(Constants, InOneRunOnlyPrintByWords) {
               r.constants(pack(1, 0, 1.5F, 0.25F));
               r.launch(r.kernel("k", Layout{}, ConstantUse::read), {});
             }),
-            "0/0 constant pair: - -> 0x3fc00000 (as float 1.5), 0x3e800000 (as float 0.25)");
+            "0/0 constant pair: - -> {0x3fc00000 (as float 1.5), 0x3e800000 (as float 0.25)}");
 }
 
 TEST(Constants, CountWhereAnArgumentPointsIntoThem) {

@@ -163,14 +163,14 @@ TEST(Scalars, OfEightBitsPrintTheirExactValues) {
 TEST(Scalars, WithNoTypeMayBeHalfOfADoubleOrOfAnAddress) {
   RunBuilder r;
   r.launch(r.kernel("k", std::vector<run::Parameter>{{0, 4}}), pack(0.1));
-  r.launch(r.kernel("k", std::vector<run::Parameter>{{0, 4}}), pack(3.14));
+  r.launch(r.kernel("k", std::vector<run::Parameter>{{0, 4}}), pack(0.33));
   r.launch(r.kernel("k", std::vector<run::Parameter>{{0, 8}}), pack(0x7ffc00000010));
   EXPECT_EQ(
       values_of(r.finish()),
       (Texts{"0x9999999a (as int -1717986918 or float -1.5881868e-23, or the lower half of a "
              "double such as 0.1)",
              "0x51eb851f (as float 126443840000 or int 1374389535, or the lower half of a "
-             "double such as 3.14)",
+             "double such as 0.33)",
              "0x00000010 (as int 16)",
              "0x00007ffc (as int 32764, or the upper half of address 0x7ffc00000010, which is "
              "in no known allocation)"}));

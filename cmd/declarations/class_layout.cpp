@@ -6,6 +6,8 @@ namespace cudatap::declarations {
 namespace {
 
 constexpr uint64_t kLargestClass = uint64_t{1} << 30;
+// A bank has 64 KiB, and an array counts as one element.
+constexpr uint64_t kMostClassParts = uint64_t{1} << 17;
 constexpr size_t kMostEmptyClasses = 256;
 
 uint64_t rounded_up(uint64_t number, uint64_t step) {
@@ -31,7 +33,9 @@ class Placer {
                     "compilers differ in how they pack a base, or a type that is no POD");
     }
     part.is_bit_field ? add_bit_field(part, is_packed) : add_whole(part, is_packed);
-    if (most_end_ / 8 > kLargestClass) throw Refusal(part.place, "this makes the type too large");
+    if (most_end_ / 8 > kLargestClass || layout_.parts > kMostClassParts) {
+      throw Refusal(part.place, "this makes the type too large");
+    }
   }
 
   Layout finish() {

@@ -18,7 +18,7 @@ std::string quoted(std::string_view text) {
 
 Cursor::Cursor(Tokens tokens, const char* end) : rest_(tokens) {
   if (!tokens.empty()) end = tokens.back().text.data() + tokens.back().text.size();
-  end_.text = {end, 0};
+  end_.text = std::string_view(end, end);
 }
 
 Tokens Cursor::since(const Cursor& earlier) const {

@@ -9,7 +9,7 @@ namespace cudatap::declarations {
 namespace {
 
 constexpr size_t kDeepestMacro = 64;
-constexpr size_t kMostExpansions = size_t{1} << 20;
+constexpr size_t kMostExpansions = size_t{1} << 17;
 
 // An include guard, or a test for C++ or for nvcc.
 bool always_holds(Tokens condition, const Token* next) {

@@ -8,9 +8,7 @@
 #include <cstring>
 
 #include "cmd/declarations/signatures.h"
-#include "common/base/error.h"
 #include "described.h"
-#include "mutated.h"
 
 // Defines the declarations, and `name` as their text.
 #define DECLARE(name, ...) __VA_ARGS__ constexpr std::string_view name = #__VA_ARGS__;
@@ -24,7 +22,7 @@ namespace cudatap::testing::laid_out {
 DECLARE(kDeclarations,
   constexpr int kRows = 2, kColumns = (kRows << 2) / 3 + 1;
   static const unsigned kAll{~0U};
-  constexpr float kPi = 3.14F;
+  [[maybe_unused]] constexpr float kPi = 3.14F;
   enum Plain { plain_a, plain_b = kAll, };
   enum Wide { wide_a = -1, wide_b = 0xffffffff };
   enum class Mode : uint8_t { slow, fast = 'a' };
@@ -155,7 +153,7 @@ void expect_bits(const char* type, const char* name, void (*clear)(T&)) {
 
 #define EXPECT_MEMBER(T, member) \
   expect_member(#T, sizeof(T), #member, offsetof(T, member), sizeof(decltype(T::member)))
-#define EXPECT_BITS(T, member) expect_bits<T>(#T, #member, [](T& value) { value.member = {}; })
+#define EXPECT_BITS(T, member) expect_bits<T>(#T, #member, [](auto& value) { value.member = {}; })
 
 TEST(ClassLayout, PlacesEveryKindOfMember) {
   EXPECT_MEMBER(Padded, s), EXPECT_MEMBER(Mixed, p), EXPECT_MEMBER(Mixed, name);
@@ -203,44 +201,6 @@ TEST(ClassLayout, KeepsNamesAndEnumerators) {
   EXPECT_EQ(member_of(mixed, "wide").type->enumerators,
             (Enumerators{{"wide_a", UINT64_MAX}, {"wide_b", UINT32_MAX}}));
   EXPECT_EQ(shape_of(member_of(mixed, "plain").type), "enum unsigned4");
-}
-
-// Whether the text was accepted. Any exception but Error fails the test.
-bool survives(const std::string& text) {
-  try {
-    declarations::Signatures signatures({&text, 1});
-    const auto opaque = std::make_shared<run::Type>(
-        run::Type{run::TypeKind::opaque, "Extended<short>", sizeof(Extended<short>)});
-    std::vector<run::Declaration> found = {{.type = opaque}, {}, {}};
-    signatures.complete_kernel("k", layout_of({opaque->size, sizeof(Bits), 8}), found);
-    for (const run::Declaration& declaration : found) {
-      EXPECT_EQ(declaration.type ? flaw_in(*declaration.type) : "", "") << text;
-    }
-    return true;
-  } catch (const Error& error) {
-    EXPECT_TRUE(std::string_view(error.what()).ends_with('^')) << error.what() << '\n' << text;
-    return false;
-  }
-}
-
-TEST(ClassLayout, DamagedDeclarationsOnlyGiveErrors) {
-  const std::string kernel =
-      "\n#define N (2 + 1)\nextern \"C\" __global__ void __launch_bounds__(N) k(Extended<short> e, "
-      "const Bits b, float (*m)[N] = nullptr) { /* } */ }\n__constant__ Row w[] = {};";
-  const std::string_view all = kDeclarations;
-  const std::string templates = "struct Bits { int a : 3; };" +
-                                std::string(all.substr(all.find("namespace outer"))) +
-                                "typedef float Row[2];" + kernel;
-  ASSERT_TRUE(survives(std::string(all) + kernel));
-  ASSERT_TRUE(survives(templates));
-  Mutator mutator;
-  int accepted = 0;
-  for (int i = 0; i < 3000; ++i) {
-    accepted +=
-        survives(mutator.mutated(i % 4 == 0 ? std::string(all) + kernel : templates)) ? 1 : 0;
-  }
-  EXPECT_GT(accepted, 100);
-  EXPECT_LT(accepted, 2900);
 }
 
 }  // namespace

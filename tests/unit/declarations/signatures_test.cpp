@@ -9,6 +9,7 @@
 #include "cmd/declarations/mangled.h"
 #include "common/base/error.h"
 #include "described.h"
+#include "mutated.h"
 
 namespace cudatap::testing {
 namespace {
@@ -283,7 +284,7 @@ TEST(Signatures, RefuseWhatTheyCannotLayOutForCertain) {
        "specialised"},
       {"template <class... T> struct S {}; k(S<int> s)", "packs"},
       {"template <int N> struct S { S<N + 1> a, b; }; k(S<0> s)", "too deeply"},
-      {"#define A B B B B\n#define B C C C C\n#define C " + repeated("; ", 70000) + "\nA",
+      {"#define A B B B B\n#define B C C C C\n#define C " + repeated("; ", 10000) + "\nA",
        "expands too far"},
       {"int a[" + repeated("(", 2000) + '1' + repeated(")", 2000) + ']', "too deeply"},
       {repeated("struct { ", 2000) + repeated("};", 2000), "too deeply"},
@@ -292,6 +293,43 @@ TEST(Signatures, RefuseWhatTheyCannotLayOutForCertain) {
   for (const auto& [text, cause] : cases) {
     const std::string error = error_of(text);
     EXPECT_NE(error.substr(0, error.find('\n')).find(cause), std::string::npos) << error;
+  }
+}
+
+// Whether the text was accepted. Any exception but Error fails the test.
+bool survives(const std::string& text) {
+  try {
+    const auto opaque =
+        std::make_shared<run::Type>(run::Type{run::TypeKind::opaque, "S<short>", 8});
+    std::vector<run::Declaration> found = {{.type = opaque}, {}};
+    Signatures({&text, 1}).complete_kernel("k<1>", layout_of({8, 8}), found);
+    for (const run::Declaration& declaration : found) {
+      EXPECT_EQ(declaration.type ? flaw_in(*declaration.type) : "", "") << text;
+    }
+    return true;
+  } catch (const Error& error) {
+    EXPECT_TRUE(std::string_view(error.what()).ends_with('^')) << error.what() << '\n' << text;
+    return false;
+  }
+}
+
+TEST(Signatures, ThatAreDamagedOnlyGiveErrors) {
+  const std::string texts[] = {
+      "extern \"C\" __global__ void __launch_bounds__(8) k(struct S s, float (*m)[2] = 0) { /**/ }",
+      "#ifndef H\n#define H\n#define N (2 << 1)\n__constant__ half w[N ? N : 'a'] = {};\n#endif",
+      "template <class T, int N = 4> struct S { T a[N]; S<T>* f(); }; k<1>(S<short> s, int S::*p)",
+      "template <class T> using S = std::array<T, 8 / sizeof(T)>; template <int> k(S<T> s, A... a)",
+      "enum class E : char { a, b = -a }; struct S { E e : 2, : 0; union { long l; }; }; k(S, S)",
+      "class B { B() : i{0} {} int i; }; struct alignas(8) S : B { bool operator<(S) const; };",
+      "namespace a::b { typedef struct [[gnu::packed]] { void (*f)(int); } S; } using namespace a;",
+      "constexpr auto n{~0U % 3}; using a::T; struct S { char c[(int)n + 1] __align__(8); } s;"};
+  Mutator mutator;
+  for (const std::string& text : texts) {
+    ASSERT_EQ(error_of(text), "accepted");
+    int accepted = 0;
+    for (int i = 0; i < 400; ++i) accepted += survives(mutator.mutated(text)) ? 1 : 0;
+    EXPECT_GT(accepted, 0) << text;
+    EXPECT_LT(accepted, 400) << text;
   }
 }
 

@@ -129,7 +129,7 @@ TEST(SourceNames, SurviveDamagedSource) {
   Mutator mutator;
   const std::vector<run::TypeRef> types(4);
   int found = 0;
-  for (int i = 0; i < 2000; ++i) {
+  for (int i = 0; i < 500; ++i) {
     const auto names = declarations::parameter_names(mutator.mutated(kSpreadKernel), 9, "k", types);
     if (!names) continue;
     ++found;

@@ -11,8 +11,8 @@ shift 2
 
 # An input that the build made can differ between builds, so its content counts too.
 describe() {
-  echo "${PWD#"$build"} ${output#"$build"}"
-  for argument in "$@"; do
+  echo "${PWD#"$build"} ${output#"$build"} $1"
+  for argument in "${@:2}"; do
     echo "${argument//"$build"/}"
     [[ ! -f $argument ]] || sha256sum <"$argument"
   done

@@ -58,7 +58,8 @@ lint_cuda() {
 }
 
 lint_tidy() {
-  configure "$build" -DBUILD_TESTING=ON >/dev/null || return
+  # A unity build lists no compile commands for the sources themselves.
+  configure "$build" -DBUILD_TESTING=ON -DCUDATAP_UNITY=OFF >/dev/null || return
   sources c cpp | xargs -0 python3 -B scripts/tidy.py "$build"
 }
 

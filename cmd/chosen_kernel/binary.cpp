@@ -12,7 +12,7 @@
 #include "cmd/log/log.h"
 #include "cmd/run_file/printable.h"
 #include "common/base/checked_reader.h"
-#include "common/cubin/elf.h"
+#include "common/cubin/cubin.h"
 #include "common/cubin/fatbin_format.h"
 #include "common/cubin/image.h"
 
@@ -45,6 +45,19 @@ bool may_be_run(Bytes file) {
   const size_t first =
       text.find_first_not_of(std::string_view(" \t\r\n\xef\xbb\xbf\xfe\xff\0", 10));
   return first == std::string_view::npos || text[first] == '{';
+}
+
+// nvcc links an empty cubin into each program, for its default architecture unless the link is
+// given one. That must not pass for code.
+bool is_stub(const FatbinEntry& entry) {
+  constexpr uint64_t kLargestStub = 16 << 10;
+  try {
+    if (entry.unpacked_size > kLargestStub) return false;
+    const ByteBuffer cubin = unpack(entry);
+    return Cubin(cubin).kernels().empty();
+  } catch (const Error&) {
+    return false;  // The search warns of it
+  }
 }
 
 }  // namespace
@@ -152,7 +165,9 @@ void Binary::add_containers(Bytes bytes, const std::string& member, bool only_co
 void Binary::add_container(Bytes container, const std::string& member) {
   const uint64_t offset = container.data() - mapping_.data();
   for (const FatbinEntry& entry : fatbin_entries(container)) {
-    if (entry.kind == FatbinEntry::Kind::cubin) cubins_.push_back({entry, member, offset});
+    if (entry.kind == FatbinEntry::Kind::cubin && !is_stub(entry)) {
+      cubins_.push_back({entry, member, offset});
+    }
     if (entry.kind == FatbinEntry::Kind::ptx) ptx_targets_.push_back(entry.sm);
     if (entry.kind == FatbinEntry::Kind::other) has_other_code_ = true;
   }
@@ -165,7 +180,7 @@ std::string Binary::why_no_cubin() const {
     return name() + " has only code for link-time optimisation: give the linked program";
   }
   return name() +
-         " has no CUDA code. If it loads its kernels from a library or compiles them as it runs, "
+         " has no CUDA kernels. If it loads them from a library or compiles them as it runs, "
          "give that library, or record a run and give that";
 }
 

@@ -1,4 +1,4 @@
-// The cubins of a file, listed without unpacking any.
+// The cubins of a file, listed without unpacking any but the smallest.
 #pragma once
 
 #include <optional>

@@ -26,6 +26,25 @@ std::set<unsigned> architectures_of(const Binary& binary) {
   return sms;
 }
 
+unsigned commonest_architecture(const Binary& binary) {
+  std::map<unsigned, size_t> counts;
+  for (const StoredCubin& cubin : binary.cubins()) ++counts[cubin.entry.sm];
+  return std::ranges::max_element(
+             counts, {}, [](const auto& count) { return std::pair(count.second, count.first); })
+      ->first;
+}
+
+// A library may have a few kernels for sm_89, and leave all others to its code for sm_80.
+std::string place_searched(const Binary& binary, unsigned sm, bool matched) {
+  std::set<unsigned> others = architectures_of(binary);
+  if (others.size() == 1) return binary.name();
+  std::string place = fmt::format("{} for {}", binary.name(), architecture_name(sm));
+  std::erase_if(others, [sm](unsigned other) { return other >= sm || other / 10 != sm / 10; });
+  if (matched || others.empty()) return place;
+  return fmt::format("{} (such a GPU also runs its code for {})", place,
+                     architecture_names(others));
+}
+
 std::string why_absent(const Binary& binary, const WantedArchitecture& wanted) {
   std::string message = fmt::format("{} has no cubin for {}, only for {}", binary.name(),
                                     architecture_name(wanted.sm, wanted.target),
@@ -61,7 +80,8 @@ std::vector<size_t> cubins_to_search(const Binary& binary, const KernelChoice& c
   }
   if (const std::set<unsigned> sms = architectures_of(binary); !wanted && sms.size() > 1) {
     throw Error(fmt::format("{} has code for {}. Choose one, as with --arch {}", binary.name(),
-                            architecture_names(sms), architecture_name(*sms.rbegin())));
+                            architecture_names(sms),
+                            architecture_name(commonest_architecture(binary))));
   }
   std::vector<size_t> found;
   for (size_t index = 0; index < cubins.size(); ++index) {
@@ -140,10 +160,10 @@ KernelInBinary choose_in_binary(Binary& binary, const KernelChoice& choice) {
       binary.note_damage(binary.place_of(index), error.what());
     }
   }
-  std::string place = choice.cubin ? binary.place_of(*choice.cubin) : binary.name();
-  if (!choice.cubin && architectures_of(binary).size() > 1) {
-    place += " for " + architecture_name(binary.cubins()[searched.front()].entry.sm);
-  }
+  const std::string place =
+      choice.cubin
+          ? binary.place_of(*choice.cubin)
+          : place_searched(binary, binary.cubins()[searched.front()].entry.sm, names.matched());
   if (!any_sound) throw Error(place + " has no cubin that can be read");
   const std::string name = names.choose(place);
   return {choose_namesake(binary, name, cubins_by_name[name]), name};

@@ -7,8 +7,10 @@
 
 #include "cmd/chosen_kernel/binary_choice.h"
 #include "cmd/chosen_kernel/run_choice.h"
+#include "cmd/declarations/mangled.h"
 #include "cmd/declarations/signatures.h"
 #include "cmd/inspect/inspector.h"
+#include "cmd/log/log.h"
 #include "cmd/run_file/assembler.h"
 #include "cmd/run_file/printable.h"
 #include "cmd/run_file/reader.h"
@@ -63,6 +65,23 @@ void describe(Bytes cubin, const std::optional<debug_info::HostImage>& host, run
   inspector.describe(kernel);
 }
 
+// A file of signatures may well declare other kernels, so one that is used is enough.
+void warn_if_idle(const declarations::Signatures& signatures, const types::TypedRun& typed,
+                  run::Id kernel) {
+  const auto has_signature = [](const types::Variable& variable) {
+    return variable.type_source == run::Source::signature ||
+           variable.name_source == run::Source::signature;
+  };
+  const std::vector<std::string> unused = signatures.unused();
+  if (unused.empty() || std::ranges::any_of(typed.arguments(kernel), has_signature) ||
+      std::ranges::any_of(typed.constants(typed.run().kernels[kernel].module), has_signature)) {
+    return;
+  }
+  log::warning(run_file::printable(
+      fmt::format("--signature declares {}, which is neither {} nor one of its constants",
+                  unused.front(), declarations::function_name(typed.kernel_name(kernel)))));
+}
+
 }  // namespace
 
 struct ChosenKernel::State {
@@ -70,10 +89,9 @@ struct ChosenKernel::State {
   void take_from_run(const KernelChoice& choice);
   void read_kept_cubin();
 
-  declarations::Signatures signatures;
   run_file::Run run;
   KernelInRun chosen;
-  std::optional<types::TypedRun> typed;
+  std::unique_ptr<types::TypedRun> typed;
   ByteBuffer initial_bytes;
   std::optional<run_file::Bank> initial_constants;
   std::string run_path;
@@ -153,23 +171,20 @@ void ChosenKernel::State::read_kept_cubin() {
 }
 
 ChosenKernel::ChosenKernel(const KernelChoice& choice) : state_(std::make_unique<State>()) {
-  state_->signatures = declarations::Signatures(choice.signatures);
+  declarations::Signatures signatures(choice.signatures);
   if (std::optional<Binary> binary = Binary::open(choice.file)) {
     state_->take_from(*binary, choice);
   } else {
     state_->take_from_run(choice);
   }
-  state_->typed.emplace(state_->run, &state_->signatures);
+  state_->typed = std::make_unique<types::TypedRun>(state_->run, &signatures);
+  warn_if_idle(signatures, typed(), kernel());
 }
 
 ChosenKernel::~ChosenKernel() = default;
 
 const types::TypedRun& ChosenKernel::typed() const {
   return *state_->typed;
-}
-
-const declarations::Signatures& ChosenKernel::signatures() const {
-  return state_->signatures;
 }
 
 run::Id ChosenKernel::kernel() const {

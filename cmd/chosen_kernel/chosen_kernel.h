@@ -17,7 +17,6 @@ class ChosenKernel {
 
   // For a binary, a run with this kernel and its module alone.
   const types::TypedRun& typed() const;
-  const declarations::Signatures& signatures() const;
   run::Id kernel() const;
   // Null for the static part alone.
   const run_file::Launch* launch() const;

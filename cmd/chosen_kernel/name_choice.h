@@ -15,6 +15,7 @@ class NameChoice {
 
   // Says whether it is among the best matches so far.
   bool offer(const std::string& mangled);
+  bool matched() const { return !best_.empty(); }
   // The mangled name. If there is none or several, an Error lists what `place` has.
   std::string choose(const std::string& place) const;
 

@@ -33,8 +33,11 @@ int sass_command(const SassArguments& arguments) {
   const std::unique_ptr<banks::BankMap> map = map_if_known(chosen);
   render::Output output;
   render::Page page(render::wants_colour());
-  if (map && !arguments.json)
+  if (map && arguments.json) {
+    for (const std::string& remark : map->remarks()) log::warning(run_file::printable(remark));
+  } else if (map) {
     render::add_sass_heading(*map, chosen.cubin_place(), code.sources, page);
+  }
   for (const sass::Function& function : code.functions) {
     if (arguments.json) {
       for (size_t i = 0; i < function.instructions.size() && !output.closed(); ++i) {

@@ -37,8 +37,9 @@ Disassembly disassemble(Bytes cubin, const std::string& kernel, const std::strin
   std::vector<Function> functions =
       run_nvdisasm({cubin, index.elf().sm(), functions_reached(index, *symbol), kernel});
   const std::string_view section = index.elf().section(index.elf().symbol(*symbol).section).name;
-  std::ranges::stable_partition(
-      functions, [section](const Function& function) { return function.section == section; });
+  std::stable_partition(functions.begin(), functions.end(), [section](const Function& function) {
+    return function.section == section;
+  });
   for (Function& function : functions) derive_index_values(function);
   SourceFiles sources(cubin, file, functions);
   return {std::move(functions), std::move(sources)};

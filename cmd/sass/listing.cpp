@@ -9,13 +9,17 @@
 namespace cudatap::sass {
 namespace {
 
-// nvdisasm pads to columns, and ends an instruction with a semicolon.
+// nvdisasm pads to columns, and ends an instruction with a semicolon. For sm_120, that of CUDA 12.8
+// adds notes on scheduling, such as &wr=0x1 and ?trans1.
 std::string tidied(std::string_view text) {
   text = trimmed(text);
   if (text.ends_with(';')) text = trimmed(text.substr(0, text.size() - 1));
   std::string tidy;
-  for (const char letter : text) {
-    if (letter != ' ' || !tidy.ends_with(' ')) tidy += letter;
+  while (!text.empty()) {
+    const std::string_view word = take_until(text, " ");
+    if (word.empty() || word.starts_with('&') || word.starts_with('?')) continue;
+    if (!tidy.empty()) tidy += ' ';
+    tidy += word;
   }
   return tidy;
 }

@@ -1,7 +1,6 @@
 // Machine code as plain values, parsed from what nvdisasm prints.
 #pragma once
 
-#include <compare>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -16,7 +15,7 @@ struct SourceLine {
   std::string file;
   uint32_t line = 0;
 
-  auto operator<=>(const SourceLine&) const = default;
+  bool operator==(const SourceLine&) const = default;
 };
 
 struct ConstantRead {

@@ -12,6 +12,13 @@ namespace {
 
 using debug_info::SourcePlace;
 
+// nvdisasm and libdw differ in how they join a folder that ends with a slash to a file's name.
+std::string with_single_slashes(std::string path) {
+  const auto are_slashes = [](char a, char b) { return a == '/' && b == '/'; };
+  path.erase(std::unique(path.begin(), path.end(), are_slashes), path.end());
+  return path;
+}
+
 // By path. After a device link each object has a line table, so a file may be there several times.
 std::multimap<std::string, SourcePlace> files_in_line_tables(Bytes cubin) {
   std::multimap<std::string, SourcePlace> found;
@@ -28,8 +35,8 @@ std::multimap<std::string, SourcePlace> files_in_line_tables(Bytes cubin) {
     for (size_t index = 0; index < count; ++index) {
       SourcePlace file;
       if (const char* path = dwarf_filesrc(files, index, &file.modified, &file.size)) {
-        file.path = path;
-        found.emplace(path, std::move(file));
+        file.path = with_single_slashes(path);
+        found.emplace(file.path, file);
       }
     }
   }
@@ -39,7 +46,7 @@ std::multimap<std::string, SourcePlace> files_in_line_tables(Bytes cubin) {
 debug_info::SourceText text_at(const std::string& path,
                                const std::multimap<std::string, SourcePlace>& files,
                                const std::string& binary_path) {
-  const auto [first, last] = files.equal_range(path);
+  const auto [first, last] = files.equal_range(with_single_slashes(path));
   if (first == last) return {};
   if (!std::all_of(first, last, [&file = *first](const auto& other) { return other == file; })) {
     return {.has_changed = true};
@@ -68,13 +75,13 @@ SourceFiles::SourceFiles(Bytes cubin, const std::string& binary_path,
     std::string_view rest = *source.text;
     for (uint32_t number = 1; !rest.empty(); ++number) {
       const std::string_view text = take_until(rest, "\n");
-      if (lines.contains(number)) texts_.emplace(SourceLine{path, number}, trimmed(text));
+      if (lines.contains(number)) texts_.emplace(std::pair(path, number), trimmed(text));
     }
   }
 }
 
 std::optional<std::string_view> SourceFiles::text_of(const SourceLine& place) const {
-  const auto found = texts_.find(place);
+  const auto found = texts_.find({place.file, place.line});
   if (found == texts_.end()) return std::nullopt;
   return found->second;
 }

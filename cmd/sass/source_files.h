@@ -23,7 +23,7 @@ class SourceFiles {
   const std::vector<std::string>& missing() const { return missing_; }
 
  private:
-  std::map<SourceLine, std::string> texts_;
+  std::map<std::pair<std::string, uint32_t>, std::string> texts_;
   std::vector<std::string> changed_;
   std::vector<std::string> missing_;
 };

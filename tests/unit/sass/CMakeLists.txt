@@ -10,6 +10,7 @@ cudatap_nvcc(OUTPUT first.o SOURCES kernels/twin.cu FLAGS ${flags})
 cudatap_nvcc(OUTPUT second.o SOURCES kernels/twin.cu FLAGS ${flags} -DSECOND -Xfatbin=-compress-all)
 cudatap_nvcc(OUTPUT unlinked.o SOURCES kernels/twin.cu FLAGS -dc -arch=sm_90)
 set(twins ${CMAKE_CURRENT_BINARY_DIR}/first.o ${CMAKE_CURRENT_BINARY_DIR}/second.o)
-cudatap_nvcc(OUTPUT twins SOURCES ${twins} FLAGS -cudart=shared --no-device-link)
+# With no -arch, the link adds an empty cubin for sm_75.
+cudatap_nvcc(OUTPUT twins SOURCES ${twins} FLAGS -cudart=shared)
 cudatap_nvcc(OUTPUT twins.a SOURCES ${twins} FLAGS -lib)
 add_custom_target(sass_fixtures ALL DEPENDS widths.fatbin twins twins.a unlinked.o)

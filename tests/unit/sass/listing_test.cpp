@@ -17,7 +17,7 @@ constexpr const char* kListing = R"(	.target	sm_80
 k:
 .text.k:
 	//## File "/a b/k.cu", line 7
-        /*0000*/                   MOV R1, c[0x0][0x28] ;
+        /*0000*/                   MOV R1, c[0x0][0x28]   &req={0,1} ?trans1;
         /*0010*/               @P0 BRX R2 -0x20             (*"BRANCH_TARGETS .L_x_0"*);
 .L_x_0:
 .L_x_1:

@@ -18,8 +18,8 @@ __global__ void wide(char* base, int stride) {
   base[static_cast<int64_t>(static_cast<int>(threadIdx.x)) * stride] = 1;
 }
 
-__global__ void small(int* out, signed char a, unsigned char b, short c, unsigned short d) {
-  *out = a * b + c * d;
+__global__ void small(int* out, signed char a, unsigned char b, short c) {
+  *out = a * b + c;
 }
 
 // PTX in place of cuda_fp16.h, which is slow to compile.

@@ -36,6 +36,10 @@ std::optional<Die> passed_type(const Die& stub_parameter) {
   return type && type->tag() == DW_TAG_reference_type ? type->type() : type;
 }
 
+bool is_renamed(const Die& parameter) {
+  return parameter.name().starts_with("__cuda_");
+}
+
 bool are_same_type(std::optional<Die> a, std::optional<Die> b) {
   for (int depth = 0;; check_depth(++depth)) {
     a = peeled(a);
@@ -184,8 +188,7 @@ std::vector<FoundKernel> HostUnit::from_nvcc_stub(const Die& stub, const SymbolN
     if (function.name().ends_with('>') != is_template) continue;
     const std::vector<Die> parameters = parameters_of(function);
     const auto fits = [&](const Die& parameter, const std::optional<Die>& type) {
-      return (is_template || parameter.name().starts_with("__cuda_")) &&
-             are_same_type(parameter.type(), type);
+      return (is_template || is_renamed(parameter)) && are_same_type(parameter.type(), type);
     };
     if (!std::ranges::equal(parameters, passed, fits)) continue;
     if (!has_c_linkage &&
@@ -194,23 +197,23 @@ std::vector<FoundKernel> HostUnit::from_nvcc_stub(const Die& stub, const SymbolN
     }
     FoundKernel& kernel = found.emplace_back(typed);
     kernel.place = function.place();
-    for (size_t i = 0; is_template && i < parameters.size(); ++i) {
-      if (!parameters[i].name().starts_with("__cuda_"))
-        kernel.parameters[i].name = parameters[i].name();
+    for (size_t i = 0; i < parameters.size(); ++i) {
+      if (!is_renamed(parameters[i])) kernel.parameters[i].name = parameters[i].name();
+      const std::optional<Die> type = parameters[i].type();
+      if (type && type->tag() == DW_TAG_reference_type)
+        kernel.parameters[i].type = types.read(type);
     }
   }
   if (found.empty()) found.push_back(std::move(typed));
   return found;
 }
 
-// Clang's stub is the kernel's own declaration, under the name __device_stub__k.
+// Clang's stub is the kernel's own declaration, with __device_stub__k in its linkage name.
 std::vector<FoundKernel> HostUnit::from_clang_stubs(const SymbolName& name,
                                                     TypeReader& types) const {
   std::vector<FoundKernel> found;
-  const std::string stub_name = std::string(kClangStub).append(unqualified(name.qualified));
-  for (const Die& stub : entries_named(functions_, stub_name)) {
-    const std::string_view symbol = stub.linkage_name();
-    std::string readable = symbol.empty() ? stub_name : demangle(std::string(symbol));
+  for (const Die& stub : entries_named(functions_, unqualified(name.qualified))) {
+    std::string readable = demangle(std::string(stub.linkage_name()));
     const size_t prefix = readable.find(kClangStub);
     if (prefix == std::string::npos || readable.erase(prefix, kClangStub.size()) != name.readable) {
       continue;

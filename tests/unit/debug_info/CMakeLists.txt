@@ -29,3 +29,20 @@ cudatap_unit_tests(debug_info_tests
 target_include_directories(debug_info_tests SYSTEM PRIVATE ${DW_INCLUDE_DIR})
 target_compile_definitions(debug_info_tests PRIVATE CUDATAP_FIXTURES="${CMAKE_CURRENT_BINARY_DIR}")
 add_dependencies(debug_info_tests debug_info_fixtures)
+
+# Clang's host code alone. It is never run, so any file will do for its device code.
+find_program(CLANG_EXECUTABLE clang++)
+if(CLANG_EXECUTABLE)
+  set(source "${CMAKE_CURRENT_SOURCE_DIR}/kernels/twin.cu")
+  list(GET CUDAToolkit_INCLUDE_DIRS 0 headers)
+  add_custom_command(OUTPUT twin.clang.so
+    COMMAND "${CLANG_EXECUTABLE}" -std=c++17 --cuda-host-only -nocudainc -nocudalib
+      -Wno-unknown-cuda-version -idirafter "${headers}"
+      -include "${PROJECT_SOURCE_DIR}/scripts/nvcc_builtins.h"
+      -Xclang -fcuda-include-gpubinary -Xclang "${source}"
+      -O2 -g -fPIC -shared -o twin.clang.so "${source}"
+    DEPENDS "${source}"
+    VERBATIM)
+  target_sources(debug_info_tests PRIVATE twin.clang.so)
+  target_compile_definitions(debug_info_tests PRIVATE CUDATAP_HAS_CLANG)
+endif()

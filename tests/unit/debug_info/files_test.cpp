@@ -263,6 +263,8 @@ TEST_F(Files, MutatedHostDwarfIsHarmless) {
     int noticed = 0;
     for (int i = 0; i < kMutations; ++i) {
       const std::string path = put("mutated", mutated(whole, sections, random));
+      // Older than its source, which is then not parsed for every kernel again.
+      set_time(path, 1);
       noticed +=
           declare_soundly(records, {}, HostImage{path, image.host.value_or(HostImage()).offset});
     }

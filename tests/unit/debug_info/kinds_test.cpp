@@ -17,8 +17,8 @@ const auto kBuilds = testing::Values("kinds.so", "kinds.rdc.so");
 class Kinds : public testing::TestWithParam<std::tuple<const char*, Given>> {
  protected:
   static Given given() { return std::get<1>(GetParam()); }
-  static Records records(const std::string& mark = "plain") {
-    return declared(image_in(std::get<0>(GetParam()), mark), given());
+  static const Records& records(const std::string& mark = "plain") {
+    return declared(std::get<0>(GetParam()), mark, given());
   }
 };
 
@@ -27,19 +27,20 @@ INSTANTIATE_TEST_SUITE_P(, Kinds,
                                                                    Given::both)));
 
 TEST_P(Kinds, KernelsOfEveryLinkage) {
-  const Records all = records();
+  const Records& all = records();
   EXPECT_EQ(signature(all.kernel("plain")), "float* out, Pair pair, int ?");
   EXPECT_EQ(signature(all.kernel("overloaded(int")), "int* counts, int first");
   EXPECT_EQ(signature(all.kernel("overloaded(float")), "float* values, unsigned int second");
   for (const char* name : {"scoped", "hidden", "internal", "c_linkage"}) {
     EXPECT_EQ(signature(all.kernel(name)), "float* out, Pair pair") << name;
   }
+  EXPECT_EQ(signature(all.kernel("referring")), "const Pair& pair, float* out");
   EXPECT_EQ(signature(all.kernel("generic<float")), "float* out, float value");
   EXPECT_EQ(signature(all.kernel("generic<unsigned")), "uint64_t* out, uint64_t value");
 }
 
 TEST_P(Kinds, ConstantsOfEveryLinkage) {
-  const Records all = records();
+  const Records& all = records();
   for (const char* name : {"agreed", "outer::inner::nested", "(anonymous namespace)::concealed"}) {
     EXPECT_EQ(layout(*all.constant(name).type), "{0 int first; 4 float second}") << name;
   }
@@ -50,7 +51,7 @@ TEST_P(Kinds, EachFileHasItsOwnStaticNames) {
   const bool is_one_module = std::get<0>(GetParam()) == std::string("kinds.rdc.so");
   for (const std::string file : {"kinds", "twin"}) {
     const std::string expected = file == "kinds" ? "{0 int left; 4 int right}" : "{0 double whole}";
-    const Records all = records(file + "_cu");
+    const Records& all = records(file + "_cu");
     const auto is_its = [&](const std::string& name, const char* part) {
       return name.find(part) != std::string::npos &&
              (!is_one_module || name.find(file + "_cu") != std::string::npos);
@@ -69,7 +70,7 @@ TEST_P(Kinds, EachFileHasItsOwnStaticNames) {
 }
 
 TEST_P(Kinds, EachLambdaHasItsOwnCaptures) {
-  const Records all = records();
+  const Records& all = records();
   const auto captures = [&](const std::string& kernel) {
     return layout(*all.kernel("each<" + kernel).declarations.at(0).type);
   };
@@ -102,7 +103,7 @@ TEST_P(Kinds, AnUnusedGridConstantShiftsNothing) {
 }
 
 TEST_P(Kinds, AwkwardLayouts) {
-  const Records all = records();
+  const Records& all = records();
   const auto of = [&](size_t index) {
     return layout(*all.kernel("awkward").declarations.at(index).type);
   };
@@ -125,7 +126,7 @@ TEST_P(Kinds, AwkwardLayouts) {
 }
 
 TEST_P(Kinds, OnlyTrueDisagreementsAreRemarked) {
-  const Records all = records();
+  const Records& all = records();
   const run::Declaration& resized = all.kernel("resized").declarations.at(1);
   const std::string sizes = "parameter value has 4 bytes on the host and 8 on the device";
   if (given() == Given::host) {
@@ -157,6 +158,20 @@ TEST(HostFunctions, AreNotTakenForKernels) {
   EXPECT_TRUE(declared_alone(image, "host_only", {{0, 8}, {8, 8}}).declarations.empty());
   EXPECT_TRUE(declared_alone(image, "_ZN3cpu5plainEPf4Pairi", {{0, 8}, {8, 8}, {16, 4}})
                   .declarations.empty());
+}
+
+TEST(Clang, HasStubsOfItsOwn) {
+#ifdef CUDATAP_HAS_CLANG
+  const std::string file = "twin.clang.so";
+  const Image image{HostImage{fixture_path(file), section_of(file, ".nvFatBinSegment").offset}};
+  EXPECT_EQ(signature(declared_alone(image, "_Z12only_in_twinPf", {{0, 8}})), "float* out");
+  EXPECT_EQ(
+      signature(declared_alone(image, "_ZL4twinPN12_GLOBAL__N_15LocalES0_", {{0, 8}, {8, 8}})),
+      "(anonymous namespace)::Local* result, (anonymous namespace)::Local other");
+  EXPECT_EQ(signature(declared_alone(image, "_Z11launch_twini", {{0, 4}})), "");
+#else
+  GTEST_SKIP() << "CMake found no clang++";
+#endif
 }
 
 TEST(RecordedLayout, OverrulesTheDwarf) {

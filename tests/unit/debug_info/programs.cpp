@@ -1,8 +1,10 @@
 #include "programs.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <stdexcept>
+#include <tuple>
 
 #include "common/base/checked_reader.h"
 #include "common/base/mangled_name.h"
@@ -101,6 +103,13 @@ Records declared(const Image& image, Given given, const std::string& debug_folde
   Records records(image.cubin);
   records.declare(declarer);
   return records;
+}
+
+const Records& declared(const std::string& fixture, const std::string& mark, Given given) {
+  static std::map<std::tuple<std::string, std::string, Given>, Records> known;
+  const std::tuple key{fixture, mark, given};
+  if (!known.contains(key)) known.emplace(key, declared(image_in(fixture, mark), given));
+  return known.at(key);
 }
 
 std::string signature(const run::Kernel& kernel) {

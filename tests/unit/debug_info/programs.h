@@ -41,6 +41,9 @@ struct Records {
 
 Records declared(const Image& image, Given given, const std::string& debug_folder = "/nowhere");
 
+// The same for the module of a fixture, once for all tests.
+const Records& declared(const std::string& fixture, const std::string& mark, Given given);
+
 // "float* out, Pair pair", with "?" for what is unknown.
 std::string signature(const run::Kernel& kernel);
 // "{0 int first; 4 float second}", nested. A bit field is at BYTE.BIT:WIDTH; opaque is "?SIZE".

@@ -88,7 +88,7 @@ class Typed : public testing::TestWithParam<std::string> {
     return parameter(kernel);
   }
 
-  const Records records_ = declared(image_in("typed." + GetParam(), "scalars"), Given::both);
+  const Records& records_ = declared("typed." + GetParam(), "scalars", Given::both);
 };
 
 INSTANTIATE_TEST_SUITE_P(, Typed, testing::Values("host", "device", "stripped"),

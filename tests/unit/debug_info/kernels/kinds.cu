@@ -68,6 +68,10 @@ extern "C" __global__ void c_linkage(float* out, Pair pair) {
   *out = pair.second;
 }
 
+__global__ void referring(const Pair& pair, float* out) {
+  *out = pair.second;
+}
+
 template <class T, int kTimes>
 __global__ void generic(T* out, T value) {
   *out = value * kTimes;
@@ -124,13 +128,16 @@ void* make_virtual(bool is_deeper) {
   return is_deeper ? new Deeper : new Diamond;
 }
 
+// NOLINTBEGIN(performance-unnecessary-value-param): a kernel takes values
 __global__ void awkward(long* out, Tail tail, Packed packed, Reusing reusing, Anonymous anonymous,
                         Holder holder) {
   *out = tail.count + packed.across + reusing.more + anonymous.wide + holder.dynamic.own +
          holder.deeper.last + per_type<short>[1];
 }
+// NOLINTEND(performance-unnecessary-value-param)
 
 // The cubin's DWARF lacks `unused`, and sizes cannot tell which of the two it has.
+// NOLINTNEXTLINE(misc-unused-parameters)
 __global__ void sparse(const __grid_constant__ Pair unused, const __grid_constant__ Pair used,
                        short count) {
   asm volatile("" ::"r"(used.first + count));

@@ -19,6 +19,6 @@ __global__ void only_in_twin(float* out) {
   *out = agreed.second;
 }
 
-void launch_twin() {
-  twin<<<1, 1>>>(nullptr, {});
+void launch_twin(int blocks) {
+  twin<<<blocks, 1>>>(nullptr, {});
 }

@@ -71,6 +71,7 @@ __global__ void unions(unsigned* out, Tagged tagged, Word word) {
   *out = sum(tagged) + sum(word) + sum(c_tagged);
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): a kernel takes values
 __global__ void narrow_floats(unsigned* out, Narrow narrow, __half half) {
   *out = sum(narrow) + sum(half) + sum(c_narrow);
 }

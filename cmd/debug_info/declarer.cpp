@@ -3,7 +3,6 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <ranges>
 #include <utility>
 
 #include "cmd/debug_info/device_dwarf.h"
@@ -61,8 +60,8 @@ void choose_type(const Subject& subject, TypeRef device, TypeRef host, Declarati
 }
 
 // The slot of each parameter if each takes the first that has its size. Short if some find none.
-template <class Parameters, class Slots>
-std::vector<size_t> first_fits(const Parameters& parameters, const Slots& slots) {
+std::vector<size_t> first_fits(const std::vector<FoundParameter>& parameters,
+                               const std::vector<run::Parameter>& slots) {
   std::vector<size_t> fits;
   for (size_t slot = 0; slot < slots.size() && fits.size() < parameters.size(); ++slot) {
     const TypeRef& type = parameters[fits.size()].type;
@@ -78,7 +77,7 @@ void restore_unused(FoundKernel& found, const std::vector<run::Parameter>& layou
   if (listed.size() >= layout.size()) return;
   const std::vector<size_t> earliest = first_fits(listed, layout);
   const std::vector<size_t> from_end =
-      first_fits(std::views::reverse(listed), std::views::reverse(layout));
+      first_fits({listed.rbegin(), listed.rend()}, {layout.rbegin(), layout.rend()});
   if (earliest.size() != listed.size()) return;
   std::vector<FoundParameter> placed(layout.size());
   for (size_t i = 0; i < listed.size(); ++i) {

@@ -113,7 +113,7 @@ void DeviceDwarf::qualify_parameter_types(const Die& function, std::string_view 
     const std::string_view full = innermost_name(listed[i]);
     if (type && is_aggregate(type->tag()) &&
         declarations::last_name(full) == declarations::without_arguments(type->name())) {
-      types_.names().set(*type, std::string(full));
+      types_.names().set(*type, full);
     }
   }
 }

@@ -62,8 +62,8 @@ bool TypeNames::is_telling(const Die& alias) {
          !last.ends_with("iterator");
 }
 
-void TypeNames::set(const Die& type, std::string name) {
-  qualified_.try_emplace(type.key(), std::move(name));
+void TypeNames::set(const Die& type, std::string_view name) {
+  qualified_.try_emplace(type.key(), name);
 }
 
 const TypeNames::Declarator& TypeNames::declarator(const std::optional<Die>& type, int depth) {

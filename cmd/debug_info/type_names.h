@@ -18,7 +18,7 @@ class TypeNames {
   // Whether a typedef's name is better than that of its type, as "uint32_t" is.
   bool is_telling(const Die& alias);
   // nvcc leaves the scope out of most names in a cubin. This puts in what is known otherwise.
-  void set(const Die& type, std::string name);
+  void set(const Die& type, std::string_view name);
 
  private:
   // What goes on each side of a declared name: "float (*" and ")[3]".

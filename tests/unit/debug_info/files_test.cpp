@@ -192,7 +192,7 @@ TEST(Damage, AStructThatHoldsItselfIsRemarked) {
   const std::string_view text = as_text(image.cubin).substr(entries.offset);
   // The struct's entry starts a byte before its name, and a member's type follows the member's
   // name.
-  const auto pair = static_cast<uint32_t>(text.find(std::string_view("Pair", 5)) - 1);
+  const auto pair = static_cast<uint32_t>(text.find(std::string("Pair") + '\0') - 1);
   std::memcpy(&image.cubin[entries.offset + text.find("first", pair) + sizeof "first"], &pair,
               sizeof pair);
 

@@ -25,7 +25,7 @@ constexpr uint8_t kOtherSpaceShared = 0x40;
 // From this ABI version on, the architecture is in the second byte of e_flags.
 constexpr uint8_t kAbiWithShiftedSm = 8;
 
-[[noreturn]] void damaged(const std::string& cause) {
+[[noreturn]] void cubin_damaged(const std::string& cause) {
   throw Error("the cubin is damaged: " + cause);
 }
 
@@ -37,7 +37,7 @@ class Names {
 
   std::string_view at(uint32_t offset) {
     const std::string_view name = reader_.string_at(offset);
-    if (name.size() > budget_) damaged("its names overlap");
+    if (name.size() > budget_) cubin_damaged("its names overlap");
     budget_ -= name.size();
     return name;
   }
@@ -49,11 +49,12 @@ class Names {
 };
 
 std::vector<Elf64_Shdr> read_section_headers(const CheckedReader& file, const Elf64_Ehdr& header) {
-  if (header.e_shentsize != sizeof(Elf64_Shdr)) damaged("its section headers have the wrong size");
+  if (header.e_shentsize != sizeof(Elf64_Shdr))
+    cubin_damaged("its section headers have the wrong size");
   // A count that does not fit 16 bits is in the first section header.
   const uint64_t count =
       header.e_shnum != 0 ? header.e_shnum : file.at<Elf64_Shdr>(header.e_shoff).sh_size;
-  if (count > file.size() / sizeof(Elf64_Shdr)) damaged("it is too short for its sections");
+  if (count > file.size() / sizeof(Elf64_Shdr)) cubin_damaged("it is too short for its sections");
   CheckedReader table(file.slice(header.e_shoff, count * sizeof(Elf64_Shdr)), "the cubin");
   std::vector<Elf64_Shdr> headers(count);
   for (Elf64_Shdr& section : headers) section = table.next<Elf64_Shdr>();
@@ -130,7 +131,7 @@ Elf::Elf(Bytes file) : file_size_(file.size()) {
   linked_ = header.e_type != ET_REL;
 
   const std::vector<Elf64_Shdr> headers = read_section_headers(reader, header);
-  if (headers.empty()) damaged("it has no sections");
+  if (headers.empty()) cubin_damaged("it has no sections");
   sections_.reserve(headers.size());
   attached_.resize(headers.size());
   uint32_t symbol_table = 0;
@@ -157,7 +158,8 @@ Elf::Elf(Bytes file) : file_size_(file.size()) {
                           current.name.starts_with(".nv.info.") ||
                           current.name.starts_with(".nv.constant");
     if (!attached || current.info == 0) continue;
-    if (current.info >= headers.size()) damaged("a section belongs to one that does not exist");
+    if (current.info >= headers.size())
+      cubin_damaged("a section belongs to one that does not exist");
     attached_[current.info].push_back(index);
   }
 
@@ -168,12 +170,12 @@ Elf::Elf(Bytes file) : file_size_(file.size()) {
 }
 
 const Section& Elf::section(uint32_t index) const {
-  if (index >= sections_.size()) damaged("it has no section " + std::to_string(index));
+  if (index >= sections_.size()) cubin_damaged("it has no section " + std::to_string(index));
   return sections_[index];
 }
 
 const Symbol& Elf::symbol(uint32_t index) const {
-  if (index >= symbols_.size()) damaged("it has no symbol " + std::to_string(index));
+  if (index >= symbols_.size()) cubin_damaged("it has no symbol " + std::to_string(index));
   return symbols_[index];
 }
 
@@ -195,7 +197,8 @@ std::vector<Relocation> Elf::relocations(uint32_t section_index) const {
                        .symbol = static_cast<uint32_t>(ELF64_R_SYM(raw.r_info)),
                        .addend = table.type == SHT_RELA ? reader.next<int64_t>() : 0});
     }
-    if (found.size() > file_size_ / sizeof(Elf64_Rel)) damaged("its relocation tables overlap");
+    if (found.size() > file_size_ / sizeof(Elf64_Rel))
+      cubin_damaged("its relocation tables overlap");
   }
   std::ranges::stable_sort(found, {}, &Relocation::offset);
   return found;

@@ -12,24 +12,24 @@ namespace cudatap {
 namespace {
 
 using Compression = FatbinEntry::Compression;
-using Kind = FatbinEntry::Kind;
+using EntryKind = FatbinEntry::Kind;
 using Target = FatbinEntry::Target;
 
-constexpr const char* kWhat = "the fat binary";
+constexpr const char* kFatbin = "the fat binary";
 // The largest entry of cuBLASLt unpacks to 17 MB.
 constexpr uint64_t kLargestUnpackedSize = uint64_t{1} << 30;
 // A byte of an LZ4 block lengthens a match by at most this much.
 constexpr uint64_t kBestLz4Ratio = 255;
 
-[[noreturn]] void damaged(const std::string& cause) {
-  throw Error(std::string(kWhat) + " is damaged: " + cause);
+[[noreturn]] void fatbin_damaged(const std::string& cause) {
+  throw Error(std::string(kFatbin) + " is damaged: " + cause);
 }
 
 FatbinEntry describe(const FatbinEntryHeader& header, Bytes padded_payload) {
-  FatbinEntry entry{Kind::other,       header.sm,      Target::plain,
+  FatbinEntry entry{EntryKind::other,  header.sm,      Target::plain,
                     Compression::none, padded_payload, padded_payload.size()};
-  if (header.kind == FatbinEntryHeader::kPtx) entry.kind = Kind::ptx;
-  if (header.kind == FatbinEntryHeader::kCubin) entry.kind = Kind::cubin;
+  if (header.kind == FatbinEntryHeader::kPtx) entry.kind = EntryKind::ptx;
+  if (header.kind == FatbinEntryHeader::kCubin) entry.kind = EntryKind::cubin;
   if ((header.flags & FatbinEntryHeader::kFamilyTarget) != 0) entry.target = Target::family;
   if ((header.flags & FatbinEntryHeader::kArchitectureTarget) != 0) {
     entry.target = Target::architecture;
@@ -37,7 +37,7 @@ FatbinEntry describe(const FatbinEntryHeader& header, Bytes padded_payload) {
   if ((header.flags & FatbinEntryHeader::kLz4) != 0) entry.compression = Compression::lz4;
   if ((header.flags & FatbinEntryHeader::kZstd) != 0) entry.compression = Compression::zstd;
   if (entry.compression != Compression::none) {
-    entry.payload = CheckedReader(padded_payload, kWhat).slice(0, header.compressed_size);
+    entry.payload = CheckedReader(padded_payload, kFatbin).slice(0, header.compressed_size);
     entry.unpacked_size = header.unpacked_size;
   }
   return entry;
@@ -45,34 +45,35 @@ FatbinEntry describe(const FatbinEntryHeader& header, Bytes padded_payload) {
 
 ByteBuffer unpack_lz4(Bytes packed, uint64_t size) {
   if (packed.size() > LZ4_MAX_INPUT_SIZE || size > packed.size() * kBestLz4Ratio) {
-    damaged("an LZ4 entry cannot have the size that it claims");
+    fatbin_damaged("an LZ4 entry cannot have the size that it claims");
   }
   ByteBuffer unpacked(size);
   const int written =
       LZ4_decompress_safe(as_text(packed).data(), reinterpret_cast<char*>(unpacked.data()),
                           static_cast<int>(packed.size()), static_cast<int>(size));
-  if (written != static_cast<int>(size)) damaged("an LZ4 entry does not unpack to its size");
+  if (written != static_cast<int>(size)) fatbin_damaged("an LZ4 entry does not unpack to its size");
   return unpacked;
 }
 
 ByteBuffer unpack_zstd(Bytes packed, uint64_t size) {
   const uint64_t frame_size = ZSTD_getFrameContentSize(packed.data(), packed.size());
   if (frame_size != size && frame_size != ZSTD_CONTENTSIZE_UNKNOWN) {
-    damaged("a zstd entry does not have the size that it claims");
+    fatbin_damaged("a zstd entry does not have the size that it claims");
   }
   ByteBuffer unpacked(size);
   const size_t written = ZSTD_decompress(unpacked.data(), size, packed.data(), packed.size());
   if (ZSTD_isError(written) != 0) {
-    damaged(std::string("a zstd entry does not unpack: ") + ZSTD_getErrorName(written));
+    fatbin_damaged(std::string("a zstd entry does not unpack: ") + ZSTD_getErrorName(written));
   }
-  if (written != size) damaged("a zstd entry does not unpack to its size");
+  if (written != size) fatbin_damaged("a zstd entry does not unpack to its size");
   return unpacked;
 }
 
 ByteBuffer decompress(const FatbinEntry& entry) {
   if (entry.compression == Compression::none) return {entry.payload.begin(), entry.payload.end()};
   if (entry.unpacked_size == 0 || entry.unpacked_size > kLargestUnpackedSize) {
-    damaged("an entry claims to unpack to " + std::to_string(entry.unpacked_size) + " bytes");
+    fatbin_damaged("an entry claims to unpack to " + std::to_string(entry.unpacked_size) +
+                   " bytes");
   }
   return entry.compression == Compression::lz4 ? unpack_lz4(entry.payload, entry.unpacked_size)
                                                : unpack_zstd(entry.payload, entry.unpacked_size);
@@ -80,23 +81,23 @@ ByteBuffer decompress(const FatbinEntry& entry) {
 
 bool runs_on(const FatbinEntry& entry, unsigned sm) {
   if (entry.target == Target::architecture) return entry.sm == sm;
-  const bool any_later_major = entry.kind == Kind::ptx && entry.target == Target::plain;
+  const bool any_later_major = entry.kind == EntryKind::ptx && entry.target == Target::plain;
   return entry.sm <= sm && (any_later_major || entry.sm / 10 == sm / 10);
 }
 
 }  // namespace
 
 std::vector<FatbinEntry> fatbin_entries(Bytes container) {
-  const CheckedReader whole(container, kWhat);
+  const CheckedReader whole(container, kFatbin);
   const auto header = whole.at<FatbinHeader>(0);
   if (header.magic != FatbinHeader::kMagic || header.header_size < sizeof header) {
     throw Error("the image is not a fat binary: it has no container header");
   }
-  const CheckedReader reader(whole.slice(header.header_size, header.entries_size), kWhat);
+  const CheckedReader reader(whole.slice(header.header_size, header.entries_size), kFatbin);
   std::vector<FatbinEntry> entries;
   for (uint64_t offset = 0; offset < reader.size();) {
     const auto entry = reader.at<FatbinEntryHeader>(offset);
-    if (entry.header_size < sizeof entry) damaged("an entry's header is too short");
+    if (entry.header_size < sizeof entry) fatbin_damaged("an entry's header is too short");
     offset += entry.header_size;
     entries.push_back(describe(entry, reader.slice(offset, entry.padded_size)));
     offset += entry.padded_size;
@@ -106,11 +107,11 @@ std::vector<FatbinEntry> fatbin_entries(Bytes container) {
 
 ByteBuffer unpack(const FatbinEntry& entry) {
   ByteBuffer bytes = decompress(entry);
-  if (entry.kind == Kind::ptx) bytes.resize(as_text(bytes).find_last_not_of('\0') + 1);
+  if (entry.kind == EntryKind::ptx) bytes.resize(as_text(bytes).find_last_not_of('\0') + 1);
   return bytes;
 }
 
-std::vector<FatbinEntry> best_entries(const std::vector<FatbinEntry>& entries, Kind kind,
+std::vector<FatbinEntry> best_entries(const std::vector<FatbinEntry>& entries, EntryKind kind,
                                       unsigned sm) {
   std::vector<FatbinEntry> best;
   for (const FatbinEntry& entry : entries) {

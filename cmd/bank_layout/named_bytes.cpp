@@ -38,10 +38,9 @@ NamedBytes::NamedBytes(const Cubin& cubin, const Reach& reach)
         system_call_offsets(cubin.function_info(routine.section));
     for (const Routine::Operand& use : routine.constant_operands) {
       const ConstantOperand& operand = use.operand;
+      if (operand.bank == kParameterBank) continue;  // It is the kernel's own
       if (!operand.bank) {
         undecided_ = true;
-      } else if (*operand.bank == kParameterBank || *operand.bank == kLiteralBank) {
-        indexed_banks_.insert(*operand.bank);  // They are the kernel's own, and listed whole
       } else if (!operand.indexed) {
         add(*operand.bank, operand.offset, operand.size);
       } else if (const auto slot = system_call_slot(cubin, routine, system_calls, use)) {

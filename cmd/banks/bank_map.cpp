@@ -71,7 +71,8 @@ void mark_word(std::vector<Entry>& entries, const Access& word, uint32_t offset)
   std::erase_if(entries, [](const Entry& entry) {
     return entry.is_neighbour && entry.kind == Entry::Kind::padding;
   });
-  std::ranges::stable_partition(entries, [](const Entry& entry) { return !entry.is_neighbour; });
+  std::stable_partition(entries.begin(), entries.end(),
+                        [](const Entry& entry) { return !entry.is_neighbour; });
 }
 
 std::string content_of(const Entry& entry, const run::BankLayout& layout) {
@@ -193,7 +194,7 @@ Explanation BankMap::explain(const Operand& written) const {
       explanation.entries.clear();
     }
   }
-  if (explanation.entries.empty() && !explanation.target) {
+  if (explanation.entries.empty()) {
     explanation.problem = outside_every_bank(*operand);
   }
   return explanation;

@@ -15,7 +15,7 @@ class BankMap {
 
   const Subject& subject() const { return *subject_; }
 
-  Explanation explain(const Operand& operand) const;
+  Explanation explain(const Operand& written) const;
 
   // Every byte of every bank, in order.
   std::vector<Entry> rows() const;

@@ -25,9 +25,7 @@ std::string with_type(const std::string& name, const Entry& entry) {
 }
 
 std::string brief_entry(const Entry& entry) {
-  if (entry.kind == Entry::Kind::padding) {
-    return entry.variable.empty() ? "padding" : "padding in " + entry.variable;
-  }
+  if (entry.kind == Entry::Kind::padding) return name_in_words(entry);
   const std::string name =
       entry.part ? fmt::format("{} ({})", entry.name, entry.part->name) : entry.name;
   if (entry.origin == Origin::not_recorded) return name + " (not recorded)";
@@ -60,13 +58,19 @@ std::string brief_indexed(const Explanation& explanation) {
   }
   std::vector<std::string> names;
   for (const Entry& entry : explanation.entries) {
-    if (names.empty() || names.back() != entry.name) names.push_back(entry.name);
+    std::string name = name_in_words(entry);
+    if (names.empty() || names.back() != name) names.push_back(std::move(name));
   }
   const char* start = names.size() == 1 ? "in" : "in one of";
   return fmt::format("{} {}, by {}", start, listed(std::move(names)), operand.index);
 }
 
 }  // namespace
+
+std::string name_in_words(const Entry& entry) {
+  if (entry.kind != Entry::Kind::padding) return entry.name;
+  return entry.variable.empty() ? "padding" : "padding in " + entry.variable;
+}
 
 std::string operand_in_words(const Operand& operand) {
   std::string address = operand.index;

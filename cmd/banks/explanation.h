@@ -107,6 +107,9 @@ struct Explanation {
   std::string problem;
 };
 
+// Its name, or for padding "padding in cfg".
+std::string name_in_words(const Entry& entry);
+
 // "c[0x0][0x210]", "c[0x3][R4+0x8]"
 std::string operand_in_words(const Operand& operand);
 

@@ -1,5 +1,7 @@
 #include "cmd/banks/indexed.h"
 
+#include <algorithm>
+
 #include "common/cubin/sass.h"
 
 namespace cudatap::banks {
@@ -11,7 +13,7 @@ using Kind = Entry::Kind;
 constexpr uint32_t kJumpTableBias = 0x8000;
 constexpr uint32_t kWidestValue = 16;
 
-// No compiler indexes its way to the others.
+// The others count only in a bank that has nothing else.
 bool can_be_indexed(const Entry& entry) {
   return entry.kind != Kind::driver_field && entry.kind != Kind::unnamed_driver_field &&
          entry.kind != Kind::padding && entry.kind != Kind::unlisted;
@@ -23,6 +25,18 @@ Entry without_value(Entry entry) {
   entry.why.clear();
   entry.bytes.clear();
   return entry;
+}
+
+std::vector<Entry> reach_of(const Occupants& occupants, std::optional<uint32_t> bank) {
+  std::vector<Entry> entries;
+  for (const auto& occupant : occupants) {
+    const Entry& outline = occupant->outline();
+    if (outline.bank == bank.value_or(outline.bank)) entries.push_back(without_value(outline));
+  }
+  if (std::ranges::any_of(entries, can_be_indexed)) {
+    std::erase_if(entries, [](const Entry& entry) { return !can_be_indexed(entry); });
+  }
+  return entries;
 }
 
 const Occupant* occupant_at(const Occupants& occupants, uint32_t bank, uint32_t offset) {
@@ -49,12 +63,7 @@ std::optional<Entry> sole_function_slot(const Occupants& occupants) {
 void explain_indexed(const Occupants& occupants, Explanation& explanation) {
   const Operand& operand = explanation.operand;
   explanation.indexed = true;
-  for (const auto& occupant : occupants) {
-    const Entry& outline = occupant->outline();
-    if (can_be_indexed(outline) && outline.bank == operand.bank.value_or(outline.bank)) {
-      explanation.entries.push_back(without_value(outline));
-    }
-  }
+  explanation.entries = reach_of(occupants, operand.bank);
   if (!operand.bank) return;
   const uint32_t bank = *operand.bank;
   const Occupant* occupant = occupant_at(occupants, bank, operand.offset);

@@ -108,11 +108,13 @@ std::vector<std::string> questions_in(const BankMap& map, const std::vector<std:
 bool is_question(const BankMap& map, std::string_view line) {
   line = trimmed(line);
   const auto operands = sound_operands(map, line);
-  if (map.knows(line) || (operands && !operands->empty())) return true;
-  // A lone word is a mistyped name or operand, unless it is a label, a directive or an instruction.
+  // Source code among the lines may have c[i], but hardly this.
+  if (operands ? !operands->empty() : line.find("c[0x") != std::string_view::npos) return true;
+  if (line.find_first_of("=;") != std::string_view::npos) return false;
+  if (map.knows(line)) return true;
+  // A lone word is a mistyped name or operand, unless it is a label or a directive.
   return !line.empty() && std::isalpha(static_cast<unsigned char>(line.front())) != 0 &&
-         line.find_first_of(kSpaces) == std::string_view::npos && !line.ends_with(':') &&
-         !line.ends_with(';');
+         line.find_first_of(kSpaces) == std::string_view::npos && !line.ends_with(':');
 }
 
 std::vector<Answer> answer(const BankMap& map, std::string_view question) {

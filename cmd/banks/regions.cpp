@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
 #include <map>
 #include <set>
 
@@ -23,6 +24,7 @@ using run_file::kAddressSize;
 using types::kWordSize;
 
 constexpr const char* kSetByLoader = "the loader sets it";
+constexpr double kSmallestLikelyDouble = 1e-20;
 
 Entry entry_for(const BankRegion& region, Entry::Kind kind, std::string name) {
   Entry entry{kind, region.bank, region.offset, region.size, std::move(name)};
@@ -73,11 +75,7 @@ class Literals : public Data {
     std::vector<Entry> entries;
     uint32_t offset = std::max(access.offset, outline().offset);
     while (offset < std::min(access.end(), outline().end())) {
-      const uint32_t pair = offset - offset % kAddressSize;
-      const bool is_double = pair >= outline().offset && pair + kAddressSize <= outline().end() &&
-                             is_one_number(bytes_at(pair, kAddressSize));
-      entries.push_back(is_double ? number({pair, kAddressSize, ReadAs::float64})
-                                  : number({offset - offset % kWordSize, kWordSize}));
+      entries.push_back(likeliest_at(offset));
       offset = entries.back().end();
     }
     return entries;
@@ -89,10 +87,22 @@ class Literals : public Data {
   }
 
  private:
-  // With a low half of zero, it could as well be a 0 and a float.
-  static bool is_one_number(Bytes bytes) {
-    return CheckedReader(bytes, "a literal").at<uint32_t>(0) != 0 &&
-           types::looks_like_double(bytes);
+  Entry likeliest_at(uint32_t offset) const {
+    const Access pair{offset - offset % kAddressSize, kAddressSize, ReadAs::float64};
+    Entry word = number({offset - offset % kWordSize, kWordSize});
+    if (pair.offset < outline().offset || pair.end() > outline().end()) return word;
+    const Bytes bytes = bytes_at(pair.offset, pair.size);
+    const CheckedReader reader(bytes, "a literal");
+    // With a low half of zero, it could as well be a 0 and a float.
+    if (reader.at<uint32_t>(0) != 0 && types::looks_like_double(bytes)) return number(pair);
+    const double size = std::abs(reader.at<double>(0));
+    if (word.value && size >= kSmallestLikelyDouble && size <= 1 / kSmallestLikelyDouble) {
+      word.value->insert(
+          word.value->size() - 1,
+          fmt::format(", or the {} half of double {}", word.offset == pair.offset ? "low" : "high",
+                      types::format_scalar(TypeKind::float64, bytes)));
+    }
+    return word;
   }
 
   Entry number(const Access& access) const {
@@ -255,8 +265,9 @@ std::unique_ptr<Occupant> occupant_of(const Subject& subject, const VariableAddr
     case RegionKind::surface_handle:
       return handle_of(subject, region);
     case RegionKind::unlisted: {
-      Entry outline = entry_for(region, Entry::Kind::unlisted, "not used by this kernel");
-      outline.meaning = "a part of the module's bank that only other kernels name";
+      Entry outline =
+          entry_for(region, Entry::Kind::unlisted, "data that this kernel does not use");
+      outline.meaning = "a part of the module's bank that this kernel's code does not name";
       return std::make_unique<Stretch>(std::move(outline));
     }
     default:

@@ -24,11 +24,6 @@ std::string operand_of(const Entry& entry) {
   return types::format_operand(entry.bank, entry.offset);
 }
 
-std::string name_in_words(const Entry& entry) {
-  if (entry.kind != Entry::Kind::padding) return entry.name;
-  return entry.variable.empty() ? "padding" : "padding in " + entry.variable;
-}
-
 std::string bits_in_words(const Entry& entry) {
   if (entry.bit_size == 1) return fmt::format("bit {}", entry.bit_offset);
   return fmt::format("bits {} to {}", entry.bit_offset, entry.bit_offset + entry.bit_size - 1);
@@ -134,7 +129,7 @@ void add_indexed(const Explanation& explanation, Page& page) {
             : fmt::format("  {} is not recorded. By the rest of the operand, this is a guess:",
                           index));
     add_details(*explanation.target, page);
-    if (explanation.is_certain || explanation.entries.empty()) return;
+    if (explanation.is_certain) return;
     page.line();
     page.line("  The register may hold a part of the offset, and so reach any of these:");
   } else {

@@ -191,7 +191,7 @@ def test_a_kernel_that_is_handed_a_constants_address_gets_a_snapshot(cudatap):
     assert (handed.kernel.constants, without.constants) == ("unread", None)
     assert handed.constant("scale", "i") == 5
     different = cudatap.diff(first, second)
-    assert different.exit_code == 1 and "constant scale" in different.stdout, different.stdout
+    assert different.exit_code == 1 and "constant  scale" in different.stdout, different.stdout
 
 
 @pytest.mark.stand_in

@@ -44,7 +44,7 @@ def test_derived_fields_are_what_the_kernel_reads(cudatap):
         seen = b"".join(struct.pack("<I", int(word)) for word in line.split())
         derived = [each for each in bank_map(cudatap, recording, number)["entries"]
                    if each["origin"] == "derived"]
-        assert {"blockDim", "gridDim", "dynamic shared size", "clusterDim"} <= {
+        assert {"blockDim.x", "gridDim.z", "dynamic shared size", "clusterDim.y"} <= {
             each["name"] for each in derived}
         for each in derived:
             assert each["bytes"] == seen[each["offset"]:][:each["size"]].hex(), (number, each)

@@ -64,7 +64,7 @@ rm -rf "$bundle"
 mkdir -p "$bundle/lib/cudatap/bundled"
 # Not the stand-in driver: nothing in a bundle may take the real one's place.
 copy_from "$build" bin lib/cudatap examples tests/{programs,kernels,gpu,bench}
-copy_from "$root" pytest.ini docs/run-format.schema.json examples/recordings \
+copy_from "$root" pytest.ini README.md docs/run-format.schema.json examples/recordings \
   interposer/loader/entry_points.def scripts/{build-folder,test-gpu,benchmark,record-examples}.sh
 (cd "$root" && copy_from . tests/*.py tests/{e2e,kernels,recordings} tests/gpu/{*.py,frameworks} \
   tests/bench/*.py examples/*.cu tests/programs/mistaken.cu tests/unit/debug_info/kernels/typed.*)

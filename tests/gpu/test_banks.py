@@ -92,10 +92,16 @@ def test_values_are_what_cuda_gdb_prints(cudatap, source, options, arguments):
                  if each["origin"] in ("recorded", "derived", "cubin") and "cuda_gdb" in each
                  and each["kind"] != "padding"] for launch in recording.launches]
 
+    first = cudatap.record(program, *arguments)
+    grid_id, = [each["cuda_gdb"].split(maxsplit=1)[1]
+                for each in bank_map(cudatap, first, 0)["entries"] if each.get("name") == "grid id"]
     script = ["set cuda break_on_launch application", "set print repeats unlimited",
-              "set print elements unlimited", "run"]
-    for entries in known_entries(cudatap.record(program, *arguments)):
-        script += [each["cuda_gdb"] for each in entries] + ["continue"]
+              "set print elements unlimited", "run", "set $seen = -1"]
+    for entries in known_entries(first):
+        # cuda-gdb may stop more than once in a large grid.
+        script += [f"while {grid_id} == $seen", "continue", "end", f"set $seen = {grid_id}"]
+        script += [each["cuda_gdb"] for each in entries]
+    script.append("kill")
     (cudatap.directory / "script").write_text("\n".join(script) + "\n")
     # One process is both debugged and recorded, so that its addresses compare too.
     debugged = cudatap.record(debugger, "-q", "-batch", "-x", "script", "--args", program,

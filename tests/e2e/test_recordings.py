@@ -22,7 +22,10 @@ def test_every_launch_opens_whole(cudatap, path):
         assert [bytes.fromhex(argument["bytes"]) for argument in each["arguments"]] == [
             launch.argument(index) for index in range(len(launch.kernel.params))]
     last = cudatap.run("bank", path, "--launch", run.launches[-1].n, "c[0x0][0x0]")
-    assert f"blockDim.x = {run.launches[-1].block[0]} (derived)" in last.stdout
+    if run.launches[-1].module.source == "ptx":
+        assert (last.exit_code, "compiled it from PTX" in last.stderr) == (2, True)
+    else:
+        assert f"blockDim.x = {run.launches[-1].block[0]} (derived)" in last.stdout
 
 
 @pytest.mark.parametrize("first, second, exit_code, text", [

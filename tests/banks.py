@@ -10,7 +10,6 @@ import disassembler
 import harness
 
 KERNELS = harness.BUILD / "tests/kernels"
-ARCHITECTURES = [75, 80, 86, 89, 90, 100, 120]
 
 # As nvdisasm writes one. It must not match desc[UR4][R2.64].
 OPERAND = re.compile(r"\bc(?:\[0x\w+\] ?)?\[[^\]]+\]")

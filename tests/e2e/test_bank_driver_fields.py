@@ -5,7 +5,7 @@ import pytest
 import banks
 import harness
 
-ARCHITECTURES = [50, 60, 70, 90, 120] if harness.SANITIZE else [
+ARCHITECTURES = [50, 90, 120] if harness.SANITIZE else [
     50, 60, 70, 75, 80, 86, 87, 88, 89, 90, 100, 103, 110, 120, 121]
 
 

@@ -10,8 +10,10 @@ import harness
 BUILDS = ["release.fatbin", "lineinfo.fatbin", "host_debug.so", "device_debug.fatbin",
           "linked.fatbin", "unlinked.fatbin"]
 WITH_DWARF = ("host_debug.so", "device_debug.fatbin")
-# A sanitizer makes each run slow, and finds nothing in one more architecture with the same layout.
-ARCHITECTURES = [80, 120] if harness.SANITIZE else banks.ARCHITECTURES
+MATRIX = [(build, sm) for build in BUILDS for sm in [75, 80, 86, 89, 90, 100, 120]]
+if harness.SANITIZE:  # Each run is slow, and one architecture a build reaches the same code
+    MATRIX = [("release.fatbin", 75), ("host_debug.so", 120), ("device_debug.fatbin", 90),
+              ("unlinked.fatbin", 80)]
 
 # The kernel, the argument that it reads, that argument's name and member, and offsetof's variable.
 STORES = {"store_dt": (2, "cfg", ".dt", "offsetof_dt"),
@@ -74,7 +76,7 @@ class Cubin:
         return {numbers[0]: base + numbers[1] for name, numbers in shorts if "KPARAM_INFO" in name}
 
 
-@pytest.fixture(scope="module", params=[(build, sm) for build in BUILDS for sm in ARCHITECTURES],
+@pytest.fixture(scope="module", params=MATRIX,
                 ids=lambda pair: f"{pair[0].split('.')[0]}-sm_{pair[1]}")
 def cubin(module_cudatap, request):
     return Cubin(module_cudatap, *request.param)

@@ -18,6 +18,17 @@ uint64_t next_number(Control& control) {
   return control.launches.fetch_add(1, std::memory_order_relaxed);
 }
 
+// A cluster size that was set on the function is recorded as the attribute that it stands for.
+[[gnu::noinline]] std::vector<CUlaunchAttribute> with_cluster_size(
+    std::span<const CUlaunchAttribute> given, const std::array<uint16_t, 3>& size) {
+  std::vector<CUlaunchAttribute> all(given.begin(), given.end());
+  if (std::ranges::count(all, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, &CUlaunchAttribute::id) == 0) {
+    all.emplace_back().id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
+    all.back().value.clusterDim = {size[0], size[1], size[2]};
+  }
+  return all;
+}
+
 std::byte* put(Bytes bytes, std::byte* place) {
   return std::ranges::copy(bytes, place).out;
 }
@@ -62,8 +73,11 @@ uint64_t RecordedLaunch::write(Recorder& recorder, const LaunchRequest& request,
   const Bytes supplied = short_size ? bytes_of(*short_size) : Bytes{};
   const Bytes slot =
       snapshot.state == segment::SnapshotState::requested ? bytes_of(snapshot.slot) : Bytes{};
-  const auto attributes =
-      request.attributes.first(std::min<size_t>(request.attributes.size(), UINT8_MAX));
+  std::span<const CUlaunchAttribute> attributes = request.attributes;
+  std::vector<CUlaunchAttribute> completed;
+  if (kernel.cluster[0] != 0)
+    attributes = completed = with_cluster_size(attributes, kernel.cluster);
+  attributes = attributes.first(std::min<size_t>(attributes.size(), UINT8_MAX));
   const Bytes unreadable = std::as_bytes(std::span(arguments.unreadable()));
 
   uint64_t number = segment::Launch::kCaptured;

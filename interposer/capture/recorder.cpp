@@ -114,6 +114,11 @@ void Recorder::forget_kernels_of(const LoadedImage* image) {
   LaunchTargets::forget_all();
 }
 
+void Recorder::note_cluster_size_of(CUfunction handle) {
+  kernels.note_cluster_size_of(handle);
+  LaunchTargets::forget_all();
+}
+
 std::optional<uint32_t> Recorder::forget_context(CUcontext context) {
   const std::optional<uint32_t> id = contexts.forget_context(context);
   if (id) kernels.forget_context(*id);

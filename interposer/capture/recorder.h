@@ -26,6 +26,8 @@ class Recorder {
   std::optional<uint32_t> forget_context(CUcontext context);
   void forget_stream(CUstream stream);
   void forget_kernels_of(const LoadedImage* image);
+  // The program has set it.
+  void note_cluster_size_of(CUfunction handle);
 
   const Recording& recording;
   Control& control;

@@ -61,6 +61,7 @@ struct Driver {
   F<PFN_cuKernelGetFunction_v12000> kernel_function{"cuKernelGetFunction"};
   F<PFN_cuKernelGetParamInfo_v12040> kernel_parameter{"cuKernelGetParamInfo"};
   F<PFN_cuFuncGetName_v12030> function_name{"cuFuncGetName"};
+  F<PFN_cuFuncGetAttribute_v2020> function_attribute{"cuFuncGetAttribute"};
   F<PFN_cuFuncGetModule_v11000> function_module{"cuFuncGetModule"};
   F<PFN_cuFuncGetParamInfo_v12040> function_parameter{"cuFuncGetParamInfo"};
   F<PFN_cuModuleGetGlobal_v3020> module_global{"cuModuleGetGlobal_v2"};

@@ -79,6 +79,8 @@ void get_variable(Call& call, CUdeviceptr* address, size_t* size, CUlibrary libr
                   const char* name);
 void get_managed_variable(Call& call, CUdeviceptr* address, size_t* size, CUlibrary library,
                           const char* name);
+void set_function_attribute(Call& call, CUfunction function, CUfunction_attribute attribute,
+                            int value);
 void set_kernel_attribute(Call& call, CUfunction_attribute attribute, int value, CUkernel kernel,
                           CUdevice device);
 void set_kernel_cache(Call& call, CUkernel kernel, CUfunc_cache cache, CUdevice device);

@@ -156,9 +156,17 @@ void get_managed_variable(Call& call, CUdeviceptr* address, size_t* /*size*/, CU
   record_variable(call, call.recorder().driver.library_managed, address, library, name);
 }
 
-void set_kernel_attribute(Call& call, CUfunction_attribute /*attribute*/, int /*value*/,
-                          CUkernel kernel, CUdevice /*device*/) {
+void set_function_attribute(Call& call, CUfunction function, CUfunction_attribute attribute,
+                            int /*value*/) {
+  const bool is_cluster_size = attribute >= CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH &&
+                               attribute <= CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH;
+  if (is_cluster_size && call.succeeds()) call.recorder().note_cluster_size_of(function);
+}
+
+void set_kernel_attribute(Call& call, CUfunction_attribute attribute, int value, CUkernel kernel,
+                          CUdevice /*device*/) {
   forward_loading(call, kernel);
+  set_function_attribute(call, reinterpret_cast<CUfunction>(kernel), attribute, value);
 }
 
 void set_kernel_cache(Call& call, CUkernel kernel, CUfunc_cache /*cache*/, CUdevice /*device*/) {

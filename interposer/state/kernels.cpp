@@ -46,6 +46,17 @@ std::optional<ParameterLayout> query_parameters(const Driver& driver, CUfunction
   return layout;
 }
 
+std::array<uint16_t, 3> cluster_size_of(const Driver& driver, CUfunction function) {
+  const auto extent = [&](CUfunction_attribute axis) {
+    int blocks = 0;
+    driver.function_attribute(&blocks, axis, function);
+    return static_cast<uint16_t>(blocks);
+  };
+  return {extent(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH),
+          extent(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT),
+          extent(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH)};
+}
+
 struct CodeFacts {
   std::optional<KernelCode> kernel;
   std::optional<size_t> parameter_count;
@@ -74,6 +85,7 @@ struct Kernels::Description {
   std::string name;
   bool selected = false;
   bool settled = false;
+  CUfunction function = nullptr;
   ImageRef image;
   std::shared_ptr<Module> module;
   std::optional<KernelCode> code;
@@ -89,20 +101,36 @@ Kernels::Kernels(const Recording& recording, const Driver& driver, Series& calls
 }
 
 KernelRef Kernels::find(CUfunction handle, const ContextRef& context) {
+  Entry entry = entry_for(handle, context);
+  std::unique_lock lock(mutex_);
+  if (entry.function == nullptr || !with_cluster_size_.contains(entry.name)) return entry.kernel;
+  lock.unlock();
+  const ContextScope in_context(driver_, context.handle);
+  entry.kernel.cluster = cluster_size_of(driver_, entry.function);
+  return entry.kernel;
+}
+
+void Kernels::note_cluster_size_of(CUfunction handle) {
+  const auto identity = identify(driver_, handle, images_.of(handle) != nullptr);
+  const std::lock_guard lock(mutex_);
+  if (identity) with_cluster_size_.insert(hash_of(as_bytes(identity->name)));
+}
+
+Kernels::Entry Kernels::entry_for(CUfunction handle, const ContextRef& context) {
   const Key key{handle, context.id};
   {
     const std::lock_guard lock(mutex_);
     const auto known = kernels_.find(key);
-    if (known != kernels_.end() && known->second.kernel.settled) return known->second.kernel;
+    if (known != kernels_.end() && known->second.kernel.settled) return known->second;
   }
   // No lock is held while the driver is asked: loading a module can wait for the GPU.
   const Description description = describe(handle, context);
   const std::lock_guard lock(mutex_);
   const auto known = kernels_.find(key);
   if (known != kernels_.end() && (known->second.kernel.settled || !description.settled)) {
-    return known->second.kernel;
+    return known->second;
   }
-  return kernels_.insert_or_assign(key, publish(description)).first->second.kernel;
+  return kernels_.insert_or_assign(key, publish(description)).first->second;
 }
 
 Kernels::Description Kernels::describe(CUfunction handle, const ContextRef& context) {
@@ -126,6 +154,7 @@ Kernels::Description Kernels::describe(CUfunction handle, const ContextRef& cont
   CUmodule module = nullptr;
   kernel.settled = function != nullptr && driver_.function_module.ok(&module, function);
   if (!kernel.settled) module = nullptr;
+  kernel.function = function;
   // What is known of a function's own handle is left from a module that once had that address.
   if (!identity || !identity->is_library_kernel) kernel.image = images_.of(module);
   if (!kernel.selected) return kernel;
@@ -162,6 +191,8 @@ Kernels::Entry Kernels::publish(const Description& description) {
     for (const segment::Parameter& parameter : *description.parameters) tail.add(parameter);
   }
   calls_.append(record, tail.add_string(description.name).bytes());
+  entry.function = description.function;
+  entry.name = hash_of(as_bytes(description.name));
   entry.kernel.selected = true;
   entry.kernel.id = count_++;
   entry.kernel.bank = description.module->bank.value_or(ConstantBank{});

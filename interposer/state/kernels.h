@@ -5,6 +5,7 @@
 #include <optional>
 #include <set>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "common/base/kernel_pattern.h"
@@ -28,6 +29,8 @@ struct KernelRef {
   // Its module's. Of size 0 where that has none, or it is unknown.
   ConstantBank bank;
   bool reads_bank = false;
+  // The cluster size that the program has set on it, or zeros.
+  std::array<uint16_t, 3> cluster{};
 };
 
 class Kernels {
@@ -37,6 +40,9 @@ class Kernels {
 
   // `handle` is a CUfunction, a CUkernel, or whatever else the program passed for one.
   KernelRef find(CUfunction handle, const ContextRef& context);
+
+  // From now on, `find` asks the driver for it.
+  void note_cluster_size_of(CUfunction handle);
 
   // The driver is about to destroy these, and will reuse their handles.
   void forget_image(const LoadedImage* image);
@@ -54,9 +60,12 @@ class Kernels {
   struct Entry {
     KernelRef kernel;
     const LoadedImage* image = nullptr;
+    CUfunction function = nullptr;
+    Hash name;
   };
   struct Description;
 
+  Entry entry_for(CUfunction handle, const ContextRef& context);
   Description describe(CUfunction handle, const ContextRef& context);
   Entry publish(const Description& description);
 
@@ -69,6 +78,8 @@ class Kernels {
   std::unordered_map<Key, Entry, KeyHash> kernels_;
   // Never shrinks, so a KernelRef may point into it. Programs have few distinct layouts.
   std::set<ParameterLayout> layouts_;
+  // By name, since one kernel has many handles.
+  std::unordered_set<Hash> with_cluster_size_;
   uint32_t count_ = 0;
 };
 

@@ -178,3 +178,9 @@ def test_a_long_run_loses_nothing(cudatap):
     launches = cudatap.record("scenarios", "tags", 7, 30_000).launches
     assert [(launch.n, launch.params, launch.result) for launch in launches] == [
         (step, struct.pack("<ii", 7, step), 0) for step in range(30_000)]
+
+
+def test_a_cluster_size_set_on_the_function_is_an_attribute_of_its_launches(cudatap):
+    launches = cudatap.record("scenarios", "cluster_sizes").launches
+    assert [[each["fields"] for each in launch.attributes or []] for launch in launches] == [
+        [], [{"x": 2, "y": 1, "z": 1}], [{"x": 4, "y": 1, "z": 1}]]

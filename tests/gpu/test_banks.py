@@ -39,7 +39,7 @@ def test_derived_fields_are_what_the_kernel_reads(cudatap):
     base = bank_map(cudatap, cudatap.record(program), 0)["parameter_base"]
     recording = cudatap.record(program, base)
     lines = recording.stdout.splitlines()
-    assert len(lines) == len(recording.launches) == 4
+    assert len(lines) == len(recording.launches) == 5
     for number, line in enumerate(lines):
         seen = b"".join(struct.pack("<I", int(word)) for word in line.split())
         derived = [each for each in bank_map(cudatap, recording, number)["entries"]

@@ -249,3 +249,18 @@ SCENARIO(past_the_hooks) {
   CHECK(reinterpret_cast<CUresult (*)(CUfunction)>(back_door)(function(module, "nothing")));
   CHECK(cuCtxSynchronize());
 }
+
+// Launches one function before its cluster size is set, and after each of two settings.
+SCENARIO(cluster_sizes) {
+  start();
+  CUfunction nothing = function(load(), "nothing");
+  for (const int width : {0, 2, 4}) {
+    if (width != 0) {
+      CHECK(cuFuncSetAttribute(nothing, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH, width));
+      CHECK(cuFuncSetAttribute(nothing, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT, 1));
+      CHECK(cuFuncSetAttribute(nothing, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH, 1));
+    }
+    CHECK(cuLaunchKernel(nothing, 8, 1, 1, 1, 1, 1, 0, nullptr, nullptr, nullptr));
+  }
+  CHECK(cuCtxSynchronize());
+}

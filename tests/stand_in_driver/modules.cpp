@@ -270,11 +270,22 @@ ENTRY(cuFuncGetParamInfo, , 12040, 4, [](auto function, size_t index, auto* offs
   find_parameter(queried<Function>(function).parameters, index, offset, size);
 });
 
+static int* cluster_extent(Function& function, CUfunction_attribute attribute) {
+  const int axis = attribute - CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH;
+  return axis >= 0 && axis < 3 ? &function.cluster[axis] : nullptr;
+}
+
+ENTRY(cuFuncSetAttribute, , 9000, 3, [](auto handle, CUfunction_attribute attribute, int value) {
+  if (int* extent = cluster_extent(queried<Function>(handle), attribute)) *extent = value;
+});
+
 ENTRY(cuFuncGetAttribute, , 2020, 3, [](int* value, CUfunction_attribute attribute, auto handle) {
-  const Function& function = queried<Function>(handle);
+  Function& function = queried<Function>(handle);
   const cudatap::ModuleCode& contents = *function.module->code->contents;
   if (attribute == CU_FUNC_ATTRIBUTE_NUM_REGS) {
     *value = static_cast<int>(contents.kernel(function.name)->registers.value_or(0));
+  } else if (int* extent = cluster_extent(function, attribute)) {
+    *value = *extent;
   } else {
     require(attribute == CU_FUNC_ATTRIBUTE_BINARY_VERSION, CUDA_ERROR_NOT_SUPPORTED);
     *value = static_cast<int>(contents.sm());

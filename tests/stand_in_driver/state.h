@@ -126,6 +126,7 @@ struct Function {
   Module* module = nullptr;
   std::string name;
   std::vector<cudatap::ParameterSlot> parameters;
+  int cluster[3] = {};
   // What cuLaunchGrid and its kin launch with.
   unsigned legacy_block[3] = {1, 1, 1};
   std::string legacy_parameters;

@@ -67,11 +67,13 @@ KernelPairs compare_launches(const Side& a, const Side& b, Comparison& result) {
   std::unordered_map<uint64_t, size_t> groups;
   KernelPairs kernels;
   Totals& totals = result.totals;
+  uint64_t in_doubt = 0;
   for (const Step step : steps) {
     for_each_pointer_pair(a, b, step, [&](Id x, Id y) { pairing.pass_use(x, y); });
     const Findings& findings = comparer.compare(step);
     totals.pointers_matched += findings.pointers_matched;
     totals.addresses_not_compared += findings.addresses_not_compared;
+    in_doubt += findings.has_doubtful_padding ? 1 : 0;
     const uint64_t kernel_a = step.a != kNoId ? a.kernel_key(a.launch(step.a)) : 0;
     const uint64_t kernel_b = step.b != kNoId ? b.kernel_key(b.launch(step.b)) : 0;
     if (step.is_pair()) ++totals.compared;
@@ -99,6 +101,12 @@ KernelPairs compare_launches(const Side& a, const Side& b, Comparison& result) {
     result.notes.push_back(
         fmt::format("not compared: the order of {}, which threads shared out differently",
                     count_of(counterparts.unordered, "launch", "launches")));
+  }
+  if (in_doubt > 0) {
+    result.unseen.push_back(fmt::format(
+        "in {}, bits differ that are padding by one run's types, but the other run has no types "
+        "and other code; build both with -g, or give --signature",
+        count_of(in_doubt, "launch", "launches")));
   }
   note_unlike_buffers(a.run(), b.run(), pairing, result);
   return kernels;
@@ -203,7 +211,7 @@ Comparison compare(const types::TypedRun& a, const types::TypedRun& b, const Opt
   }
   result.unseen = blind_spots(a.run());
   for (std::string& message : blind_spots(b.run())) result.unseen.push_back(std::move(message));
-  compare_code(a, b, compare_launches(Side(a), Side(b), result), result);
+  compare_code(a, b, compare_launches(Side(a, b), Side(b, a), result), result);
   compare_endings(a.run().end, b.run().end, result);
   add_notes(a.run(), b.run(), result);
   if (!result.differences.empty() || (options.strict && !result.code_changes.empty())) {

@@ -19,11 +19,25 @@ uint32_t find_attribute(const std::vector<run::Attribute>& attributes, uint32_t 
   return kNoId;
 }
 
+bool padding_differs(const types::Value& a, const types::Value& b) {
+  const Bytes x = a.bytes();
+  const Bytes y = b.bytes();
+  for (uint32_t at = 0; a.variable.has_padding() && at < x.size(); ++at) {
+    if ((std::to_integer<unsigned>(x[at] ^ y[at]) & ~data_bits(a, b, at)) != 0) return true;
+  }
+  return false;
+}
+
+bool may_be_alike(const types::Variable& a, const types::Variable& b) {
+  return a.size == b.size && (!a.is_typed() || !b.is_typed() || same_layout(*a.type, *b.type));
+}
+
 }  // namespace
 
 const Findings& LaunchComparer::compare(Step step) {
   findings_.mismatches.clear();
   findings_.pointers_matched = findings_.addresses_not_compared = 0;
+  findings_.has_doubtful_padding = false;
   if (!step.is_pair()) {
     findings_.mismatches.add({Subject::launch});
     return findings_;
@@ -86,18 +100,27 @@ void LaunchComparer::compare_attributes(const Launch& a, const Launch& b) {
   }
 }
 
-// -g leaves the code as it is. So where the hashes agree, the types of one run hold for both.
+const types::Variable& LaunchComparer::read_as(const types::Variable& own,
+                                               const types::Variable& counterpart) {
+  if (!could_borrow(own, counterpart)) return own;
+  const std::pair key(&own, &counterpart);
+  auto known = borrowed_.find(key);
+  if (known == borrowed_.end())
+    known = borrowed_.emplace(key, with_type_of(own, counterpart)).first;
+  return known->second;
+}
+
 void LaunchComparer::compare_variables(const types::Value& a, const types::Value& b,
                                        const std::string& hash_a, const std::string& hash_b,
                                        const Mismatch& place, Findings& findings) {
-  const auto variable_for = [&](const types::Variable& own,
-                                const types::Variable& other) -> const types::Variable& {
-    const bool borrows = could_borrow(own, other) && own.offset == other.offset &&
-                         !hash_a.empty() && hash_a == hash_b;
-    return borrows ? other : own;
-  };
-  values_.compare({a.run, variable_for(a.variable, b.variable), a.bank},
-                  {b.run, variable_for(b.variable, a.variable), b.bank}, place, findings);
+  const types::Value x{a.run, read_as(a.variable, b.variable), a.bank};
+  const types::Value y{b.run, read_as(b.variable, a.variable), b.bank};
+  values_.compare(x, y, place, findings);
+  // -g leaves the code as it is. So where the hashes agree, the types of one run hold for both.
+  const bool borrows = &x.variable != &a.variable || &y.variable != &b.variable;
+  if (borrows && (hash_a.empty() || hash_a != hash_b) && padding_differs(x, y)) {
+    findings.has_doubtful_padding = true;
+  }
 }
 
 void LaunchComparer::compare_arguments(const Launch& a, const Launch& b) {
@@ -141,6 +164,7 @@ void LaunchComparer::compare_constants(const Launch& a, const Launch& b) {
   findings_.mismatches.add(entry->second.mismatches);
   findings_.pointers_matched += entry->second.pointers_matched;
   findings_.addresses_not_compared += entry->second.addresses_not_compared;
+  findings_.has_doubtful_padding |= entry->second.has_doubtful_padding;
 }
 
 Findings LaunchComparer::compare_symbols(const Launch& a, const Launch& b) {
@@ -150,18 +174,29 @@ Findings LaunchComparer::compare_symbols(const Launch& a, const Launch& b) {
   };
   const std::span<const types::Variable> of_a = symbols_of(a_, a);
   const std::span<const types::Variable> of_b = symbols_of(b_, b);
-  // Linked files may each have a static variable of one name. Those pair in order.
+  // Linked files may each have a static variable of one name. Those pair by layout, then in order.
   std::multimap<std::string_view, uint32_t> unmatched;
   for (uint32_t j = 0; j < of_b.size(); ++j) unmatched.emplace(of_b[j].name, j);
+  std::vector<uint32_t> partners(of_a.size(), kNoId);
+  for (const bool any_will_do : {false, true}) {
+    for (uint32_t i = 0; i < of_a.size(); ++i) {
+      if (partners[i] != kNoId) continue;
+      const auto [first, last] = unmatched.equal_range(of_a[i].name);
+      const auto other = std::find_if(first, last, [&](const auto& entry) {
+        return any_will_do || may_be_alike(of_a[i], of_b[entry.second]);
+      });
+      if (other == last) continue;
+      partners[i] = other->second;
+      unmatched.erase(other);
+    }
+  }
   Findings findings;
   for (uint32_t i = 0; i < of_a.size(); ++i) {
-    const auto other = unmatched.lower_bound(of_a[i].name);
-    if (other == unmatched.end() || other->first != of_a[i].name) {
+    const uint32_t j = partners[i];
+    if (j == kNoId) {
       findings.mismatches.add({Subject::constant, Cause::shape, i, kNoId});
       continue;
     }
-    const uint32_t j = other->second;
-    unmatched.erase(other);
     compare_variables({a_.run(), of_a[i], &a_.run().constant_banks[a.constants]},
                       {b_.run(), of_b[j], &b_.run().constant_banks[b.constants]},
                       a_.run().module_of(a).cubin, b_.run().module_of(b).cubin,

@@ -2,6 +2,7 @@
 // come in the order of the run.
 #pragma once
 
+#include <map>
 #include <unordered_map>
 
 #include "cmd/diff/lane_alignment.h"
@@ -22,6 +23,7 @@ class LaunchComparer {
 
   void compare_configuration(const Launch& a, const Launch& b);
   void compare_attributes(const Launch& a, const Launch& b);
+  const types::Variable& read_as(const types::Variable& own, const types::Variable& counterpart);
   void compare_variables(const types::Value& a, const types::Value& b, const std::string& hash_a,
                          const std::string& hash_b, const Mismatch& place, Findings& findings);
   void compare_arguments(const Launch& a, const Launch& b);
@@ -34,6 +36,8 @@ class LaunchComparer {
   Findings findings_;
   // By the two constant banks, which most launches share with the one before.
   std::unordered_map<uint64_t, Findings> constant_findings_;
+  // By an untyped variable and its counterpart.
+  std::map<std::pair<const types::Variable*, const types::Variable*>, types::Variable> borrowed_;
   uint64_t relinks_seen_ = 0;
 };
 

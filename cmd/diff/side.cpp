@@ -35,7 +35,8 @@ uint64_t attributes_key(const run_file::LaunchDetails& details) {
 
 }  // namespace
 
-Side::Side(const types::TypedRun& typed) : typed_(typed), neighbours_(typed.run()) {
+Side::Side(const types::TypedRun& typed, const types::TypedRun& other)
+    : typed_(typed), variables_(typed, other), neighbours_(typed.run()) {
   for (const run::Gap& gap : run().end.gaps) {
     cut_short_ = cut_short_ || (gap.kind != "graph" && gap.kind != "missed");
   }
@@ -90,7 +91,7 @@ std::optional<uint64_t> Side::stray_key(const run_file::Launch& launch, uint64_t
 
 uint64_t Side::constants_key(Id module, const run_file::Bank& bank) const {
   uint64_t sum = 1;
-  for (const types::Variable& symbol : typed_.constants(module)) {
+  for (const types::Variable& symbol : variables_.constants[module]) {
     const Bytes bytes = symbol.bytes_in(bank);
     ByteBuffer masked(bytes.begin(), bytes.end());
     for (uint32_t at = 0; symbol.has_padding() && at < symbol.size; ++at) {
@@ -113,7 +114,7 @@ uint64_t Side::constants_key(Id module, const run_file::Bank& bank) const {
 Token Side::token(uint32_t index, std::span<const uint64_t> labels) const {
   const run_file::Launch& subject = launch(index);
   const run_file::Bank bank = subject.params();
-  const std::vector<types::Variable>& arguments = typed_.arguments(subject.kernel);
+  const std::vector<types::Variable>& arguments = variables_.arguments[subject.kernel];
   std::array<uint64_t, kParts> parts{};
   parts[kConfigurationPart] = configuration_key(subject);
   if (subject.constants != kNoId) parts[kConstantsPart] = constants_keys_[subject.constants];

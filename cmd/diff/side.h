@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cmd/diff/neighbours.h"
+#include "cmd/diff/reading.h"
 #include "cmd/diff/token.h"
 #include "cmd/types/typed_run.h"
 
@@ -19,8 +20,8 @@ using Lane = std::vector<uint32_t>;
 
 class Side {
  public:
-  // `typed` must outlive this.
-  explicit Side(const types::TypedRun& typed);
+  // `typed` must outlive this. `other` is the run that it is compared with.
+  Side(const types::TypedRun& typed, const types::TypedRun& other);
 
   const types::TypedRun& typed() const { return typed_; }
   const run_file::Run& run() const { return typed_.run(); }
@@ -43,6 +44,7 @@ class Side {
   uint64_t constants_key(Id module, const run_file::Bank& bank) const;
 
   const types::TypedRun& typed_;
+  LikelyVariables variables_;
   Neighbours neighbours_;
   bool cut_short_ = false;
   std::vector<uint64_t> kernel_keys_;

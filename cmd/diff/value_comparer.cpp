@@ -54,10 +54,10 @@ Field untyped_word(const types::Value& a, const types::Value& b, uint32_t byte, 
 Field part_with_bit(const types::Value& a, const types::Value& b, uint32_t bit, uint32_t from,
                     uint32_t end) {
   const bool is_data_in_a = (a.variable.data_bits(bit / 8) >> bit % 8 & 1) != 0;
-  const types::Value& guide = could_borrow(a.variable, b.variable) || !is_data_in_a ? b : a;
+  const types::Value& guide = is_data_in_a ? a : b;
+  if (std::optional<Field> scalar = types::scalar_with_bit(guide.variable, bit)) return *scalar;
   if (guide.variable.is_typed() || !guide.run.tensor_maps.empty()) {
     Field field = types::field_with_bit(guide, bit);
-    if (field.role == Field::Role::value) return field;
     if (field.role == Field::Role::descriptor) {
       if (types::field_with_bit(&guide == &a ? b : a, bit).role == field.role) return field;
     } else if (guide.variable.is_typed()) {

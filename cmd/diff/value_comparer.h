@@ -15,6 +15,8 @@ struct Findings {
   Mismatches mismatches;
   uint64_t pointers_matched = 0;
   uint64_t addresses_not_compared = 0;
+  // Bits differ that are padding by a borrowed type, which may not be the right one.
+  bool has_doubtful_padding = false;
 };
 
 class ValueComparer {

@@ -48,10 +48,7 @@ std::optional<Occurrence> occurrence(const Side& side, uint32_t at, Subject subj
 
 bool borrow_type(Occurrence& into, const Occurrence& from) {
   if (!could_borrow(into.variable, from.variable)) return false;
-  const std::optional<uint32_t> bank_offset = into.variable.bank_offset;
-  into.variable = types::Variable({.name = from.variable.name, .type = from.variable.type},
-                                  into.variable.offset, into.variable.size);
-  into.variable.bank_offset = bank_offset;
+  into.variable = with_type_of(into.variable, from.variable);
   return true;
 }
 
@@ -187,11 +184,8 @@ void describe_values(Occurrence& a, Occurrence& b, const Mismatch& mismatch, Cha
   if (mismatch.cause == Cause::buffer) {
     change.note = explain_buffer(a, b, mismatch);
   } else if (a_borrows || b_borrows) {
-    const bool is_padding = (a.variable.data_bits(mismatch.piece.first_difference / 8) >>
-                                 mismatch.piece.first_difference % 8 &
-                             1) == 0;
-    change.note = fmt::format("{} {}'s types; {} has none", is_padding ? "padding by" : "read with",
-                              a_borrows ? 'B' : 'A', a_borrows ? 'A' : 'B');
+    change.note = fmt::format("read with {}'s types; {} has none", a_borrows ? 'B' : 'A',
+                              a_borrows ? 'A' : 'B');
   } else if (a.variable.is_typed() && b.variable.is_typed() && in_a.path != in_b.path) {
     change.note = fmt::format("the layouts differ: in B this is {}{}", b.variable.name, in_b.path);
   }

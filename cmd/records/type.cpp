@@ -75,7 +75,7 @@ void mark_data(const Type& type, uint8_t* bits) {
     for (uint32_t at = 0; at < type.size; at += type.element->size) {
       mark_data(*type.element, bits + at);
     }
-  } else if (type.kind != TypeKind::structure && type.kind != TypeKind::overlay) {
+  } else if (!type.has_members()) {
     std::fill_n(bits, type.size, 0xff);
   }
   for (const Member& member : type.members) {
@@ -96,7 +96,7 @@ std::vector<uint8_t> data_bits_of(const Type& type) {
 
 std::string flaw_in(const Type& type) {
   if (!has_size_of_its_kind(type)) return "its size does not fit its kind";
-  if (type.kind != TypeKind::structure && type.kind != TypeKind::overlay && !type.members.empty()) {
+  if (!type.has_members() && !type.members.empty()) {
     return "only a struct or a union has members";
   }
   for (const Member& member : type.members) {

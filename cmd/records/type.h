@@ -70,6 +70,8 @@ struct Type {
   // Of a structure or an overlay. What no member covers is padding.
   std::vector<Member> members;
   std::vector<Enumerator> enumerators;
+
+  bool has_members() const { return kind == TypeKind::structure || kind == TypeKind::overlay; }
 };
 
 inline uint32_t Member::size() const {

@@ -15,13 +15,11 @@ namespace {
 using run_file::kAddressSize;
 
 constexpr size_t kScalarsInRow = 8;
-
-bool has_members(const Type& type) {
-  return type.kind == TypeKind::structure || type.kind == TypeKind::overlay;
-}
+// A longer array of structs gets one row for each, so that equal ones can fold.
+constexpr uint32_t kStructsTakenApart = 16;
 
 bool is_scalar(const Type& type) {
-  return !has_members(type) && type.kind != TypeKind::array && type.kind != TypeKind::opaque;
+  return !type.has_members() && type.kind != TypeKind::array && type.kind != TypeKind::opaque;
 }
 
 bool fits_a_row(const Type& type, bool is_element) {
@@ -55,11 +53,17 @@ class Walk {
       fields_.push_back(std::move(field));
     } else if (type.kind == TypeKind::array) {
       const uint32_t step = type.element->size;
+      const bool stay_whole = grain_ == Grain::rows && type.element->has_members() &&
+                              type.size / step > kStructsTakenApart;
       for (uint32_t i = (std::max(from_, field.at) - field.at) / step;
            i < type.size / step && field.at + i * step < to_; ++i) {
-        visit({Field::Role::value, fmt::format("{}[{}]", field.path, i), type.element.get(),
-               field.at + i * step, step},
-              true);
+        Field element{Field::Role::value, fmt::format("{}[{}]", field.path, i), type.element.get(),
+                      field.at + i * step, step};
+        if (stay_whole) {
+          fields_.push_back(std::move(element));
+        } else {
+          visit(std::move(element), true);
+        }
       }
     } else {
       for (Field& member : named_members(type)) {
@@ -145,6 +149,33 @@ Field whole(const Variable& variable) {
   return {Field::Role::value, "", variable.type.get(), 0, variable.size};
 }
 
+bool has_bit(const Field& field, uint64_t bit) {
+  return field.first_bit() <= bit && bit < field.end_bit();
+}
+
+std::optional<Field> scalar_in(const Field& field, uint64_t bit) {
+  if (!has_bit(field, bit)) return std::nullopt;
+  const Type& type = *field.type;
+  if (is_scalar(type)) return field;
+  if (type.kind == TypeKind::array) {
+    const uint32_t step = type.element->size;
+    const auto at = static_cast<uint32_t>(bit / 8);
+    return scalar_in({.type = type.element.get(), .at = at - (at - field.at) % step, .size = step},
+                     bit);
+  }
+  std::optional<Field> found;
+  for (const run::Member& member : type.members) {
+    const uint32_t at = field.at + member.offset;
+    if (bit / 8 < at || bit / 8 >= at + member.size()) continue;
+    std::optional<Field> next = scalar_in({Field::Role::value, "", member.type.get(), at,
+                                           member.size(), member.bit_offset, member.bit_size},
+                                          bit);
+    if (next && (next->size > 1 || next->bit_size != 0)) return next;
+    if (!found) found = std::move(next);
+  }
+  return found;
+}
+
 // Steps into the member whose path starts `rest`.
 void enter_member(Field& field, std::string_view& rest, const std::string& shown) {
   std::string names;
@@ -190,10 +221,15 @@ std::vector<Field> fields_in(const Value& value, uint32_t at, uint32_t size, Gra
   return walk.take();
 }
 
+std::optional<Field> scalar_with_bit(const Variable& variable, uint64_t bit) {
+  return scalar_in(whole(variable), bit);
+}
+
 Field field_with_bit(const Value& value, uint64_t bit) {
   const auto at = static_cast<uint32_t>(bit / 8);
+  const std::optional<Field> scalar = scalar_with_bit(value.variable, bit);
   for (Field& field : fields_in(value, at, 1, Grain::scalars)) {
-    if (field.first_bit() <= bit && bit < field.end_bit()) return std::move(field);
+    if (has_bit(field, bit) && (!scalar || field.type == scalar->type)) return std::move(field);
   }
   // It is a spare bit beside a bit field.
   return {Field::Role::padding, offset_path(at), nullptr, at, 1, static_cast<uint8_t>(bit % 8), 1};
@@ -210,7 +246,7 @@ Field find_field(const Variable& variable, std::string_view path) {
   while (!path.empty()) {
     const Type& type = *field.type;
     const std::string shown = (variable.name.empty() ? "the argument" : variable.name) + field.path;
-    if (path[0] == '.' && has_members(type)) {
+    if (path[0] == '.' && type.has_members()) {
       enter_member(field, path, shown);
     } else if (path[0] == '[' && type.kind == TypeKind::array) {
       enter_element(field, path, shown);

@@ -1,6 +1,7 @@
 // The parts of a variable, found by offset or by name.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -50,7 +51,7 @@ struct Field {
 enum class Grain : uint8_t {
   scalars,
   // What reads well on one line stays whole: an array of scalars, a vector type, and an array's
-  // element with a few scalars in it.
+  // element if it has only a few scalars in it or the array is long.
   rows,
 };
 
@@ -58,7 +59,11 @@ enum class Grain : uint8_t {
 // among them. So is every member of a union, so they may overlap.
 std::vector<Field> fields_in(const Value& value, uint32_t at, uint32_t size, Grain grain);
 
-// The first scalar that has this bit of the variable, or else the padding.
+// The scalar that has this bit of the variable, without its path, which is slow to make. In a union
+// it is the first that is no mere byte: those are mostly raw storage, or stand for "no value".
+std::optional<Field> scalar_with_bit(const Variable& variable, uint64_t bit);
+
+// That scalar with its path, or else the untyped word, the descriptor or the padding.
 Field field_with_bit(const Value& value, uint64_t bit);
 
 // The untyped words and descriptors that an opaque field consists of.

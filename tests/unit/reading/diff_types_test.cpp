@@ -91,6 +91,26 @@ TEST(TypedDiff, NamesTheMemberOfAUnionThatHasTheDifference) {
             "  argument 0  x.all  c[0x0][0x210]  0  ->  65536");
 }
 
+TEST(TypedDiff, DoesNotNameAnOptionalsValueByItsPlaceholder) {
+  const TypeRef storage = struct_of(
+      "U", 4, {{"none", builtin("char"), 0}, {"value", builtin("float"), 0}}, TypeKind::overlay);
+  EXPECT_EQ(changes_of(storage, pack(0.1F), pack(0.3F)),
+            "  argument 0  x.value  c[0x0][0x210]  0.1  ->  0.3");
+}
+
+TEST(TypedDiff, PairsStaticNamesakesByTheirLayouts) {
+  const auto table = [](const char* member, uint32_t offset) -> run::ConstantSymbol {
+    return {"table", offset, 4,
+            {},      offset, {.type = struct_of("P", 4, {{member, builtin("int"), 0}})}};
+  };
+  EXPECT_EQ(changes([&](RunBuilder& r, bool b) {
+              r.module({table(b ? "rows" : "steps", 0), table(b ? "steps" : "rows", 4)});
+              r.constants(b ? pack(5, 1) : pack(1, 2));
+              r.launch(r.typed_kernel({}, ConstantUse::read), {});
+            }),
+            "  constant  table.rows  c[0x3][0x4]  2  ->  5");
+}
+
 TEST(TypedDiff, TreatsPointersInStructsAsItDoesArguments) {
   EXPECT_EQ(
       changes_of(config_type(), config_bytes(1, 0x7ffc00001000), config_bytes(1, 0x7ffd00002000)),
@@ -120,11 +140,40 @@ std::string with_one_side_typed(const std::string& code_of_b, float dt_in_b, int
 
 TEST(TypedDiff, TrustsOneRunsPaddingOnlyIfTheCodeIsTheSame) {
   EXPECT_EQ(with_one_side_typed("c0de", 1, 9), "same");
-  EXPECT_EQ(with_one_side_typed("other", 1, 9),
-            "  argument 0  cfg+0x0  c[0x0][0x210]  0x00000061 (as int 97)  ->  "
-            "0x00000961 (as int 2401)  padding by A's types; B has none");
+  EXPECT_EQ(with_one_side_typed("other", 1, 0), "same");
+  EXPECT_EQ(with_one_side_typed("other", 1, 9), "cannot tell");
   EXPECT_EQ(with_one_side_typed("other", 2, 0),
             "  argument 0  cfg.dt  c[0x0][0x214]  1  ->  2  read with A's types; B has none");
+}
+
+TEST(TypedDiff, ReadsAConstantThatMovedWithOneRunsType) {
+  const diff::Comparison comparison = compare([](RunBuilder& r, bool b) {
+    r.module({{"c", b ? 8U : 0U, sizeof(Config), {}, 0, {.type = b ? nullptr : config_type()}}});
+    ByteBuffer bytes = config_bytes(b ? 2 : 1, r.allocate(64), b ? 0xee : 0);
+    bytes.insert(bytes.begin(), b ? 8 : 0, std::byte{});
+    r.constants(bytes);
+    r.launch(r.typed_kernel({}, ConstantUse::read), {});
+  });
+  EXPECT_EQ(outline(comparison), "0/0 constant c+0x4: 1 -> 2");
+  ASSERT_EQ(comparison.unseen.size(), 1);
+  EXPECT_NE(comparison.unseen[0].find("1 launch"), std::string::npos);
+}
+
+TEST(TypedDiff, AlignsLaunchesWhosePaddingOnlyOneRunKnows) {
+  for (const int missing : {0, 2, 5}) {
+    EXPECT_EQ(outline([&](RunBuilder& r, bool b) {
+                const Id kernel =
+                    b ? r.kernel("k", std::vector<run::Parameter>{{0, sizeof(Config)}})
+                      : r.typed_kernel({{"cfg", config_type()}});
+                for (int i = 0; i < 6; ++i) {
+                  if (b && i == missing) continue;
+                  ByteBuffer bytes = config_bytes(1, 0, 0xee);
+                  bytes[offsetof(Config, tag)] = static_cast<std::byte>(i);
+                  r.launch(kernel, bytes);
+                }
+              }),
+              std::to_string(missing) + "/- launch: k -> -");
+  }
 }
 
 TEST(TypedDiff, SeesAMemberThatMovedIntoPadding) {

@@ -20,22 +20,6 @@ bool is_word_character(char c) {
   return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_';
 }
 
-std::string without_namespaces(std::string_view name) {
-  std::string plain;
-  while (!name.empty()) {
-    if (name.starts_with(kAnonymous)) {
-      name.remove_prefix(kAnonymous.size());
-    } else if (name.starts_with("::") && !plain.empty() && is_word_character(plain.back())) {
-      while (!plain.empty() && is_word_character(plain.back())) plain.pop_back();
-      name.remove_prefix(2);
-    } else {
-      if (!name.starts_with(" >")) plain += name.front();
-      name.remove_prefix(1);
-    }
-  }
-  return plain;
-}
-
 // Words, and each other character but a space. An anonymous namespace makes no hint.
 std::vector<std::string_view> tokens_of(std::string_view name) {
   std::vector<std::string_view> tokens;
@@ -140,6 +124,22 @@ std::vector<std::string> kernel_names(std::initializer_list<const types::TypedRu
 }
 
 }  // namespace
+
+std::string without_namespaces(std::string_view name) {
+  std::string plain;
+  while (!name.empty()) {
+    if (name.starts_with(kAnonymous)) {
+      name.remove_prefix(kAnonymous.size());
+    } else if (name.starts_with("::") && !plain.empty() && is_word_character(plain.back())) {
+      while (!plain.empty() && is_word_character(plain.back())) plain.pop_back();
+      name.remove_prefix(2);
+    } else {
+      if (!name.starts_with(" >")) plain += name.front();
+      name.remove_prefix(1);
+    }
+  }
+  return plain;
+}
 
 ShortNames::ShortNames(const std::vector<std::string>& readable) {
   for (const std::string& name : readable) short_names_.try_emplace(name, first_choice(name));

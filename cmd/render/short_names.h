@@ -9,6 +9,9 @@
 
 namespace cudatap::render {
 
+// "pair<Job, int>" from "std::pair<ns::Job, int>".
+std::string without_namespaces(std::string_view name);
+
 class ShortNames {
  public:
   // Different readable names get different short ones.

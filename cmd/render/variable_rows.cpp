@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "cmd/render/short_names.h"
 #include "cmd/types/descriptor.h"
+#include "cmd/types/scalar.h"
 #include "cmd/types/value.h"
 #include "cmd/wording/counts.h"
 
@@ -16,8 +18,13 @@ constexpr size_t kRepeatsFolded = 4;
 constexpr size_t kValueColumn = 3;
 constexpr size_t kValueWidth = 100;
 
+std::string short_name(const run::Type& type) {
+  if (type.name.size() <= kTypeWidth) return type.name;
+  return clipped(without_namespaces(type.name), kTypeWidth);
+}
+
 std::string type_of(const types::Variable& variable) {
-  const std::string name = clipped(variable.type->name, kTypeWidth);
+  const std::string name = short_name(*variable.type);
   if (variable.is_typed()) return name;
   return fmt::format("{}{}{}, untyped", name, name.empty() ? "" : ", ",
                      count_of(variable.size, "byte"));
@@ -26,7 +33,7 @@ std::string type_of(const types::Variable& variable) {
 std::string type_of(const Field& field) {
   if (field.role == Field::Role::descriptor) return "CUtensorMap";
   if (field.type == nullptr) return "";
-  const std::string name = clipped(field.type->name, kTypeWidth);
+  const std::string name = short_name(*field.type);
   return field.bit_size == 0 ? name : fmt::format("{} : {}", name, field.bit_size);
 }
 
@@ -149,7 +156,9 @@ void add_variable(const types::Value& value, const std::string& label, uint32_t 
   if (fields.empty()) {
     rows.back().back().text = "{}";
   } else if (is_one_value) {
-    table.put_value(fields[0], "");
+    const bool is_float_argument =
+        bank == run::kParameterBank && variable.type->kind == run::TypeKind::float32;
+    table.put_value(fields[0], is_float_argument ? types::doubt_about_float(value.bytes()) : "");
   } else {
     table.add_parts(fields);
   }

@@ -10,7 +10,7 @@ namespace cudatap::types {
 
 // Each member as a field whose path is ".name", with `at` from the structure's start. Bases and
 // anonymous members give their own. A base's member that C++ would not find by its name alone has
-// ".Base::name".
+// ".Base::name", with the bases on the way to that one too if it takes them.
 std::vector<Field> named_members(const Type& aggregate);
 
 }  // namespace cudatap::types

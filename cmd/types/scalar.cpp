@@ -3,11 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <charconv>
 #include <cmath>
 #include <cstdlib>
 #include <cstring>
-#include <optional>
 
 #include "common/base/hex.h"
 
@@ -41,10 +42,24 @@ std::string format_integer(Bytes bytes, bool is_signed) {
   return {digits.rbegin(), digits.rend()};
 }
 
+// `value` has the fewest digits that stand for `exact`. Filling them up with zeros would claim
+// digits that it does not have: 65500 for the largest half, which is 65504.
+template <class Float>
+std::string format_digits(Float value, double exact) {
+  std::string text = fmt::format("{}", value);
+  if (text.find_first_of(".e") != std::string::npos) return text;
+  std::string whole = fmt::format("{:.0f}", exact);
+  if (whole == text) return text;
+  std::array<char, 32> buffer{};
+  char* end = std::to_chars(buffer.begin(), buffer.end(), value, std::chars_format::scientific).ptr;
+  std::string scientific(buffer.begin(), end);
+  return whole.size() <= scientific.size() ? whole : scientific;
+}
+
 template <class Float>
 std::string format_float(Float value, Bytes bytes) {
   if (std::isnan(value)) return fmt::format("nan({})", format_bits(bytes));
-  return value == 0 && std::signbit(value) ? "-0.0" : fmt::format("{}", value);
+  return value == 0 && std::signbit(value) ? "-0.0" : format_digits(value, value);
 }
 
 double magnitude_of(int bits, int exponent_bits, int fraction_bits) {
@@ -67,7 +82,7 @@ std::string format_float16(Bytes bytes, int fraction_bits) {
   const double high = (magnitude_of(bits + 1, exponent_bits, fraction_bits) + exact) / 2;
   for (int digits = 1;; ++digits) {
     const double rounded = std::strtod(fmt::format("{:.{}g}", exact, digits).c_str(), nullptr);
-    if (rounded > low && rounded < high) return format_float(sign * rounded, bytes);
+    if (rounded > low && rounded < high) return format_digits(sign * rounded, sign * exact);
   }
 }
 
@@ -119,20 +134,23 @@ bool looks_like_address(uint64_t word) {
   return word >= 0x5500'0000'0000 && word < 0x8000'0000'0000;
 }
 
-// The double with the fewest digits, up to three, whose low half is `word`. By chance one word in
-// 400,000 has one.
-std::optional<double> double_ending_in(uint32_t word) {
+// "the lower half of a double such as 0.1", if one with up to three digits ends in `word`. By
+// chance that holds for one word in 400,000.
+std::string as_lower_half(Bytes word) {
+  if (is_small(load<int32_t>(word)) || is_round_float(load<float>(word))) return "";
   for (const int limit : {10, 100, 1000}) {
     double scale = 1;
     for (int places = 1; places <= 10; ++places) {
       scale *= 10;
       for (int digits = limit / 10; digits < limit; ++digits) {
         const double candidate = digits / scale;
-        if (static_cast<uint32_t>(std::bit_cast<uint64_t>(candidate)) == word) return candidate;
+        if (static_cast<uint32_t>(std::bit_cast<uint64_t>(candidate)) == load<uint32_t>(word)) {
+          return fmt::format("the lower half of a double such as {}", candidate);
+        }
       }
     }
   }
-  return std::nullopt;
+  return "";
 }
 
 std::string readings_of_word(Bytes word) {
@@ -236,13 +254,14 @@ std::string format_untyped(Bytes value, uint32_t at, uint32_t size) {
 }
 
 std::string format_lone_word(Bytes word) {
-  std::string readings = readings_of_word(word);
-  if (!is_small(load<int32_t>(word)) && !is_round_float(load<float>(word))) {
-    if (const std::optional<double> whole = double_ending_in(load<uint32_t>(word))) {
-      readings += fmt::format(", or the lower half of a double such as {}", *whole);
-    }
-  }
-  return fmt::format("{} ({})", format_bits(word), readings);
+  const std::string half = as_lower_half(word);
+  return fmt::format("{} ({}{}{})", format_bits(word), readings_of_word(word),
+                     half.empty() ? "" : ", or ", half);
+}
+
+std::string doubt_about_float(Bytes word) {
+  const std::string half = as_lower_half(word);
+  return half.empty() ? half : fmt::format(" ({}, which is also {})", format_bits(word), half);
 }
 
 }  // namespace cudatap::types

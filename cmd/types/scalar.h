@@ -26,5 +26,7 @@ bool looks_like_double(Bytes bytes);
 std::string format_untyped(Bytes value, uint32_t at, uint32_t size);
 // The same for a variable of 4 bytes, which may have been given a double by mistake.
 std::string format_lone_word(Bytes word);
+// What to add to the value of a float argument that looks like that mistake. Mostly empty.
+std::string doubt_about_float(Bytes word);
 
 }  // namespace cudatap::types

@@ -121,9 +121,7 @@ std::string format_field(const Value& value, const Field& field) {
     const TypeKind kind = field.type->kind;
     if (kind == TypeKind::array) return format_array(value, field);
     if (kind == TypeKind::opaque) return format_opaque(value, field);
-    if (kind == TypeKind::structure || kind == TypeKind::overlay) {
-      return format_members(value, field);
-    }
+    if (field.type->has_members()) return format_members(value, field);
     if (field.bit_size != 0) return format_bit_field(field, bytes);
   }
   if (std::string address = as_address(value, field); !address.empty()) return address;

@@ -198,8 +198,10 @@ def test_a_double_given_for_a_float_shows_in_each_reading(cudatap, record):
     assert ("1 c[0x0][0x218] 4 bytes, untyped 0x9999999a (as int -1717986918 or float "
             "-1.5881868e-23, or the lower half of a double such as 0.1)"
             ) in table(cudatap, recording, 0)
-    assert "1 value c[0x0][0x218] float -1.5881868e-23" in table(
-        cudatap, recording, 0, "--signature", "fill(float* out, float value)")
+    typed = ("1 value c[0x0][0x218] float -1.5881868e-23 (0x9999999a, which is also the lower half "
+             "of a double such as 0.1)")
+    assert typed in table(cudatap, recording, 0, "--signature", "fill(float* out, float value)")
+    assert typed in table(cudatap, record("mistaken.debug"), 0)
 
 
 def test_a_struct_that_host_and_device_disagree_on_shows_as_the_device_sees_it(cudatap, record):

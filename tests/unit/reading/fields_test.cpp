@@ -96,6 +96,27 @@ TEST(Fields, OfBasesGoByTheirOwnNamesUnlessHidden) {
   EXPECT_EQ(x.text(".Base::id"), "1");
 }
 
+TEST(Fields, OfTuplesGoByTheIndexOfTheirLeaf) {
+  const auto leaf = [](const char* name) {
+    return struct_of(name, 4, {{"value", builtin("int"), 0}});
+  };
+  const auto derived = [](const char* name, const TypeRef& first, const TypeRef& second) {
+    return struct_of(name, first->size + second->size,
+                     {{.type = first, .is_base = true},
+                      {.type = second, .offset = first->size, .is_base = true}});
+  };
+  const TypeRef rest = derived("Impl<1, int, int>", leaf("std::leaf<1, int>"), leaf("ns::Plain"));
+  const OneArgument x(derived("tuple", leaf("std::leaf<0, ns::T<1, 2>>"), rest), pack(1, 2, 3));
+  EXPECT_EQ(x.parts(0, 12), ".leaf<0>::value@0:4 .leaf<1>::value@4:4 .ns::Plain::value@8:4");
+  EXPECT_EQ(x.text(".leaf<1>::value"), "2");
+
+  const auto side = [&](const char* name) {
+    return struct_of(name, 4, {{.type = leaf("Top"), .is_base = true}});
+  };
+  EXPECT_EQ(OneArgument(derived("Diamond", side("Left"), side("Right")), pack(1, 2)).parts(0, 8),
+            ".Left::Top::value@0:4 .Right::Top::value@4:4");
+}
+
 TEST(Fields, OfAUnionOverlap) {
   const TypeRef word = struct_of(
       "", 8, {{"real", builtin("float"), 0}, {"all", builtin("long"), 0}}, TypeKind::overlay);
@@ -159,6 +180,35 @@ TEST(Table, HasARowForEachMember) {
   .input  c[0x0][0x218]  float*  allocation 0 + 0x10
   .steps  c[0x0][0x220]  short   7
 )");
+}
+
+TEST(Table, FoldsTheEqualElementsOfALongArrayOfStructs) {
+  const TypeRef body =
+      struct_of("Body", 12, {{"id", builtin("int"), 0}, {"at", array_of(builtin("float"), 2), 4}});
+  ByteBuffer bytes = pack(7, 1.0F, 2.0F);
+  bytes.resize(1200);
+  EXPECT_EQ(OneArgument(array_of(body, 100), bytes).table(),
+            R"(0 x       c[0x0][0x210]  Body[100]
+  [0]     c[0x0][0x210]  Body       {id = 7, at = {1, 2}}
+  [1]     c[0x0][0x21c]  Body       {id = 0, at = {0, 0}}, 99 times
+)");
+}
+
+TEST(Table, DropsTheNamespacesOfALongTypeBeforeItsEnd) {
+  const TypeRef iterator = struct_of("thrust::THRUST_300001_SM_900_NS::counting_iterator<int>", 4,
+                                     {{"at", builtin("int"), 0}});
+  EXPECT_EQ(OneArgument(iterator, pack(4)).table(),
+            R"(0 x       c[0x0][0x210]  counting_iterator<int>
+  .at     c[0x0][0x210]  int                     4
+)");
+}
+
+TEST(Table, TellsOfAFloatThatMayBeHalfOfADouble) {
+  EXPECT_EQ(OneArgument(builtin("float"), pack(0x9999999aU)).table(),
+            "0 x       c[0x0][0x210]  float  -1.5881868e-23 (0x9999999a, which is also the lower "
+            "half of a double such as 0.1)\n");
+  EXPECT_EQ(OneArgument(builtin("float"), pack(0.1F)).table(),
+            "0 x       c[0x0][0x210]  float  0.1\n");
 }
 
 TEST(Table, ShowsAnAddressThatTheTypeHasNoPlaceFor) {

@@ -146,6 +146,16 @@ TEST(Scalars, PrintExactly) {
   EXPECT_EQ(text_of(TypeKind::bfloat16, uint16_t{0xbfc0}), "-1.5");
 }
 
+TEST(Scalars, AreNotFilledUpWithZerosThatTheyLack) {
+  EXPECT_EQ(text_of(TypeKind::float16, uint16_t{0x7bff}), "65504");
+  EXPECT_EQ(text_of(TypeKind::float16, uint16_t{0xf800}), "-32768");
+  EXPECT_EQ(text_of(TypeKind::bfloat16, uint16_t{0x4580}), "4096");
+  EXPECT_EQ(text_of(TypeKind::bfloat16, uint16_t{0x4e6e}), "1e+09");
+  EXPECT_EQ(text_of(TypeKind::float32, 4294967296.0F), "4294967296");
+  EXPECT_EQ(text_of(TypeKind::float32, 1e6F), "1000000");
+  EXPECT_EQ(text_of(TypeKind::float32, 1e11F), "1e+11");
+}
+
 // The values are those of the OCP specifications for 8-bit floating point and microscaling.
 TEST(Scalars, OfEightBitsPrintTheirExactValues) {
   const auto all = [](TypeKind kind, std::initializer_list<uint8_t> patterns) {
@@ -169,7 +179,7 @@ TEST(Scalars, WithNoTypeMayBeHalfOfADoubleOrOfAnAddress) {
       values_of(r.finish()),
       (Texts{"0x9999999a (as int -1717986918 or float -1.5881868e-23, or the lower half of a "
              "double such as 0.1)",
-             "0x51eb851f (as float 126443840000 or int 1374389535, or the lower half of a "
+             "0x51eb851f (as float 126443839488 or int 1374389535, or the lower half of a "
              "double such as 0.33)",
              "0x00000010 (as int 16)",
              "0x00007ffc (as int 32764, or the upper half of address 0x7ffc00000010, which is "

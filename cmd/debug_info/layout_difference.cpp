@@ -46,10 +46,6 @@ std::string on_each_side(const std::string& host, const std::string& device) {
   return host + " on the host and " + device + " on the device";
 }
 
-bool has_members(const Type& type) {
-  return type.kind == TypeKind::structure || type.kind == TypeKind::overlay;
-}
-
 bool is_floating(const Type& type) {
   return type.kind == TypeKind::float32 || type.kind == TypeKind::float64;
 }
@@ -106,14 +102,14 @@ std::string member_difference(const Type& host, const Type& device, const std::s
 std::string difference(const Type& host, const Type& device, const std::string& path,
                        uint64_t bit) {
   if (host.kind == TypeKind::opaque || device.kind == TypeKind::opaque) return "";
-  if (has_members(host) && has_members(device)) return member_difference(host, device, path, bit);
+  if (host.has_members() && device.has_members()) return member_difference(host, device, path, bit);
   if (host.kind == TypeKind::array && device.kind == TypeKind::array) {
     std::string text = difference(*host.element, *device.element, path + "[0]", bit);
     if (!text.empty()) return text;
   }
   // One side may know a library's struct as the number that it holds.
   const bool reads_otherwise =
-      !has_members(host) && !has_members(device) && is_floating(host) != is_floating(device);
+      !host.has_members() && !device.has_members() && is_floating(host) != is_floating(device);
   if (host.size == device.size && !reads_otherwise) return "";
   if (host.name != device.name) return path + " is " + on_each_side(host.name, device.name);
   if (host.size == device.size) return path + " is a floating-point number on one side only";

@@ -120,6 +120,11 @@ TypeNames::Declarator TypeNames::make_declarator(const Die& type, int depth) {
       return parts;
     }
     case DW_TAG_base_type:
+      // A cubin drops the "long", but keeps the size.
+      if (type.name() == "double" && type.number(DW_AT_byte_size) == 2 * sizeof(double)) {
+        return {.left = "long double"};
+      }
+      [[fallthrough]];
     case DW_TAG_unspecified_type:
       return {.left = respelled(type.name())};
     default: {

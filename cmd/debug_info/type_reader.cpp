@@ -56,10 +56,6 @@ TypeKind kind_of_base_type(const Die& type, std::string_view name, uint32_t size
   }
 }
 
-bool is_composite(const Type& type) {
-  return type.kind == TypeKind::structure || type.kind == TypeKind::overlay;
-}
-
 std::string unknown_at(uint32_t offset) {
   return std::string(kUnknownPrefix) + std::to_string(offset) + ">";
 }
@@ -260,7 +256,7 @@ TypeRef TypeReader::make_aggregate(const Die& type, int depth) {
   }
 
   for (Member& member : members) {
-    if (member.name.empty() && !member.is_base && !is_composite(*member.type)) {
+    if (member.name.empty() && !member.is_base && !member.type->has_members()) {
       member.name = "<unnamed at " + std::to_string(member.offset) + ">";
     }
   }

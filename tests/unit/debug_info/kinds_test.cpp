@@ -110,10 +110,11 @@ TEST_P(Kinds, AwkwardLayouts) {
   EXPECT_TRUE(of(1).starts_with("{0 char count; 4 int[0] none; 4 int[")) << of(1);
   EXPECT_EQ(of(2), "{0 char tag; 1.0:31 uint32_t across; 5 uint64_t whole}");
   EXPECT_EQ(of(3), "{0 Copied{0 long value; 8 char mark}; 9 char more}");
+  EXPECT_TRUE(of(4).ends_with("long double* extended}")) << of(4);
   if (given() == Given::host) {
     EXPECT_EQ(of(4),
               "{0 wchar_t wide; 4 char16_t unit; 8 decltype(nullptr) null; 16 ?16 method; "
-              "32 const char* const* names}");
+              "32 const char* const* names; 40 long double* extended}");
     // Dynamic is only declared, and the place of a virtual base is not a constant.
     EXPECT_EQ(of(5),
               "{0 ?16 dynamic; 16 {0 Diamond{0 int (**)() __vptr; 8 char own}; 9 char last; "

@@ -115,6 +115,7 @@ using Anonymous = struct {
   decltype(nullptr) null;
   int (Dynamic::*method)() const;
   const char* const* names;
+  long double* extended;
 };
 struct Reusing : Copied {
   char more;

@@ -24,7 +24,7 @@ std::string short_name(const run::Type& type) {
 }
 
 std::string type_of(const types::Variable& variable) {
-  const std::string name = short_name(*variable.type);
+  std::string name = short_name(*variable.type);
   if (variable.is_typed()) return name;
   return fmt::format("{}{}{}, untyped", name, name.empty() ? "" : ", ",
                      count_of(variable.size, "byte"));

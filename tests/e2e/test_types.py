@@ -188,7 +188,8 @@ def test_damaged_dwarf_gives_a_message_and_the_untyped_view(cudatap, tmp_path_fa
 def test_no_types_come_from_a_program_that_was_rebuilt_meanwhile(cudatap, tmp_path_factory):
     path = copy_of_typed(cudatap, tmp_path_factory)
     # The collector stands still until the file has changed.
-    recording = cudatap.record("sh", "-c", f"kill -STOP $PPID; {path}; touch {path}; kill -CONT $PPID")
+    script = f"kill -STOP $PPID; {path}; touch {path}; kill -CONT $PPID"
+    recording = cudatap.record("sh", "-c", script)
     assert "changed after the program had loaded it" in recording.stderr
     assert recording.run.all("data_type") == []
 
@@ -214,7 +215,8 @@ def test_a_struct_that_host_and_device_disagree_on_shows_as_the_device_sees_it(c
             "the host and 4 on the device")
     assert f"note: {note}" in lines
     assert f"warning: count: {note}" in record("mistaken.debug").stderr
-    assert "+0x10 c[0x0][0x228] allocation 0 + 0x10" in table(cudatap, record("mistaken.release"), 1)
+    untyped = table(cudatap, record("mistaken.release"), 1)
+    assert "+0x10 c[0x0][0x228] allocation 0 + 0x10" in untyped
 
 
 def test_a_signature_types_a_diff_and_says_when_it_is_not_used(cudatap):

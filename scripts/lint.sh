@@ -17,6 +17,8 @@ done
 "$root/scripts/setup.sh" tests lint
 cd "$root"
 jobs=$(nproc)
+# The tests are built as units, which lists no compile commands for the sources themselves.
+build=$build-lint
 folders=(cmake cmd common interposer tests examples scripts)
 
 # sources EXTENSION...: the largest first, so that no core is left with a long one at the end.
@@ -58,8 +60,7 @@ lint_cuda() {
 }
 
 lint_tidy() {
-  # A unity build lists no compile commands for the sources themselves.
-  configure "$build" -DBUILD_TESTING=ON -DCUDATAP_UNITY=OFF >/dev/null || return
+  configure "$build" -DBUILD_TESTING=ON >/dev/null || return
   sources c cpp | xargs -0 python3 -B scripts/tidy.py "$build"
 }
 

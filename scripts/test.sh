@@ -25,10 +25,10 @@ trap 'rm -rf "$CUDATAP_NVCC_STORE"' EXIT
 
 # build_and_test FOLDER SANITIZERS
 build_and_test() {
-  local folder=$1 sanitizers=$2 options=() launcher=()
+  local folder=$1 sanitizers=$2 options=(-DCUDATAP_UNITY_TESTS=ON) launcher=()
   # Optimising instrumented code takes far longer than the tests gain from it.
-  [[ -z $sanitizers ]] || options=(-DCMAKE_BUILD_TYPE=Debug -DCMAKE_{C,CXX}_FLAGS_DEBUG=-g1)
-  # The plain build stays as users make it, and shows that each file compiles by itself.
+  [[ -z $sanitizers ]] || options+=(-DCMAKE_BUILD_TYPE=Debug -DCMAKE_{C,CXX}_FLAGS_DEBUG=-g1)
+  # The plain build of the product is the one that users make: each file by itself.
   [[ -z $sanitizers ]] || options+=(-DCUDATAP_UNITY=ON)
   # GCC 12's sanitizers cannot lay out their shadow where the kernel randomises by 32 bits.
   if [[ -n $sanitizers ]] && setarch -R true 2>/dev/null; then

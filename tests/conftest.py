@@ -6,6 +6,8 @@ pytest.register_assert_rewrite("harness")
 
 import harness  # noqa: E402
 
+ONE_THREAD = ("test_bank", "test_binaries", "test_sass")
+
 
 def pytest_sessionstart():
     if not harness.EXECUTABLE.exists():
@@ -22,6 +24,8 @@ def pytest_runtest_setup(item):
         pytest.skip("needs a real GPU: set CUDATAP_TEST_GPU=1")
     if item.get_closest_marker("stand_in") and harness.ON_GPU:
         pytest.skip("needs the stand-in driver: unset CUDATAP_TEST_GPU")
+    if "thread" in harness.SANITIZE and item.path.name.startswith(ONE_THREAD):
+        pytest.skip("bank and sass run on one thread, so TSan would find nothing")
 
 
 @pytest.fixture

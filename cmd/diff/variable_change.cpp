@@ -15,7 +15,7 @@ using run_file::kAddressSize;
 using types::Field;
 
 // The argument or constant as one run has it.
-struct Occurrence {
+struct InRun {
   const Side& side;
   const run_file::Launch& launch;
   bool is_argument;
@@ -29,31 +29,29 @@ struct Occurrence {
   types::Value value() const { return {run(), variable, &bank}; }
 };
 
-std::optional<Occurrence> occurrence(const Side& side, uint32_t at, Subject subject,
-                                     uint32_t index) {
+std::optional<InRun> in_run(const Side& side, uint32_t at, Subject subject, uint32_t index) {
   if (index == kNoId) return std::nullopt;
   const run_file::Launch& launch = side.launch(at);
   const types::TypedRun& typed = side.typed();
   if (subject == Subject::argument) {
-    return Occurrence{side,           launch, true, index, typed.arguments(launch.kernel)[index],
-                      launch.params()};
+    return InRun{side, launch, true, index, typed.arguments(launch.kernel)[index], launch.params()};
   }
-  return Occurrence{side,
-                    launch,
-                    false,
-                    index,
-                    typed.constants(side.run().module_of(launch).id)[index],
-                    side.run().constant_banks[launch.constants]};
+  return InRun{side,
+               launch,
+               false,
+               index,
+               typed.constants(side.run().module_of(launch).id)[index],
+               side.run().constant_banks[launch.constants]};
 }
 
-bool borrow_type(Occurrence& into, const Occurrence& from) {
+bool borrow_type(InRun& into, const InRun& from) {
   if (!could_borrow(into.variable, from.variable)) return false;
   into.variable = with_type_of(into.variable, from.variable);
   return true;
 }
 
 // The piece as the comparer saw it, under the name that this run has for it.
-Field field_of(const Occurrence& in, Piece piece) {
+Field field_of(const InRun& in, Piece piece) {
   Field field = types::field_with_bit(in.value(), piece.first_difference);
   const bool is_untyped = field.role == Field::Role::untyped || field.role == Field::Role::padding;
   const bool is_other_width = field.at != piece.at || field.size != piece.size;
@@ -74,7 +72,7 @@ Field field_of(const Occurrence& in, Piece piece) {
 }
 
 // Empty unless the field is an address just outside an allocation.
-std::string stray_address(const Occurrence& in, const Field& field) {
+std::string stray_address(const InRun& in, const Field& field) {
   if (field.size != kAddressSize || field.bit_size != 0 || !in.variable.may_point_at(field.at) ||
       in.variable.pointer_at(in.bank, field.at) != nullptr) {
     return "";
@@ -86,7 +84,7 @@ std::string stray_address(const Occurrence& in, const Field& field) {
                      neighbour->distance < 0 ? "before" : "past the end of", neighbour->allocation);
 }
 
-std::string field_value(const Occurrence& in, const Field& field) {
+std::string field_value(const InRun& in, const Field& field) {
   const uint32_t supplied = in.details().supplied_of(in.variable.offset + field.at, field.size);
   if (in.is_argument && supplied < field.size) {
     return "cut short: " + to_hex(in.value().bytes().subspan(field.at, supplied));
@@ -95,7 +93,7 @@ std::string field_value(const Occurrence& in, const Field& field) {
   return stray.empty() ? types::format_field(in.value(), field) : stray;
 }
 
-std::string shape_of(const Occurrence& in, bool sizes_differ) {
+std::string shape_of(const InRun& in, bool sizes_differ) {
   const types::Variable& variable = in.variable;
   if (in.is_argument && in.details().is_unreadable(in.index)) return "unreadable";
   const uint32_t supplied = in.details().supplied_of(variable.offset, variable.size);
@@ -126,7 +124,7 @@ void describe_descriptors(const types::EncodingCall& a, const types::EncodingCal
   change.b = only_in(b, a);
 }
 
-void set_place(const Occurrence& in, const Field& field, Change& change) {
+void set_place(const InRun& in, const Field& field, Change& change) {
   const types::Variable& variable = in.variable;
   change.name = in.is_argument ? fmt::format("argument {}", in.index) : "constant " + variable.name;
   if (field.size != variable.size) change.name += fmt::format("+{:#x}", field.at);
@@ -140,8 +138,8 @@ void set_place(const Occurrence& in, const Field& field, Change& change) {
 }
 
 // Another argument that points into the same allocation as `pointer`, in this run only.
-std::optional<size_t> alias_only_in(const Occurrence& in, const Occurrence& other, uint32_t at) {
-  const auto shares = [at](const Occurrence& with, size_t argument) {
+std::optional<size_t> alias_only_in(const InRun& in, const InRun& other, uint32_t at) {
+  const auto shares = [at](const InRun& with, size_t argument) {
     const std::vector<types::Variable>& arguments = with.side.typed().arguments(with.launch.kernel);
     if (argument >= arguments.size()) return false;
     const run_file::Pointer* own = with.bank.pointer_at(with.variable.offset + at);
@@ -157,7 +155,7 @@ std::optional<size_t> alias_only_in(const Occurrence& in, const Occurrence& othe
   return std::nullopt;
 }
 
-std::string explain_buffer(const Occurrence& a, const Occurrence& b, const Mismatch& mismatch) {
+std::string explain_buffer(const InRun& a, const InRun& b, const Mismatch& mismatch) {
   const uint32_t at = mismatch.piece.at;
   if (const auto alias = alias_only_in(b, a, at)) {
     return fmt::format("aliasing: the same buffer as argument {} in B, but not in A", *alias);
@@ -169,7 +167,7 @@ std::string explain_buffer(const Occurrence& a, const Occurrence& b, const Misma
                           b.bank.pointer_at(b.variable.offset + at)->allocation);
 }
 
-void describe_values(Occurrence& a, Occurrence& b, const Mismatch& mismatch, Change& change) {
+void describe_values(InRun& a, InRun& b, const Mismatch& mismatch, Change& change) {
   const bool a_borrows = borrow_type(a, b);
   const bool b_borrows = borrow_type(b, a);
   if (a.variable.name.empty()) a.variable.name = b.variable.name;
@@ -203,15 +201,15 @@ std::string explain_partners(const Mismatch& mismatch, Id allocation_in_a, Id al
 }
 
 Change describe_variable(const Side& a, const Side& b, Step step, const Mismatch& mismatch) {
-  std::optional<Occurrence> in_a = occurrence(a, step.a, mismatch.subject, mismatch.a);
-  std::optional<Occurrence> in_b = occurrence(b, step.b, mismatch.subject, mismatch.b);
+  std::optional<InRun> in_a = in_run(a, step.a, mismatch.subject, mismatch.a);
+  std::optional<InRun> in_b = in_run(b, step.b, mismatch.subject, mismatch.b);
   Change change{.kind = mismatch.subject == Subject::argument ? ChangeKind::argument
                                                               : ChangeKind::constant};
   if (mismatch.cause != Cause::shape) {
     describe_values(*in_a, *in_b, mismatch, change);
     return change;
   }
-  const Occurrence& first = in_a ? *in_a : *in_b;
+  const InRun& first = in_a ? *in_a : *in_b;
   set_place(first, types::find_field(first.variable, ""), change);
   const bool sizes_differ = in_a && in_b && in_a->variable.size != in_b->variable.size;
   if (in_a) change.a = shape_of(*in_a, sizes_differ);

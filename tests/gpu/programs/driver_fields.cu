@@ -47,9 +47,10 @@ int main(int argc, char** argv) {
     CHECK(cudaLaunchKernelEx(&config, any_cluster, Words{}, out, count));
     print();
   }
-  CHECK(cudaFuncSetAttribute(any_cluster, cudaFuncAttributeRequiredClusterWidth, 3));
-  CHECK(cudaFuncSetAttribute(any_cluster, cudaFuncAttributeRequiredClusterHeight, 1));
-  CHECK(cudaFuncSetAttribute(any_cluster, cudaFuncAttributeRequiredClusterDepth, 2));
+  const auto* kernel = reinterpret_cast<const void*>(any_cluster);
+  CHECK(cudaFuncSetAttribute(kernel, cudaFuncAttributeRequiredClusterWidth, 3));
+  CHECK(cudaFuncSetAttribute(kernel, cudaFuncAttributeRequiredClusterHeight, 1));
+  CHECK(cudaFuncSetAttribute(kernel, cudaFuncAttributeRequiredClusterDepth, 2));
   any_cluster<<<grid, block>>>({}, out, count);
   print();
 }

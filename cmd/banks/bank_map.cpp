@@ -13,6 +13,7 @@
 #include "cmd/banks/variables.h"
 #include "cmd/types/scalar.h"
 #include "cmd/types/value.h"
+#include "common/base/checked_reader.h"
 #include "common/base/error.h"
 #include "common/cubin/sass.h"
 
@@ -33,8 +34,7 @@ std::string why_no_layout(const types::TypedRun& typed, const run::Kernel& kerne
   }
   const std::vector<std::string> remarks = typed.remarks(kernel.id);
   if (!remarks.empty()) return fmt::format("{}", fmt::join(remarks, "; "));
-  return "the run does not store them. Record it again, or give its cubin with --kernel for the "
-         "static part";
+  return "the run does not store them. Give its cubin with --kernel for the static part";
 }
 
 const run::BankLayout& layout_of(const types::TypedRun& typed, const run::Kernel& kernel) {
@@ -200,6 +200,16 @@ Explanation BankMap::explain(const Operand& written) const {
   return explanation;
 }
 
+std::optional<uint32_t> BankMap::literal_word(const Operand& operand) const {
+  if (operand.bank != kLiteralBank || !operand.index.empty() || !operand.symbol.empty()) {
+    return std::nullopt;
+  }
+  const std::vector<Entry> entries =
+      read(kLiteralBank, {operand.offset, kWordSize, ReadAs::integer});
+  if (entries.empty() || entries.front().bytes.size() != kWordSize) return std::nullopt;
+  return CheckedReader(entries.front().bytes, "a literal").at<uint32_t>(0);
+}
+
 std::string BankMap::outside_every_bank(const Operand& operand) const {
   std::vector<std::string> valid;
   for (const Range& range : ranges()) {
@@ -258,6 +268,9 @@ std::vector<Entry> BankMap::find(std::string_view name) const {
 }
 
 std::string BankMap::unknown_name(std::string_view name) const {
+  if (name.find_first_of("0123456789") == 0) {
+    return fmt::format("'{0}' is no name. An offset needs its bank, as in c[0x0][{0}]", name);
+  }
   std::vector<std::string> names;
   bool has_unnamed_argument = false;
   for (const auto& occupant : occupants_) {
@@ -271,7 +284,8 @@ std::string BankMap::unknown_name(std::string_view name) const {
   }
   const std::vector<std::string> nearest = nearest_names(name, std::move(names));
   std::string message = fmt::format("nothing in this kernel's banks is called '{}'", name);
-  if (!nearest.empty()) message += fmt::format("; the nearest are {}", fmt::join(nearest, ", "));
+  message += nearest.empty() ? "; with no operand or name, `cudatap bank` lists what is there"
+                             : fmt::format("; the nearest are {}", fmt::join(nearest, ", "));
   if (has_unnamed_argument) {
     message += ". Names of parameters need -g or --signature; until then, write arg0 and so on";
   }

@@ -16,6 +16,8 @@ class BankMap {
   const Subject& subject() const { return *subject_; }
 
   Explanation explain(const Operand& written) const;
+  // The first word that the operand reads, if that is a literal.
+  std::optional<uint32_t> literal_word(const Operand& operand) const;
 
   // Every byte of every bank, in order.
   std::vector<Entry> rows() const;

@@ -58,6 +58,27 @@ std::optional<Entry> sole_function_slot(const Occupants& occupants) {
   return slot;
 }
 
+// Code that has all of the offset in the register leaves the bank's start as the displacement, or a
+// few bytes more where it loads a value in pieces. That is no hint, unless an array starts there.
+bool points_to_target(const Explanation& explanation) {
+  const Operand& operand = explanation.operand;
+  if (operand.index_base || !operand.symbol.empty() || operand.bank == kLiteralBank) return true;
+  const uint32_t from_start = operand.offset - explanation.entries.front().offset;
+  return from_start >= kWidestValue ||
+         (from_start != 0 && explanation.target && explanation.target->offset == operand.offset);
+}
+
+// For `table[i - 1]` the compiler takes the 1 off the table's offset, which then lies at the end of
+// the array before it.
+bool may_mean_next_array(const Occupants& occupants, const Entry& target, uint32_t offset) {
+  if (target.bank == kLiteralBank || offset - target.offset <= target.size / 2) return false;
+  for (uint32_t next = target.end(); next <= offset + kWidestValue; ++next) {
+    const Occupant* occupant = occupant_at(occupants, target.bank, next);
+    if (occupant != nullptr && occupant->array_at(next)) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 void explain_indexed(const Occupants& occupants, Explanation& explanation) {
@@ -66,24 +87,27 @@ void explain_indexed(const Occupants& occupants, Explanation& explanation) {
   explanation.entries = reach_of(occupants, operand.bank);
   if (!operand.bank) return;
   const uint32_t bank = *operand.bank;
-  const Occupant* occupant = occupant_at(occupants, bank, operand.offset);
+  const uint32_t offset = static_cast<uint16_t>(operand.offset + operand.index_base.value_or(0));
+  const Occupant* occupant = occupant_at(occupants, bank, offset);
   if (occupant == nullptr && bank == kLiteralBank) {
-    occupant = occupant_at(occupants, bank, operand.offset ^ kJumpTableBias);
+    occupant = occupant_at(occupants, bank, offset ^ kJumpTableBias);
   }
-  // Code that has all of the offset in the register leaves the bank's start as the displacement, or
-  // a few bytes more where it loads a value in pieces.
-  const bool starts_bank = !explanation.entries.empty() && operand.symbol.empty() &&
-                           operand.offset - explanation.entries.front().offset < kWidestValue;
   const bool is_alone = explanation.entries.size() == 1;
   if (bank == kAddressBank) {
     explanation.target = sole_function_slot(occupants);
-  } else if (occupant != nullptr && (!starts_bank || is_alone || bank == kLiteralBank)) {
-    explanation.target = occupant->array_at(operand.offset);
+  } else if (occupant != nullptr) {
+    explanation.target = occupant->array_at(offset);
+    if (!is_alone && !points_to_target(explanation)) explanation.target.reset();
+    if (explanation.target && operand.symbol.empty() &&
+        may_mean_next_array(occupants, *explanation.target, offset)) {
+      explanation.target.reset();
+    }
   }
   if (!explanation.target) return;
   const Entry& target = *explanation.target;
   const bool is_whole = occupant != nullptr && target.size == occupant->outline().size;
-  explanation.is_certain = can_be_indexed(target) && (is_alone || !operand.symbol.empty()) &&
+  explanation.is_certain = can_be_indexed(target) &&
+                           (is_alone || (!operand.symbol.empty() && !operand.index_base)) &&
                            (is_whole || bank == kAddressBank);
 }
 

@@ -51,7 +51,7 @@ std::vector<std::string> nearest_names(std::string_view wanted, std::vector<std:
   std::set<std::pair<size_t, std::string>> ranked;
   for (std::string& name : names) {
     const size_t distance = distance_to(wanted, name);
-    ranked.emplace(distance, std::move(name));
+    if (distance <= (wanted.size() + 1) / 2) ranked.emplace(distance, std::move(name));
   }
   std::vector<std::string> nearest;
   for (const auto& [distance, name] : ranked) {

@@ -7,8 +7,10 @@
 #include "cmd/banks/debugger.h"
 #include "cmd/banks/readings.h"
 #include "cmd/banks/spelling.h"
+#include "cmd/types/scalar.h"
 #include "cmd/types/value.h"
 #include "cmd/wording/counts.h"
+#include "common/base/checked_reader.h"
 #include "common/base/error.h"
 #include "common/cubin/sass.h"
 
@@ -117,9 +119,18 @@ class VariableOccupant : public Occupant {
              !value_.variable.holds_address_at(field.at) &&
              (value_.bank == nullptr || !value_.variable.pointer_at(*value_.bank, field.at));
     };
-    const bool is_whole = value_.bank == nullptr && access.size == outline().size;
+    const bool is_whole =
+        access.size == outline().size && (value_.bank == nullptr || is_round_double());
     return !fields.empty() && (tells_reading(access) || is_whole) &&
            std::ranges::all_of(fields, is_plain_word);
+  }
+
+  // Such as 2.5. By its content alone it could as well be a 0 and a float.
+  bool is_round_double() const {
+    const Bytes bytes = value_.bytes();
+    return bytes.size() == sizeof(double) &&
+           CheckedReader(bytes, "a variable").at<uint32_t>(0) == 0 &&
+           types::looks_like_double(bytes);
   }
 
   // Other bytes of the opaque thing that `word` is in.

@@ -125,18 +125,9 @@ void ChosenKernel::State::take_from_run(const KernelChoice& choice) {
   run_path = choice.file;
   run = run_file::read_run(choice.file);
   chosen = choose_in_run(run, choice);
-  run::Kernel& kernel = run.kernels[chosen.kernel];
-  run::Module& module = run.modules[kernel.module];
+  const run::Module& module = run.modules[run.kernels[chosen.kernel].module];
   if (is_hash(module.cubin) && choice.file != "-") {
     cubin_place = fmt::format("{}.d/{}.cubin", run.path, module.cubin);
-  }
-  // An older cudatap stored no layout, but it kept the cubin.
-  if (kernel.banks || !kernel.remarks.empty() || cubin_place.empty()) return;
-  try {
-    read_kept_cubin();
-    describe(cubin, std::nullopt, module, kernel);
-  } catch (const Error& error) {
-    kernel.remarks.emplace_back(error.what());
   }
 }
 

@@ -44,7 +44,8 @@ std::vector<std::string> remarks_on(const ChosenKernel& chosen, const banks::Ban
   if (chosen.initial_constants() != nullptr && !Elf(chosen.cubin()).is_linked()) {
     remarks.emplace_back(
         "this code is not linked yet. The device link moves what is in banks 2 and 3, and until "
-        "then cuobjdump prints their operands as c[0x0][0x0]");
+        "then cuobjdump prints their operands as c[0x0][0x0]. An indexed operand may also reach "
+        "the constants of other files");
   }
   return remarks;
 }

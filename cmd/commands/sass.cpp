@@ -28,9 +28,13 @@ std::unique_ptr<banks::BankMap> map_if_known(const ChosenKernel& chosen) {
 
 int sass_command(const SassArguments& arguments) {
   const ChosenKernel chosen(arguments.choice);
-  const sass::Disassembly code = sass::disassemble(
-      chosen.cubin(), chosen.typed().run().kernels[chosen.kernel()].name, arguments.choice.file);
+  const Bytes cubin = chosen.cubin();
   const std::unique_ptr<banks::BankMap> map = map_if_known(chosen);
+  const sass::Disassembly code =
+      sass::disassemble(cubin, chosen.typed().run().kernels[chosen.kernel()].name,
+                        arguments.choice.file, [&map](const banks::Operand& operand) {
+                          return map ? map->literal_word(operand) : std::nullopt;
+                        });
   render::Output output;
   render::Page page(render::wants_colour());
   if (map && arguments.json) {

@@ -30,6 +30,8 @@ struct Operand {
   ReadAs read_as = ReadAs::unknown;
   size_t begin = 0;  // Where it stands in the text, without a sign or bars
   size_t end = 0;
+  // What the code before it suggests that `index` holds when all subscripts are 0.
+  std::optional<uint32_t> index_base;
 };
 
 // Every constant operand in `text`: a bare one, or lines from nvdisasm, cuobjdump, cuda-gdb or

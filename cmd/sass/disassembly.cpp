@@ -4,7 +4,6 @@
 #include <set>
 
 #include "cmd/run_file/printable.h"
-#include "cmd/sass/index_values.h"
 #include "cmd/sass/nvdisasm.h"
 #include "common/base/error.h"
 #include "common/cubin/reach.h"
@@ -30,7 +29,8 @@ std::vector<uint32_t> functions_reached(const Cubin& cubin, uint32_t kernel) {
 
 }  // namespace
 
-Disassembly disassemble(Bytes cubin, const std::string& kernel, const std::string& file) {
+Disassembly disassemble(Bytes cubin, const std::string& kernel, const std::string& file,
+                        const LiteralSource& literal_at) {
   const Cubin index(cubin);
   const std::optional<uint32_t> symbol = index.find_kernel(kernel);
   if (!symbol) throw Error("the kernel's cubin has no kernel named " + run_file::printable(kernel));
@@ -40,7 +40,7 @@ Disassembly disassemble(Bytes cubin, const std::string& kernel, const std::strin
   std::stable_partition(functions.begin(), functions.end(), [section](const Function& function) {
     return function.section == section;
   });
-  for (Function& function : functions) derive_index_values(function);
+  for (Function& function : functions) derive_index_values(function, literal_at);
   SourceFiles sources(cubin, file, functions);
   return {std::move(functions), std::move(sources)};
 }

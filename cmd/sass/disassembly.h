@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "cmd/sass/listing.h"
+#include "cmd/sass/index_values.h"
 #include "cmd/sass/source_files.h"
 #include "common/base/bytes.h"
 
@@ -17,6 +17,7 @@ struct Disassembly {
 
 // `file` is the run or binary that the cubin is from.
 // Throws Error if the cubin is damaged, or there is no nvdisasm that takes it.
-Disassembly disassemble(Bytes cubin, const std::string& kernel, const std::string& file);
+Disassembly disassemble(Bytes cubin, const std::string& kernel, const std::string& file,
+                        const LiteralSource& literal_at);
 
 }  // namespace cudatap::sass

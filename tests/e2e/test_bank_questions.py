@@ -82,6 +82,8 @@ def test_a_struct_gives_its_members(cudatap):
 
 @pytest.mark.parametrize("question, message", [
     ("wieghts", "is called 'wieghts'; the nearest are weights\n"),
+    ("0x214", "An offset needs its bank, as in c[0x0][0x214]"),
+    ("nonesuch", "is called 'nonesuch'; with no operand or name, `cudatap bank` lists"),
     ("dt", "the nearest are cfg.dt, defaults.dt"),
     ("cfg.dtt", "cfg has no member dtt; it has mode, dt, inner, steps, source"),
     ("weights[5]", "weights has no element [5]; it is float[5]"),

@@ -1,6 +1,5 @@
 """`bank` and `sass` choose one kernel from a run or a binary, or say what there is to choose."""
 
-import json
 import random
 import re
 import struct
@@ -203,12 +202,3 @@ def test_a_run_with_one_launch_needs_no_option(cudatap):
     ("--cubin 0", "is a run: choose with --launch or --kernel")])
 def test_an_open_choice_in_a_run_is_listed(cudatap, two_builds, options, said):
     assert said in refusal(cudatap, two_builds, *options.split())
-
-
-def test_a_run_without_layouts_is_explained_from_its_cubins(cudatap):
-    recorded = cudatap.record("scenarios", "add", 10, 15)
-    document = json.loads(recorded.path.read_text())
-    kernel, = [record for record in document["records"] if record["type"] == "kernel"]
-    del kernel["banks"]
-    recorded.path.write_text(json.dumps(document))
-    assert banks.briefs(cudatap, recorded, "c[0][0x214]") == ["argument 1 = 15"]

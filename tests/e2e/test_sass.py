@@ -123,6 +123,25 @@ def test_a_derived_index_is_labelled_and_another_names_the_array(cudatap):
     assert any(operand["indexed"] and "weights" in operand["brief"] for operand in found)
 
 
+@pytest.mark.parametrize("sm", [89, 120])
+def test_an_index_is_followed_to_its_array(cudatap, sm):
+    found = operands(cudatap, fixture("widths.fatbin"), "--arch", sm, "--kernel", "subscripts")
+    assert sorted(operand["brief"].split("[")[0] for operand in found if operand["indexed"]) == [
+        "probably codes", "probably matrix", "probably taps"]
+
+
+def test_what_a_line_alone_tells_of_untyped_constants(cudatap):
+    words = [fixture("widths.fatbin"), "--arch", 90, "--kernel", "subscripts"]
+    codes, gain = (answer["entries"][0]["offset"]
+                   for answer in banks.ask(cudatap, *words, "codes", "gain")["answers"])
+    at_start, before, whole = banks.briefs(
+        cudatap, *words, f"c[3][R0+{codes}]", f"c[3][R0+{codes - 4}]", f"LDC.64 R2, c[3][{gain}]")
+    assert at_start == "probably codes[by R0]"
+    # It is codes[i - 1] as likely as the last of the taps.
+    assert before.startswith("in one of taps, codes, ")
+    assert whole == "gain = 0x4004000000000000 (as double 2.5) (initial value)"
+
+
 def with_source_here(cudatap):
     """A copy of a fixture whose line table names ./widths.cu, and that file."""
     folder = bytes(WIDTHS_SOURCE.parent)

@@ -136,6 +136,9 @@ void add_indexed(const Explanation& explanation, Page& page) {
     page.line(fmt::format("  {} is not recorded. It can reach any of these:", index));
   }
   add_table(explanation.entries, false, page);
+  if (explanation.entries.size() > 1 && operand.bank) {
+    page.line("  `cudatap sass` follows the register through the code, and can often tell which.");
+  }
 }
 
 void add_operand(const Explanation& explanation, Page& page) {

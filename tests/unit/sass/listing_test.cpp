@@ -81,14 +81,28 @@ TEST(Listing, ThatIsCutShortKeepsItsStart) {
   EXPECT_EQ(before, 5U);
 }
 
-// The offset that `LDC R2, c[0x0][R2+0x160]` reads after these lines, or -1.
-int64_t offset_after(std::initializer_list<std::string> lines) {
+// The operand of an LDC after these lines. Every literal is 0xb0.
+banks::Operand operand_after(std::initializer_list<std::string> lines,
+                             const std::string& operand = "c[0x0][R2+0x160]") {
   std::string text = ".type k,@function\nk:\n";
   for (const std::string& line : lines) text += (line.ends_with(':') ? "" : "/*0*/ ") + line + "\n";
-  Function function = parse_listing(text + "/*0*/ LDC R2, c[0x0][R2+0x160] ;", 80).at(0);
-  derive_index_values(function);
-  const banks::Operand operand = function.instructions.back().reads.at(0).resolved();
+  Function function = parse_listing(text + "/*0*/ LDC R2, " + operand, 80).at(0);
+  derive_index_values(function, [](const banks::Operand& read) {
+    return read.bank == 2 ? std::optional(0xb0U) : std::nullopt;
+  });
+  return function.instructions.back().reads.at(0).resolved();
+}
+
+// The offset that it reads, or -1.
+int64_t offset_after(std::initializer_list<std::string> lines) {
+  const banks::Operand operand = operand_after(lines);
   return operand.index.empty() ? int64_t{operand.offset} : -1;
+}
+
+// What R2 holds besides subscripts, or -1.
+int64_t base_after(std::initializer_list<std::string> lines) {
+  const std::optional<uint32_t> base = operand_after(lines).index_base;
+  return base ? int64_t{*base} : -1;
 }
 
 TEST(IndexValues, FollowMovesAndSums) {
@@ -137,6 +151,42 @@ TEST(IndexValues, AreNeverGuessed) {
     EXPECT_EQ(offset_after({"MOV R2, 0x8", between}), -1) << between;
   }
   EXPECT_EQ(offset_after({}), -1);
+}
+
+TEST(IndexBases, AreWhatIsAddedToSubscripts) {
+  EXPECT_EQ(base_after({"S2R R2, SR_TID.X"}), 0);
+  EXPECT_EQ(base_after({"UIMAD.WIDE UR4, UR4, 0x4, URZ", "MOV.64 R2, UR4"}), 0);
+  EXPECT_EQ(base_after({"SHF.L.U32 R2, R7, 0x2, RZ"}), 0);
+  EXPECT_EQ(base_after({"LOP3.LUT R2, R7, 0x3fc, RZ, 0xc0, !PT"}), 0);
+  EXPECT_EQ(base_after({"UMOV UR5, 0x24", "LEA R2, R7, UR5, 0x2"}), 0x24);
+  EXPECT_EQ(base_after({"MOV32I R5, 0xf0", "XMAD R2, R0, 0xc, R5"}), 0xf0);
+  EXPECT_EQ(base_after({"IMAD R0, R9, R0, c[0x2][0x8]", "LEA R2, R5, R0, 0x2"}), 0xb0);
+  EXPECT_EQ(base_after({"S2R R0, SR_TID.X", "VIADD R0, R0, 0x4", "IMAD R2, R0, 0x4, RZ"}), 0);
+  EXPECT_EQ(base_after({"MOV R2, 0x24", ".L_x_0:", "FFMA R0, R1, R3, R0"}), 0x24);
+}
+
+TEST(IndexBases, MayBeSymbolsAndMakeUpForAStepBack) {
+  const banks::Operand operand =
+      operand_after({"MOV R0, `(far)", "LEA R2, R7, R0, 0x2"}, "c[0x3][R2+-0x4]");
+  EXPECT_EQ(operand.symbol, "far");
+  EXPECT_EQ(operand.index_base, 4U);
+  EXPECT_EQ(operand_after({"MOV R2, `(far)", "@P0 MOV R2, `(own)"}, "c[0x3][R2]").symbol, "");
+}
+
+TEST(IndexBases, FollowBranches) {
+  EXPECT_EQ(base_after({"MOV R2, 0x24", "@P0 BRA `(.L_x_0)", "MOV R2, 0x8", "EXIT", ".L_x_0:"}),
+            0x24);
+  EXPECT_EQ(base_after({"MOV R2, 0x24", "@P0 BRA `(.L_x_0)", "MOV R3, 0x8", ".L_x_0:"}), 0x24);
+  EXPECT_EQ(base_after({"MOV R2, 0x24", "@P0 BRA `(.L_x_0)", "MOV R2, 0x8", ".L_x_0:"}), -1);
+  EXPECT_EQ(base_after({"MOV R2, 0x24", "BRA.U UP0, `(.L_x_0)", "MOV R2, 0x8", ".L_x_0:"}), -1);
+}
+
+TEST(IndexBases, AreUnknownWhereTheArrayIsChosenAtRunTime) {
+  for (const char* last :
+       {"@P0 MOV R2, 0x8", "SEL R2, R2, 0x8, P0", "LDG.E R2, [R4.64]", "LEA R2, R7, R9, 0x2",
+        "IMAD R2, R7, 0x4, c[0x0][0x168]", "IMAD.IADD R2, R9, 0x1, R2", "CALL.REL.NOINC `(f)"}) {
+    EXPECT_EQ(base_after({"MOV R2, 0x24", last}), -1) << last;
+  }
 }
 
 TEST(Tool, GetsItsInputAndIsHeard) {

@@ -40,3 +40,16 @@ __device__ __forceinline__ float scaled(float x, float by) {
 __global__ void inlined(float* out, float by) {
   *out = scaled(*out, by);
 }
+
+// ptxas puts the offsets of these arrays in the displacement, in a register or among the literals.
+__constant__ float taps[9];
+__constant__ int codes[32];
+__constant__ float matrix[3][3];
+__constant__ double gain = 2.5;
+
+__global__ void subscripts(volatile float* out, int radius) {
+  *out = matrix[threadIdx.x][threadIdx.y];
+  *out = static_cast<float>(codes[radius]);
+#pragma unroll 1
+  for (int k = -radius; k <= radius; ++k) *out = taps[k + 4];
+}

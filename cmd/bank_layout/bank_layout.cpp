@@ -169,7 +169,7 @@ class LayoutReader {
   }
 
   const Cubin& cubin_;
-  const Elf& elf_;
+  const CubinElf& elf_;
   const Symbol& kernel_;
   Reach reach_;
   NamedBytes named_;

@@ -114,8 +114,9 @@ bool Binary::list_cubins() {
   const std::string_view text = as_text(content);
   if (is_cuda_elf(content)) {
     try {
-      cubins_.push_back({{FatbinEntry::Kind::cubin, Elf(content).sm(), FatbinEntry::Target::plain,
-                          FatbinEntry::Compression::none, content, content.size()}});
+      cubins_.push_back(
+          {{FatbinEntry::Kind::cubin, CubinElf(content).sm(), FatbinEntry::Target::plain,
+            FatbinEntry::Compression::none, content, content.size()}});
     } catch (const Error& error) {
       throw Error(fmt::format("{}: {}", name(), run_file::printable(error.what())));
     }

@@ -41,7 +41,7 @@ std::vector<banks::Answer> answers_to(const banks::BankMap& map,
 std::vector<std::string> remarks_on(const ChosenKernel& chosen, const banks::BankMap& map) {
   std::vector<std::string> remarks = map.remarks();
   // Only a binary has initial constants, and only a binary can be unlinked.
-  if (chosen.initial_constants() != nullptr && !Elf(chosen.cubin()).is_linked()) {
+  if (chosen.initial_constants() != nullptr && !CubinElf(chosen.cubin()).is_linked()) {
     remarks.emplace_back(
         "this code is not linked yet. The device link moves what is in banks 2 and 3, and until "
         "then cuobjdump prints their operands as c[0x0][0x0]. An indexed operand may also reach "

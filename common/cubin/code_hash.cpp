@@ -94,7 +94,7 @@ class Digest {
   void add(Hash hash) { words_.insert(words_.end(), {hash.high, hash.low}); }
 
   const Cubin& cubin_;
-  const Elf& elf_;
+  const CubinElf& elf_;
   std::unordered_map<uint32_t, uint64_t> routine_numbers_;  // By section
   std::unordered_map<uint32_t, Hash> identities_;           // By symbol
   std::vector<uint64_t> words_;

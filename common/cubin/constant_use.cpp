@@ -15,12 +15,12 @@ bool leads_to_constants(const ConstantOperand& operand, const Architecture& arch
          operand.offset + operand.size > field;
 }
 
-bool leads_to_constants(const Symbol& symbol, const Elf& elf) {
+bool leads_to_constants(const Symbol& symbol, const CubinElf& elf) {
   if (symbol.section != 0) return space_of(elf.section(symbol.section)) == Space::constant;
   return !is_leaf_system_call(symbol.name) && !symbol.is_undefined_shared_memory();
 }
 
-bool leads_to_constants(const Reach& reach, const Elf& elf, const Architecture& architecture) {
+bool leads_to_constants(const Reach& reach, const CubinElf& elf, const Architecture& architecture) {
   if (reach.calls_through_pointer) return true;
   for (const Routine& routine : reach.routines) {
     for (const Routine::Operand& use : routine.constant_operands) {
@@ -34,7 +34,7 @@ bool leads_to_constants(const Reach& reach, const Elf& elf, const Architecture& 
 }  // namespace
 
 bool may_read_constants(const Cubin& cubin, const Reach& reach) {
-  const Elf& elf = cubin.elf();
+  const CubinElf& elf = cubin.elf();
   if (elf.is_linked() && cubin.constants().empty()) return false;
   const std::optional<Architecture> architecture = known_architecture(elf.sm());
   if (!architecture || leads_to_constants(reach, elf, *architecture)) return true;

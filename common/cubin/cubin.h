@@ -22,7 +22,7 @@ class Cubin {
  public:
   explicit Cubin(Bytes file);
 
-  const Elf& elf() const { return elf_; }
+  const CubinElf& elf() const { return elf_; }
   const CallGraph& call_graph() const { return call_graph_; }
 
   // These give symbol indices.
@@ -52,7 +52,7 @@ class Cubin {
   void index_symbols();
   std::span<const Relocation> addresses_in(uint32_t section, uint64_t offset, uint64_t size) const;
 
-  Elf elf_;
+  CubinElf elf_;
   CallGraph call_graph_;
   std::vector<uint32_t> kernels_;
   std::vector<uint32_t> constants_;

@@ -120,7 +120,7 @@ bool stores_bytes(uint32_t section_type) {
          section_type != kSectionReservedShared;
 }
 
-Elf::Elf(Bytes file) : file_size_(file.size()) {
+CubinElf::CubinElf(Bytes file) : file_size_(file.size()) {
   const CheckedReader reader(file, "the cubin");
   const auto header = reader.at<Elf64_Ehdr>(0);
   if (!as_text(file).starts_with(ELFMAG) || header.e_ident[EI_CLASS] != ELFCLASS64 ||
@@ -169,22 +169,22 @@ Elf::Elf(Bytes file) : file_size_(file.size()) {
   }
 }
 
-const Section& Elf::section(uint32_t index) const {
+const Section& CubinElf::section(uint32_t index) const {
   if (index >= sections_.size()) cubin_damaged("it has no section " + std::to_string(index));
   return sections_[index];
 }
 
-const Symbol& Elf::symbol(uint32_t index) const {
+const Symbol& CubinElf::symbol(uint32_t index) const {
   if (index >= symbols_.size()) cubin_damaged("it has no symbol " + std::to_string(index));
   return symbols_[index];
 }
 
-const std::vector<uint32_t>& Elf::attached_to(uint32_t section_index) const {
+const std::vector<uint32_t>& CubinElf::attached_to(uint32_t section_index) const {
   section(section_index);
   return attached_[section_index];
 }
 
-std::vector<Relocation> Elf::relocations(uint32_t section_index) const {
+std::vector<Relocation> CubinElf::relocations(uint32_t section_index) const {
   std::vector<Relocation> found;
   for (const uint32_t index : attached_to(section_index)) {
     const Section& table = sections_[index];

@@ -48,9 +48,9 @@ struct Relocation {
 bool stores_bytes(uint32_t section_type);
 
 // Holds views into `file`. Making one reads the tables, and no code or data.
-class Elf {
+class CubinElf {
  public:
-  explicit Elf(Bytes file);
+  explicit CubinElf(Bytes file);
 
   unsigned sm() const { return sm_; }
   // False for what `-rdc=true` makes, before the device link.
@@ -75,5 +75,8 @@ class Elf {
   std::vector<Symbol> symbols_;
   std::vector<std::vector<uint32_t>> attached_;
 };
+
+// The class itself cannot have this name, which libelf gives to its handle.
+using Elf = CubinElf;
 
 }  // namespace cudatap

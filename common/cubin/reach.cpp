@@ -107,7 +107,7 @@ class Walk {
   static constexpr size_t kVisitsPerByte = 2;
 
   const Cubin& cubin_;
-  const Elf& elf_;
+  const CubinElf& elf_;
   size_t budget_;
   Reach reach_;
   size_t followed_ = 0;

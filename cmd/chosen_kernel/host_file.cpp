@@ -16,9 +16,9 @@ constexpr std::string_view kContainers = ".nv_fatbin";
 constexpr std::string_view kUnlinkedContainers = "__nv_relfatbin";
 constexpr std::string_view kWrappers = ".nvFatBinSegment";
 
-using HostElf = std::unique_ptr<::Elf, decltype(&elf_end)>;
+using HostElf = std::unique_ptr<Elf, decltype(&elf_end)>;
 
-HostElf begin_host_elf(const File& file, ::Elf* archive) {
+HostElf begin_host_elf(const File& file, Elf* archive) {
   elf_version(EV_CURRENT);
   return {elf_begin(file.fd(), ELF_C_READ_MMAP, archive), elf_end};
 }
@@ -36,7 +36,7 @@ struct NamedSection {
 };
 
 // `content` is the whole file, also for a member of an archive.
-std::vector<NamedSection> named_sections(::Elf* elf, Bytes content) {
+std::vector<NamedSection> named_sections(Elf* elf, Bytes content) {
   std::vector<NamedSection> sections;
   size_t names = 0;
   if (elf_getshdrstrndx(elf, &names) != 0) return sections;
@@ -51,14 +51,14 @@ std::vector<NamedSection> named_sections(::Elf* elf, Bytes content) {
   return sections;
 }
 
-bool is_object_file(::Elf* elf) {
+bool is_object_file(Elf* elf) {
   GElf_Ehdr header;
   return gelf_getehdr(elf, &header) != nullptr && header.e_type == ET_REL;
 }
 
 // With -rdc, an object's code is in __nv_relfatbin. The device link puts its result in .nv_fatbin,
 // and the program then has both.
-void add_sections(::Elf* elf, const std::string& member, Bytes content,
+void add_sections(Elf* elf, const std::string& member, Bytes content,
                   std::vector<FatbinSection>& found) {
   const std::vector<NamedSection> sections = named_sections(elf, content);
   const bool wants_unlinked =

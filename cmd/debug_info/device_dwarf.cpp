@@ -12,7 +12,7 @@ namespace {
 
 constexpr uint32_t kRelocation64 = 2;
 
-std::optional<uint32_t> find_section(const cudatap::Elf& elf, std::string_view name) {
+std::optional<uint32_t> find_section(const CubinElf& elf, std::string_view name) {
   const auto found = std::ranges::find(elf.sections(), name, &Section::name);
   if (found == elf.sections().end()) return std::nullopt;
   return static_cast<uint32_t>(found - elf.sections().begin());
@@ -24,7 +24,7 @@ uint64_t address_of(const Symbol& symbol) {
 }
 
 // libdw applies no relocations, and would pile the rows of all kernels up at address 0.
-ByteBuffer with_lines_relocated(Bytes cubin, const cudatap::Elf& elf) {
+ByteBuffer with_lines_relocated(Bytes cubin, const CubinElf& elf) {
   ByteBuffer image(cubin.begin(), cubin.end());
   const std::optional<uint32_t> index = find_section(elf, ".debug_line");
   if (!index) return image;
@@ -70,12 +70,12 @@ std::optional<SourcePlace> place_in(Dwarf_Line* row) {
 }  // namespace
 
 std::unique_ptr<DeviceDwarf> DeviceDwarf::open(Bytes cubin) {
-  cudatap::Elf tables(cubin);
+  CubinElf tables(cubin);
   if (!find_section(tables, ".debug_line") && !find_section(tables, ".debug_info")) return nullptr;
   return std::make_unique<DeviceDwarf>(cubin, std::move(tables));
 }
 
-DeviceDwarf::DeviceDwarf(Bytes cubin, cudatap::Elf tables)
+DeviceDwarf::DeviceDwarf(Bytes cubin, CubinElf tables)
     : tables_(std::move(tables)), image_(with_lines_relocated(cubin, tables_)) {
   start_libelf();
   elf_.reset(elf_memory(reinterpret_cast<char*>(image_.data()), image_.size()));

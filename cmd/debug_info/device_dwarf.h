@@ -15,7 +15,7 @@ class DeviceDwarf {
  public:
   // Null if the cubin has none. `cubin` must outlive the result.
   static std::unique_ptr<DeviceDwarf> open(Bytes cubin);
-  DeviceDwarf(Bytes cubin, cudatap::Elf tables);
+  DeviceDwarf(Bytes cubin, CubinElf tables);
 
   // Both take the name of a symbol.
   std::optional<FoundKernel> kernel(const std::string& name);
@@ -30,7 +30,7 @@ class DeviceDwarf {
   void qualify_parameter_types(const Die& function, std::string_view name);
   Places read_places() const;
 
-  cudatap::Elf tables_;
+  CubinElf tables_;
   // A copy, in which the line table is relocated.
   ByteBuffer image_;
   ElfHandle elf_;

@@ -43,7 +43,7 @@ void start_libelf() {
   [[maybe_unused]] static const unsigned version = elf_version(EV_CURRENT);
 }
 
-DwarfHandle open_dwarf(::Elf* elf) {
+DwarfHandle open_dwarf(Elf* elf) {
   DwarfHandle dwarf(dwarf_begin_elf(elf, DWARF_C_READ, nullptr));
   if (!dwarf) libdw_failed();
   return dwarf;

@@ -16,17 +16,17 @@
 namespace cudatap::debug_info {
 
 struct ElfCloser {
-  void operator()(::Elf* elf) const { elf_end(elf); }
+  void operator()(Elf* elf) const { elf_end(elf); }
 };
 struct DwarfCloser {
   void operator()(Dwarf* dwarf) const { dwarf_end(dwarf); }
 };
-using ElfHandle = std::unique_ptr<::Elf, ElfCloser>;
+using ElfHandle = std::unique_ptr<Elf, ElfCloser>;
 using DwarfHandle = std::unique_ptr<Dwarf, DwarfCloser>;
 
 // Readies libelf. Any number of calls will do.
 void start_libelf();
-DwarfHandle open_dwarf(::Elf* elf);
+DwarfHandle open_dwarf(Elf* elf);
 
 [[noreturn]] void damaged(const std::string& cause);
 // Gives libdw's own account of its last failure as the cause.

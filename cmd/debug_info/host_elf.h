@@ -21,7 +21,7 @@ class HostElf {
   explicit HostElf(const std::string& path);
 
   const std::string& path() const { return file_.path(); }
-  ::Elf* handle() const { return elf_.get(); }
+  Elf* handle() const { return elf_.get(); }
   // Those with bytes in the file.
   const std::vector<HostSection>& sections() const { return sections_; }
   bool has_dwarf() const;

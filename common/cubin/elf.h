@@ -76,7 +76,4 @@ class CubinElf {
   std::vector<std::vector<uint32_t>> attached_;
 };
 
-// The class itself cannot have this name, which libelf gives to its handle.
-using Elf = CubinElf;
-
 }  // namespace cudatap

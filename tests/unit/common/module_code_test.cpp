@@ -203,7 +203,7 @@ TEST(Variables, AreThoseOfTheSource) {
 
 TEST(Variables, HaveTheirPlaceInBank3) {
   const Build build = cubin_of("declarations.release", 120);
-  const Elf elf(build.image);
+  const CubinElf elf(build.image);
   const auto bank = std::ranges::find(elf.sections(), ".nv.constant3", &Section::name);
   ASSERT_NE(bank, elf.sections().end());
   const auto constants = build.code->constants();

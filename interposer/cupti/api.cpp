@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "common/base/error.h"
+#include "interposer/cupti/loaded_copy.h"
 #include "interposer/driver/dynamic_loader.h"
 
 namespace cudatap {

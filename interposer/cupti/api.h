@@ -9,9 +9,6 @@
 
 namespace cudatap {
 
-// The handle of the copy that the process has loaded, or null.
-void* loaded_cupti();
-
 struct CuptiApi {
   // Throws Error if there is no usable CUPTI.
   static std::unique_ptr<const CuptiApi> open();

@@ -6,7 +6,7 @@
 #include <cerrno>
 #include <string_view>
 
-#include "interposer/cupti/api.h"
+#include "interposer/cupti/loaded_copy.h"
 #include "interposer/driver/dynamic_loader.h"
 #include "interposer/hooks/hooks.h"
 #include "interposer/loader/entry_points.h"

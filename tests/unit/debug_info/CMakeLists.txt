@@ -20,7 +20,8 @@ add_custom_command(OUTPUT typed.debug typed.stripped typed.no_id
   DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/typed.host
   VERBATIM)
 
-add_custom_target(debug_info_fixtures
+# The end-to-end tests record some of them, also in a build that has no unit tests.
+add_custom_target(debug_info_fixtures ALL
   DEPENDS typed.host typed.device typed.debug kinds.so kinds.rdc.so kinds.lineinfo.cubin)
 
 cudatap_unit_tests(debug_info_tests

@@ -12,10 +12,14 @@ bool dies_with_context(AllocationKind kind) {
 }  // namespace
 
 void Allocations::add(run::Allocation allocation, uint64_t owner) {
-  const Key key{allocation.address, allocation.kind == AllocationKind::symbol};
+  const Key key{allocation.kind == AllocationKind::symbol   ? Layer::symbol
+                : allocation.kind == AllocationKind::tensor ? Layer::tensor
+                                                            : Layer::plain,
+                allocation.address};
   if (const auto earlier = live_.find(key); earlier != live_.end()) {
     // Asking for a symbol's or an imported buffer's address again allocates nothing.
-    const bool only_asked = key.second || allocation.kind == AllocationKind::imported;
+    const bool only_asked =
+        key.layer == Layer::symbol || allocation.kind == AllocationKind::imported;
     const Live& live = earlier->second;
     if (only_asked && live.kind == allocation.kind && live.size == allocation.size) return;
     write_implicit_free(key, live, {.thread = allocation.thread, .time = allocation.time});
@@ -26,15 +30,38 @@ void Allocations::add(run::Allocation allocation, uint64_t owner) {
 }
 
 void Allocations::release(run::Free free) {
-  if (const auto live = live_.find({free.address, false}); live != live_.end()) {
+  if (const auto live = live_.find({Layer::plain, free.address}); live != live_.end()) {
     free.allocation = live->second.id;
     if (free.result == 0) live_.erase(live);
   }
   run_.writer.write(free);
 }
 
+void Allocations::add_tensor(const run::Free& call, uint64_t size) {
+  const auto after = live_.upper_bound({Layer::plain, call.address});
+  if (after == live_.begin()) return;
+  const auto& [start, segment] = *std::prev(after);
+  if (size > segment.size || call.address - start.address > segment.size - size) return;
+  add({.thread = call.thread,
+       .context = segment.context,
+       .time = call.time,
+       .kind = AllocationKind::tensor,
+       .address = call.address,
+       .size = size},
+      0);
+}
+
+void Allocations::release_tensor(run::Free call) {
+  const auto live = live_.find({Layer::tensor, call.address});
+  if (live == live_.end()) return;
+  call.allocation = live->second.id;
+  call.result = 0;
+  live_.erase(live);
+  run_.writer.write(call);
+}
+
 void Allocations::write_implicit_free(const Key& key, const Live& live, run::Free cause) {
-  cause.address = key.first;
+  cause.address = key.address;
   cause.allocation = live.id;
   cause.implicit = true;
   cause.result = 0;

@@ -16,6 +16,11 @@ class Allocations {
   void add(run::Allocation allocation, uint64_t owner);
   void release(run::Free free);
 
+  // `call` has the thread, the time and the address. A block that lies in no allocation is left
+  // out, since only its segment tells its context.
+  void add_tensor(const run::Free& call, uint64_t size);
+  void release_tensor(run::Free call);
+
   // These write a free for each allocation that goes with the context or the module. `cause` has
   // the thread and the time.
   void release_context(run::Id context, const run::Free& cause);
@@ -29,8 +34,16 @@ class Allocations {
     uint64_t size;
     uint64_t owner;
   };
-  // A symbol may start where an allocation does, so the key says which it is.
-  using Key = std::pair<uint64_t, bool>;
+  // A symbol or a tensor may start where an allocation does.
+  enum class Layer : uint8_t { plain, symbol, tensor };
+  struct Key {
+    Layer layer;
+    uint64_t address;
+
+    bool operator<(const Key& other) const {
+      return std::pair(layer, address) < std::pair(other.layer, other.address);
+    }
+  };
 
   void write_implicit_free(const Key& key, const Live& live, run::Free cause);
   template <class Predicate>

@@ -152,6 +152,12 @@ void ProcessDecoder::decode(SegmentRecord& record) {
       free.result = result_of(record);
       return allocations_.release(free);
     }
+    case Type::tensor: {
+      const auto raw = content.next<segment::Tensor>();
+      const run::Free call{defined(threads_, raw.thread), record.time, raw.address};
+      return raw.size < 0 ? allocations_.release_tensor(call)
+                          : allocations_.add_tensor(call, static_cast<uint64_t>(raw.size));
+    }
     case Type::map_change: {
       const auto raw = content.next<segment::MapChange>();
       writer.write(run::MapChange{raw.mapped != 0, defined(threads_, raw.thread), record.time,

@@ -52,13 +52,16 @@ std::string launch_counts(const run_file::Run& run) {
 }
 
 std::string memory_counts(const run_file::Run& run) {
-  const auto variables = static_cast<size_t>(std::count_if(
-      run.allocations.begin(), run.allocations.end(),
-      [](const auto& allocation) { return allocation.kind == AllocationKind::symbol; }));
-  return fmt::format("{}, {}{}, {}", count_of(run.allocations.size() - variables, "allocation"),
-                     variables == 0 ? "" : count_of(variables, "device variable") + ", ",
-                     count_of(run.counts.copies, "copy", "copies"),
-                     count_of(run.counts.memsets, "memset"));
+  const auto count = [&run](AllocationKind kind) {
+    return static_cast<size_t>(std::ranges::count(run.allocations, kind, &run::Allocation::kind));
+  };
+  const size_t variables = count(AllocationKind::symbol);
+  const size_t tensors = count(AllocationKind::tensor);
+  return fmt::format(
+      "{}, {}{}{}, {}", count_of(run.allocations.size() - variables - tensors, "allocation"),
+      tensors == 0 ? "" : count_of(tensors, "tensor") + ", ",
+      variables == 0 ? "" : count_of(variables, "device variable") + ", ",
+      count_of(run.counts.copies, "copy", "copies"), count_of(run.counts.memsets, "memset"));
 }
 
 Cell verification(const run::Verification& verify) {

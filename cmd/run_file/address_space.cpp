@@ -29,11 +29,13 @@ void AddressSpace::change(const run::Allocation& allocation, Change change_stret
 }
 
 void AddressSpace::allocate(const run::Allocation& allocation) {
-  change(allocation, [](Stretch& stretch, const Owner& owner) {
+  // A tensor may fill its segment.
+  const bool may_fill = allocation.kind == AllocationKind::tensor;
+  change(allocation, [may_fill](Stretch& stretch, const Owner& owner) {
     // An allocation that overlaps the new one without enclosing it is gone: its free went
     // unrecorded, or another thread has yet to record it.
     std::erase_if(stretch.live, [&](const Owner& old) {
-      const bool encloses = old.size > owner.size && old.end >= owner.end &&
+      const bool encloses = (old.size > owner.size || may_fill) && old.end >= owner.end &&
                             old.end - old.size <= owner.end - owner.size;
       return !encloses;
     });

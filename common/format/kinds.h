@@ -56,11 +56,12 @@ enum class AllocationKind : uint8_t {
   reserved,
   imported,
   graph,
-  symbol
+  symbol,
+  tensor
 };
 template <>
-inline constexpr auto kNames<AllocationKind> =
-    std::to_array<std::string_view>({"device", "pitched", "async", "managed", "pinned",
-                                     "registered", "reserved", "imported", "graph", "symbol"});
+inline constexpr auto kNames<AllocationKind> = std::to_array<std::string_view>(
+    {"device", "pitched", "async", "managed", "pinned", "registered", "reserved", "imported",
+     "graph", "symbol", "tensor"});
 
 }  // namespace cudatap

@@ -38,6 +38,7 @@ enum class Type : uint8_t {
   timing,
   tally,
   tensor_map,
+  tensor,
 };
 
 // Small at first, for the many processes that make few calls.
@@ -220,6 +221,15 @@ struct Free {
   uint64_t address;
   uint32_t thread;
   uint32_t stream;  // Or kNone
+};
+
+// A block of PyTorch's caching allocator.
+struct Tensor {
+  static constexpr Type kType = Type::tensor;
+  uint64_t address;
+  // Negative where it is given back.
+  int64_t size;
+  uint32_t thread;
 };
 
 struct MapChange {

@@ -17,6 +17,8 @@ using AsyncOn = std::optional<CUstream>;
 void process_starts();
 void process_forked();
 void program_wants_cupti(const void* entry);
+// PyTorch has handed out a block of device memory, or with a negative size taken it back.
+void tensor_reported(const void* block, int64_t size);
 // The driver handed out `name` at an address that is none of the hooked entry points.
 void launch_call_unhooked(Call& call, const char* name);
 

@@ -152,6 +152,20 @@ void release(Call& call, CUdeviceptr address, AsyncOn stream) {
   pending.returned(call.forward());
 }
 
+// PyTorch reports under its allocator's lock, so no block is in two tensors at once.
+void tensor_reported(const void* block, int64_t size) {
+  // Before any call to the driver there is no segment, and nothing to start a recorder for.
+  if (block == nullptr || size == 0 || Recorder::existing() == nullptr) return;
+  Call call([](const void*) { return CUDA_SUCCESS; }, nullptr, nullptr);
+  try {
+    if (!call.recorded()) return;
+    Recorder& recorder = call.recorder();
+    recorder.calls.append(segment::Tensor{address_of(block), size, recorder.threads.current()});
+  } catch (const std::exception& failure) {
+    call.failed(failure);
+  }
+}
+
 void release_host(Call& call, void* address) {
   release(call, address_of(address));
 }

@@ -1,5 +1,6 @@
 add_library(cudatap_preload MODULE
-  cupti_exports.cpp dlsym.cpp entry_points.cpp exports.cpp proc_address.cpp start.cpp)
+  cupti_exports.cpp dlsym.cpp entry_points.cpp exports.cpp proc_address.cpp start.cpp
+  torch_exports.cpp)
 # Link-time optimisation does not see the symbols that assembly code defines and uses.
 set_source_files_properties(dlsym.cpp exports.cpp PROPERTIES COMPILE_OPTIONS -fno-lto)
 cudatap_share_headers(cudatap_preload PRIVATE)

@@ -54,6 +54,11 @@ add_library(plug_in MODULE plug_in.cpp)
 target_link_libraries(plug_in PRIVATE stand_in_driver)
 add_dependencies(lookups plug_in)
 
+add_library(caching_allocator SHARED caching_allocator.cpp)
+test_program(tensors ${main} tensors.cpp)
+target_link_libraries(tensors PRIVATE caching_allocator stand_in_driver)
+target_link_options(tensors PRIVATE LINKER:-rpath,$ORIGIN)
+
 test_program(self_profiling ${main} self_profiling.cpp)
 target_link_libraries(self_profiling PRIVATE stand_in_cupti stand_in_driver)
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <cstdint>
 #include <exception>
 #include <functional>
@@ -74,6 +75,14 @@ std::string read_size(std::string& text) {
   }
   text = std::to_string(number << shift);
   return "";
+}
+
+std::string check_tolerance(const std::string& text) {
+  double number = 0;
+  const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), number);
+  const bool is_sound = failure == std::errc() && end == text.data() + text.size() &&
+                        std::isfinite(number) && number >= 0;
+  return is_sound ? "" : "'" + text + "' is not a number from 0 up, such as 1e-6";
 }
 
 void add_signature_option(CLI::App& parser, std::vector<std::string>& signatures) {
@@ -223,7 +232,18 @@ Verb add_diff(CLI::App& app) {
       "Example: cudatap diff good.json bad.json");
   parser->add_option("A", arguments->a, "The run to compare with")->required();
   parser->add_option("B", arguments->b, "The other run")->required();
-  parser->add_flag("--strict", arguments->strict, "Count changed code as a difference");
+  parser->add_flag("--strict", arguments->strict,
+                   "Count changed code as a difference, and allow no tolerance");
+  parser->add_option("--rtol", arguments->rtol, "Let floats differ by this share of A's value")
+      ->type_name("X")
+      ->check(CLI::Validator(check_tolerance, ""));
+  parser->add_option("--atol", arguments->atol, "Let floats differ by this much")
+      ->type_name("X")
+      ->check(CLI::Validator(check_tolerance, ""));
+  parser->add_option("--junit", arguments->reports.junit, "Also write the result as JUnit XML")
+      ->type_name("FILE");
+  parser->add_option("--markdown", arguments->reports.markdown, "Also write it as Markdown")
+      ->type_name("FILE");
   add_signature_option(*parser, arguments->signatures);
   parser->add_flag("--json", arguments->json, "Print the result as one JSON object");
   return {parser, [arguments] { return diff_command(*arguments); }};

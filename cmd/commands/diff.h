@@ -4,12 +4,17 @@
 #include <string>
 #include <vector>
 
+#include "cmd/commands/report_files.h"
+
 namespace cudatap {
 
 struct DiffArguments {
   std::string a;
   std::string b;
   std::vector<std::string> signatures;
+  ReportFiles reports;
+  double rtol = 0;
+  double atol = 0;
   bool json = false;
   bool strict = false;
 };

@@ -56,14 +56,15 @@ void note_unlike_buffers(const run_file::Run& a, const run_file::Run& b,
       count == 1 ? ":" : "; the first:", first));
 }
 
-KernelPairs compare_launches(const Side& a, const Side& b, Comparison& result) {
+KernelPairs compare_launches(const Side& a, const Side& b, Tolerance tolerance,
+                             Comparison& result) {
   AllocationPairing pairing(a.run(), b.run());
   const Counterparts counterparts = find_counterparts(a, b, pairing);
   const std::vector<Step>& steps = counterparts.steps;
   for (const Step step : steps) {
     for_each_pointer_pair(a, b, step, [&](Id x, Id y) { pairing.expect_use(x, y); });
   }
-  LaunchComparer comparer(a, b, pairing);
+  LaunchComparer comparer(a, b, pairing, tolerance);
   std::unordered_map<uint64_t, size_t> groups;
   KernelPairs kernels;
   Totals& totals = result.totals;
@@ -73,6 +74,7 @@ KernelPairs compare_launches(const Side& a, const Side& b, Comparison& result) {
     const Findings& findings = comparer.compare(step);
     totals.pointers_matched += findings.pointers_matched;
     totals.addresses_not_compared += findings.addresses_not_compared;
+    totals.within_tolerance += findings.within_tolerance;
     in_doubt += findings.has_doubtful_padding ? 1 : 0;
     const uint64_t kernel_a = step.a != kNoId ? a.kernel_key(a.launch(step.a)) : 0;
     const uint64_t kernel_b = step.b != kNoId ? b.kernel_key(b.launch(step.b)) : 0;
@@ -177,6 +179,11 @@ void add_notes(const run_file::Run& a, const run_file::Run& b, Comparison& resul
         fmt::format("not compared: {} in no known allocation",
                     count_of(result.totals.addresses_not_compared, "address", "addresses")));
   }
+  if (result.totals.within_tolerance > 0) {
+    result.notes.push_back(fmt::format(
+        "ignored: {} within the tolerance",
+        count_of(result.totals.within_tolerance, "value that differs", "values that differ")));
+  }
   if (a.counts.captured_launches + b.counts.captured_launches > 0) {
     result.notes.push_back(
         fmt::format("not compared: launches captured into graphs, {} in A and {} in B",
@@ -211,7 +218,8 @@ Comparison compare(const types::TypedRun& a, const types::TypedRun& b, const Opt
   }
   result.unseen = blind_spots(a.run());
   for (std::string& message : blind_spots(b.run())) result.unseen.push_back(std::move(message));
-  compare_code(a, b, compare_launches(Side(a, b), Side(b, a), result), result);
+  const Tolerance tolerance = options.strict ? Tolerance{} : options.tolerance;
+  compare_code(a, b, compare_launches(Side(a, b), Side(b, a), tolerance, result), result);
   compare_endings(a.run().end, b.run().end, result);
   add_notes(a.run(), b.run(), result);
   if (!result.differences.empty() || (options.strict && !result.code_changes.empty())) {

@@ -64,6 +64,7 @@ struct Totals {
   uint64_t ungrouped = 0;
   uint64_t pointers_matched = 0;
   uint64_t addresses_not_compared = 0;
+  uint64_t within_tolerance = 0;
   uint64_t kernels_with_code_not_compared = 0;
 };
 

@@ -12,8 +12,8 @@ namespace cudatap::diff {
 
 class LaunchComparer {
  public:
-  LaunchComparer(const Side& a, const Side& b, AllocationPairing& pairing)
-      : a_(a), b_(b), values_(a, b, pairing) {}
+  LaunchComparer(const Side& a, const Side& b, AllocationPairing& pairing, Tolerance tolerance)
+      : a_(a), b_(b), values_(a, b, pairing, tolerance) {}
 
   // The result lasts until the next call.
   const Findings& compare(Step step);

@@ -70,7 +70,7 @@ Field part_with_bit(const types::Value& a, const types::Value& b, uint32_t bit, 
 
 // Compares a stretch that has no addresses.
 void compare_bytes(const types::Value& a, const types::Value& b, uint32_t from, uint32_t end,
-                   Mismatch place, Mismatches& mismatches) {
+                   Tolerance tolerance, Mismatch place, Findings& findings) {
   const Bytes x = a.bytes();
   const Bytes y = b.bytes();
   if (same_bytes(x, y, from, end - from)) return;
@@ -85,7 +85,11 @@ void compare_bytes(const types::Value& a, const types::Value& b, uint32_t from, 
     bit += std::countr_zero(differing);
     const Field part = part_with_bit(a, b, bit, from, end);
     place.piece = {part.at, part.size, part.bit_offset, bit};
-    mismatches.add(place);
+    if (tolerance.covers(a, b, part)) {
+      ++findings.within_tolerance;
+    } else {
+      findings.mismatches.add(place);
+    }
     bit = static_cast<uint32_t>(part.end_bit());
   }
 }
@@ -218,7 +222,7 @@ void ValueComparer::compare(const Value& a, const Value& b, Mismatch place, Find
   uint32_t done = 0;
   for (const uint32_t at : places) {
     if (at < done || uint64_t{at} + kAddressSize > size) continue;
-    compare_bytes(a, b, done, at, place, findings.mismatches);
+    compare_bytes(a, b, done, at, tolerance_, place, findings);
     const auto address_in = [at](const Value& value) {
       return Address{value.bank->word_at(value.variable.offset + at),
                      value.variable.pointer_at(*value.bank, at)};
@@ -227,7 +231,7 @@ void ValueComparer::compare(const Value& a, const Value& b, Mismatch place, Find
     compare(address_in(a), address_in(b), kind_in_both(a, b, at), place, findings);
     done = at + kAddressSize;
   }
-  compare_bytes(a, b, done, size, place, findings.mismatches);
+  compare_bytes(a, b, done, size, tolerance_, place, findings);
 }
 
 }  // namespace cudatap::diff

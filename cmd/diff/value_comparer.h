@@ -7,6 +7,7 @@
 #include "cmd/diff/allocation_pairing.h"
 #include "cmd/diff/mismatch.h"
 #include "cmd/diff/side.h"
+#include "cmd/diff/tolerance.h"
 #include "cmd/types/field.h"
 
 namespace cudatap::diff {
@@ -15,6 +16,7 @@ struct Findings {
   Mismatches mismatches;
   uint64_t pointers_matched = 0;
   uint64_t addresses_not_compared = 0;
+  uint64_t within_tolerance = 0;
   // Bits differ that are padding by a borrowed type, which may not be the right one.
   bool has_doubtful_padding = false;
 };
@@ -27,12 +29,13 @@ class ValueComparer {
     const run_file::Pointer* pointer;
   };
 
-  ValueComparer(const Side& a, const Side& b, AllocationPairing& pairing)
+  ValueComparer(const Side& a, const Side& b, AllocationPairing& pairing, Tolerance tolerance)
       : a_(a.run()),
         b_(b.run()),
         near_a_(a.neighbours()),
         near_b_(b.neighbours()),
-        pairing_(pairing) {}
+        pairing_(pairing),
+        tolerance_(tolerance) {}
 
   // The launches whose values come next.
   void start(const run_file::Launch& a, const run_file::Launch& b) {
@@ -57,6 +60,7 @@ class ValueComparer {
   const Neighbours& near_a_;
   const Neighbours& near_b_;
   AllocationPairing& pairing_;
+  Tolerance tolerance_;
   const run_file::Launch* launch_a_ = nullptr;
   const run_file::Launch* launch_b_ = nullptr;
   uint64_t relinks_ = 0;

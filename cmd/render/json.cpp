@@ -175,6 +175,7 @@ Json totals_json(const diff::Totals& totals) {
   json["ungrouped"] = totals.ungrouped;
   json["pointers_matched"] = totals.pointers_matched;
   json["addresses_not_compared"] = totals.addresses_not_compared;
+  json["within_tolerance"] = totals.within_tolerance;
   json["kernels_with_code_not_compared"] = totals.kernels_with_code_not_compared;
   return json;
 }

@@ -69,38 +69,42 @@ double magnitude_of(int bits, int exponent_bits, int fraction_bits) {
   return std::ldexp(fraction, std::max(exponent, 1) - bias - fraction_bits);
 }
 
-// The two 16-bit formats differ only in where the exponent ends.
-std::string format_float16(Bytes bytes, int fraction_bits) {
+// The formats of 8 and 16 bits differ in where the exponent ends.
+int fraction_bits_of(TypeKind kind) {
+  return kind == TypeKind::float16       ? 10
+         : kind == TypeKind::bfloat16    ? 7
+         : kind == TypeKind::float8_e4m3 ? 3
+                                         : 2;
+}
+
+double narrow_value(TypeKind kind, Bytes bytes) {
+  const int width = static_cast<int>(bytes.size()) * 8 - 1;
+  const int fraction_bits = fraction_bits_of(kind);
+  const int all_ones = (1 << width) - 1;
+  const int bits = load<uint16_t>(bytes) & all_ones;
+  const double sign = bits == load<uint16_t>(bytes) ? 1 : -1;
+  // E4M3 has no infinity, and one NaN of each sign.
+  const int infinity = all_ones >> fraction_bits << fraction_bits;
+  if (bits == all_ones) return NAN;
+  if (kind != TypeKind::float8_e4m3 && bits >= infinity) {
+    return bits == infinity ? sign * HUGE_VAL : NAN;
+  }
+  return sign * magnitude_of(bits, width - fraction_bits, fraction_bits);
+}
+
+std::string format_float16(TypeKind kind, Bytes bytes) {
+  const int fraction_bits = fraction_bits_of(kind);
   const int exponent_bits = 15 - fraction_bits;
   const int bits = load<uint16_t>(bytes) & 0x7fff;
-  const double sign = load<int16_t>(bytes) < 0 ? -1 : 1;
-  const int infinity = ((1 << exponent_bits) - 1) << fraction_bits;
-  if (bits >= infinity) return format_float(bits == infinity ? sign * HUGE_VAL : NAN, bytes);
-  if (bits == 0) return format_float(sign * 0.0, bytes);
-  const double exact = magnitude_of(bits, exponent_bits, fraction_bits);
+  const double value = narrow_value(kind, bytes);
+  if (bits == 0 || !std::isfinite(value)) return format_float(value, bytes);
+  const double exact = std::abs(value);
   const double low = (magnitude_of(bits - 1, exponent_bits, fraction_bits) + exact) / 2;
   const double high = (magnitude_of(bits + 1, exponent_bits, fraction_bits) + exact) / 2;
   for (int digits = 1;; ++digits) {
     const double rounded = std::strtod(fmt::format("{:.{}g}", exact, digits).c_str(), nullptr);
-    if (rounded > low && rounded < high) return format_digits(sign * rounded, sign * exact);
+    if (rounded > low && rounded < high) return format_digits(std::copysign(rounded, value), value);
   }
-}
-
-// With so few values, the exact one says more than the shortest: 448, and not 450.
-std::string format_float8(TypeKind kind, Bytes bytes) {
-  const int bits = load<uint8_t>(bytes);
-  if (kind == TypeKind::float8_e8m0) {
-    return format_float(bits == 0xff ? NAN : std::ldexp(1.0, bits - 127), bytes);
-  }
-  const int fraction_bits = kind == TypeKind::float8_e4m3 ? 3 : 2;
-  const int magnitude = bits & 0x7f;
-  double value = magnitude_of(magnitude, 7 - fraction_bits, fraction_bits);
-  // E4M3 has no infinity, and one NaN of each sign.
-  constexpr int kInfinityOfE5m2 = 0x7c;
-  if (kind == TypeKind::float8_e5m2 && magnitude >= kInfinityOfE5m2) {
-    value = magnitude == kInfinityOfE5m2 ? HUGE_VAL : NAN;
-  }
-  return format_float(magnitude == 0x7f ? NAN : bits >= 0x80 ? -value : value, bytes);
 }
 
 std::string escaped(char character, char quote) {
@@ -175,6 +179,24 @@ std::string readings_of_upper_half(Bytes both) {
 
 }  // namespace
 
+std::optional<double> real_value(TypeKind kind, Bytes bytes) {
+  switch (kind) {
+    case TypeKind::float8_e8m0:
+      return load<uint8_t>(bytes) == 0xff ? NAN : std::ldexp(1.0, load<uint8_t>(bytes) - 127);
+    case TypeKind::float8_e4m3:
+    case TypeKind::float8_e5m2:
+    case TypeKind::float16:
+    case TypeKind::bfloat16:
+      return narrow_value(kind, bytes);
+    case TypeKind::float32:
+      return load<float>(bytes);
+    case TypeKind::float64:
+      return load<double>(bytes);
+    default:
+      return std::nullopt;
+  }
+}
+
 std::string format_scalar(TypeKind kind, Bytes bytes) {
   switch (kind) {
     case TypeKind::signed_integer:
@@ -185,14 +207,14 @@ std::string format_scalar(TypeKind kind, Bytes bytes) {
     case TypeKind::float8_e4m3:
     case TypeKind::float8_e5m2:
     case TypeKind::float8_e8m0:
-      return format_float8(kind, bytes);
+      // With so few values, the exact one says more than the shortest: 448, and not 450.
+      return format_float(real_value(kind, bytes).value_or(NAN), bytes);
     case TypeKind::boolean:
       if (load<uint8_t>(bytes) > 1) return fmt::format("true ({})", format_bits(bytes));
       return load<uint8_t>(bytes) == 1 ? "true" : "false";
     case TypeKind::float16:
-      return format_float16(bytes, 10);
     case TypeKind::bfloat16:
-      return format_float16(bytes, 7);
+      return format_float16(kind, bytes);
     case TypeKind::float32:
       return format_float(load<float>(bytes), bytes);
     case TypeKind::float64:

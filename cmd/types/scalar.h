@@ -1,12 +1,16 @@
 // Numbers as text. Different bits always give different text.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "cmd/records/type.h"
 #include "common/base/bytes.h"
 
 namespace cudatap::types {
+
+// Exact. Empty unless `kind` is of floating point.
+std::optional<double> real_value(run::TypeKind kind, Bytes bytes);
 
 // Floating-point values get the fewest digits that read back as the same value; a NaN shows its
 // bits. An opaque value or a pointer prints as one little-endian hexadecimal number.

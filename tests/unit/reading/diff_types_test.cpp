@@ -126,6 +126,26 @@ TEST(TypedDiff, TreatsPointersInStructsAsItDoesArguments) {
             std::string::npos);
 }
 
+TEST(Tolerance, CoversOnlyWhatIsCertainlyAFiniteFloat) {
+  const auto verdict = [](const TypeRef& type, const ByteBuffer& in_a, const ByteBuffer& in_b) {
+    const Program program = [&](RunBuilder& r, bool b) {
+      r.launch(r.typed_kernel({{"x", type}}), b ? in_b : in_a);
+    };
+    return name_of(compare(program, {.tolerance = {.relative = 0.01, .absolute = 1e-9}}).verdict);
+  };
+  EXPECT_EQ(verdict(builtin("double"), pack(100.0), pack(100.9)), "same");
+  EXPECT_EQ(verdict(builtin("double"), pack(100.0), pack(101.1)), "different");
+  EXPECT_EQ(verdict(builtin("float"), pack(0.0F), pack(-0.0F)), "same");
+  EXPECT_EQ(verdict(builtin("__half"), pack(short{0x3c00}), pack(short{0x3c01})), "same");
+  EXPECT_EQ(verdict(builtin("float"), pack(0x7f800000), pack(1.0F)), "different");
+  EXPECT_EQ(verdict(builtin("float"), pack(0x7fc00000), pack(0x7fc00001)), "different");
+  EXPECT_EQ(verdict(builtin("int"), pack(1000), pack(1001)), "different");
+  EXPECT_EQ(verdict(made({.size = 4}), pack(1.0F), pack(1.001F)), "different");
+  const TypeRef either = struct_of(
+      "U", 4, {{"real", builtin("float"), 0}, {"whole", builtin("int"), 0}}, TypeKind::overlay);
+  EXPECT_EQ(verdict(either, pack(1), pack(2)), "different");
+}
+
 // Only run A has types.
 std::string with_one_side_typed(const std::string& code_of_b, float dt_in_b, int padding_in_b) {
   return changes([&](RunBuilder& r, bool b) {

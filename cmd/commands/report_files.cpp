@@ -1,0 +1,42 @@
+#include "cmd/commands/report_files.h"
+
+#include <sys/stat.h>
+
+#include <cstdio>
+
+#include "common/base/error.h"
+
+namespace cudatap {
+namespace {
+
+bool are_one_file(const std::string& first, const std::string& second) {
+  struct stat one {};
+  struct stat other {};
+  return stat(first.c_str(), &one) == 0 && stat(second.c_str(), &other) == 0 &&
+         one.st_dev == other.st_dev && one.st_ino == other.st_ino;
+}
+
+// In place, since it may be a pipe or a file that the CI system holds open.
+void write_whole(const std::string& path, const std::string& content) {
+  std::FILE* file = std::fopen(path.c_str(), "we");
+  if (file == nullptr) throw SystemError("cannot write " + path);
+  const bool written = std::fwrite(content.data(), 1, content.size(), file) == content.size();
+  if (std::fclose(file) != 0 || !written) throw SystemError("cannot write " + path);
+}
+
+}  // namespace
+
+void ReportFiles::check_against(std::initializer_list<std::string> inputs) const {
+  for (const std::string& input : inputs) {
+    if ((junit && are_one_file(*junit, input)) || (markdown && are_one_file(*markdown, input))) {
+      throw Error("the report would overwrite " + input + ": give it a name of its own");
+    }
+  }
+}
+
+void ReportFiles::write(const render::Outcome& outcome) const {
+  if (junit) write_whole(*junit, render::junit_report(outcome));
+  if (markdown) write_whole(*markdown, render::markdown_report(outcome));
+}
+
+}  // namespace cudatap

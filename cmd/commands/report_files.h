@@ -1,0 +1,22 @@
+// The files that --junit and --markdown name.
+#pragma once
+
+#include <initializer_list>
+#include <optional>
+#include <string>
+
+#include "cmd/render/ci_reports.h"
+
+namespace cudatap {
+
+struct ReportFiles {
+  std::optional<std::string> junit;
+  std::optional<std::string> markdown;
+
+  bool any() const { return junit || markdown; }
+  // Throws Error if one of them would overwrite an input.
+  void check_against(std::initializer_list<std::string> inputs) const;
+  void write(const render::Outcome& outcome) const;
+};
+
+}  // namespace cudatap

@@ -1,0 +1,77 @@
+#include "cmd/render/ci_reports.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cmd/run_file/printable.h"
+
+namespace cudatap::render {
+namespace {
+
+std::string printable_lines(std::string_view text) {
+  std::string lines;
+  while (!text.empty()) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    lines += run_file::printable(line) + '\n';
+    text.remove_prefix(std::min(text.size(), line.size() + 1));
+  }
+  return lines;
+}
+
+// Of text that is printable.
+std::string as_xml(std::string_view text) {
+  // XML has no way to write the last two.
+  static constexpr std::pair<std::string_view, std::string_view> kEscapes[] = {
+      {"&", "&amp;"},   {"<", "&lt;"},         {">", "&gt;"},
+      {"\"", "&quot;"}, {"\uFFFE", "\\ufffe"}, {"\uFFFF", "\\uffff"}};
+  std::string xml;
+  while (!text.empty()) {
+    const auto* escape = std::ranges::find_if(
+        kEscapes, [text](const auto& entry) { return text.starts_with(entry.first); });
+    const bool is_plain = escape == std::end(kEscapes);
+    xml += is_plain ? text.substr(0, 1) : escape->second;
+    text.remove_prefix(is_plain ? 1 : escape->first.size());
+  }
+  return xml;
+}
+
+// Longer than any run of backticks in the text, which therefore cannot end the block.
+std::string fence_for(const std::string& text) {
+  std::string fence = "```";
+  while (text.find(fence) != std::string::npos) fence += fence;
+  return fence;
+}
+
+}  // namespace
+
+std::string junit_report(const Outcome& outcome) {
+  const std::string text = as_xml(printable_lines(outcome.text));
+  const bool failed = outcome.kind == Outcome::Kind::failed;
+  const std::string body =
+      outcome.kind == Outcome::Kind::passed
+          ? fmt::format("<system-out>{}</system-out>", text)
+          : fmt::format(R"(<{0} message="{1}">{2}</{0}>)", failed ? "failure" : "error",
+                        text.substr(0, text.find('\n')), text);
+  return fmt::format(R"(<?xml version="1.0" encoding="UTF-8"?>
+<testsuites>
+  <testsuite name="{0}" tests="1" failures="{2:d}" errors="{3:d}">
+    <testcase classname="{0}" name="{1}">
+      {4}
+    </testcase>
+  </testsuite>
+</testsuites>
+)",
+                     outcome.command, as_xml(run_file::printable(outcome.subject)), failed,
+                     outcome.kind == Outcome::Kind::trouble, body);
+}
+
+std::string markdown_report(const Outcome& outcome) {
+  static constexpr const char* kVerdicts[] = {"passed", "failed", "no verdict"};
+  const std::string text =
+      run_file::printable(outcome.subject) + "\n\n" + printable_lines(outcome.text);
+  return fmt::format("### {0}: {1}\n\n{2}text\n{3}{2}\n", outcome.command,
+                     kVerdicts[static_cast<size_t>(outcome.kind)], fence_for(text), text);
+}
+
+}  // namespace cudatap::render

@@ -6,6 +6,8 @@ import re
 import struct
 import subprocess
 
+import pytest
+
 import disassembler
 import harness
 
@@ -14,6 +16,12 @@ KERNELS = harness.BUILD / "tests/kernels"
 # As nvdisasm writes one. It must not match desc[UR4][R2.64].
 OPERAND = re.compile(r"\bc(?:\[0x\w+\] ?)?\[[^\]]+\]")
 EM_CUDA = 190
+
+
+def require_source():
+    """The parameters of host_debug.so have names only while its source is where it was built."""
+    if harness.IS_BUNDLE:
+        pytest.skip("needs the source of host_debug.so, which only a build folder has")
 
 
 def ask(cudatap, file, *words, exit_code=0, input=None):

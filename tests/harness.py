@@ -21,6 +21,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("CUDATAP_BUILD") or ROOT / "build").resolve()
+IS_BUNDLE = not (BUILD / "CMakeCache.txt").exists()
 ON_GPU = os.environ.get("CUDATAP_TEST_GPU", "") not in ("", "0")
 SANITIZE = os.environ.get("CUDATAP_SANITIZE", "")
 

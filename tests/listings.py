@@ -11,7 +11,7 @@ import harness
 def fixture(name, folder="tests/unit/sass"):
     """A bundle lacks these, and the calling test is then skipped."""
     path = harness.BUILD / folder / name
-    if not path.exists() and not (harness.BUILD / "CMakeCache.txt").exists():
+    if not path.exists() and harness.IS_BUNDLE:
         pytest.skip(f"needs {folder}/{name}, which only a build folder has")
     return path
 

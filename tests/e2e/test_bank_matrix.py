@@ -96,6 +96,8 @@ def test_every_operand_that_nvdisasm_prints_is_attributed(cubin):
 
 
 def test_a_member_is_where_offsetof_says_and_the_kernel_reads_it(cubin):
+    if cubin.build == "host_debug.so":
+        banks.require_source()
     for kernel, (index, name, member, variable) in STORES.items():
         offset = cubin.offsetof(variable)
         question = name + member if cubin.build in WITH_DWARF else f"arg{index}+{offset:#x}"

@@ -11,6 +11,7 @@ LIBRARY = banks.KERNELS / "host_debug.so"
 
 
 def words_for(kernel, sm=90):
+    banks.require_source()
     return LIBRARY, "--arch", f"sm_{sm}", "--kernel", kernel
 
 
@@ -31,6 +32,7 @@ def test_pasted_forms(cudatap, typed):
 
 
 def test_operands_and_names_mix_and_options_may_follow(cudatap):
+    banks.require_source()
     found = banks.ask(cudatap, LIBRARY, "c", "-c[0][0x212]", "--kernel", "mixed", "stack",
                       "pointer", "LDC.64", "R2,", "c[0][0x0]", "--arch=sm_90", "j",
                       "c[0x3][-0x7ad0]")

@@ -25,10 +25,10 @@ def test_only_blocks_of_known_device_memory_are_tensors(recording):
 
 
 def test_a_pointer_reads_as_its_tensor_and_else_as_its_segment(cudatap, recording):
-    assert [[each["value"] for each in launch["arguments"]]
+    assert [[each.get("value") for each in launch["arguments"]]
             for launch in cudatap.show_json(recording)] == [
-        ["allocation 1 + 0x8", "allocation 2 + 0x8"], ["allocation 3 + 0x8", "null"],
-        ["allocation 0 + 0x8", "null"]]
+        ["allocation 1 + 0x8", "allocation 2 + 0x8"], ["allocation 3 + 0x8", None],
+        ["allocation 0 + 0x8", None]]
     assert "1 allocation, 3 tensors, 0 copies" in cudatap.run("show", recording).stdout
 
 

@@ -57,7 +57,7 @@ add_dependencies(lookups plug_in)
 add_library(caching_allocator SHARED caching_allocator.cpp)
 test_program(tensors ${main} tensors.cpp)
 target_link_libraries(tensors PRIVATE caching_allocator stand_in_driver)
-target_link_options(tensors PRIVATE LINKER:-rpath,$ORIGIN)
+set_target_properties(tensors PROPERTIES INSTALL_RPATH "$ORIGIN" BUILD_WITH_INSTALL_RPATH ON)
 
 test_program(self_profiling ${main} self_profiling.cpp)
 target_link_libraries(self_profiling PRIVATE stand_in_cupti stand_in_driver)

@@ -6,6 +6,7 @@
 
 #include <charconv>
 #include <cmath>
+#include <cstring>
 #include <optional>
 #include <string>
 #include <utility>
@@ -148,7 +149,7 @@ class Fields {
   template <class Value>
   bool optional(std::string_view name, Value& out) {
     for (const auto& [key, value] : fields_) {
-      if (key != name) continue;
+      if (!is_named(key, name)) continue;
       if (!decode(value, out)) refuse(name, value);
       return true;
     }
@@ -161,6 +162,11 @@ class Fields {
   }
 
  private:
+  // A launch takes a hundred of these, and the compiler does not inline the library's.
+  static bool is_named(std::string_view key, std::string_view name) {
+    return key.size() == name.size() && std::memcmp(key.data(), name.data(), key.size()) == 0;
+  }
+
   [[noreturn]] static void refuse(std::string_view name, std::optional<Json> value) {
     constexpr size_t kQuoted = 40;
     std::string message = '"' + std::string(name) + '"';

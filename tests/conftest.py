@@ -6,7 +6,9 @@ pytest.register_assert_rewrite("harness")
 
 import harness  # noqa: E402
 
-ONE_THREAD = ("test_bank", "test_binaries", "test_sass")
+# They only read. The one thread that reading starts, for diff's second run, other tests meet too.
+NOT_FOR_TSAN = ("test_bank", "test_binaries", "test_sass", "test_reading", "test_recordings",
+                "test_reports")
 
 
 def pytest_sessionstart():
@@ -24,8 +26,8 @@ def pytest_runtest_setup(item):
         pytest.skip("needs a real GPU: set CUDATAP_TEST_GPU=1")
     if item.get_closest_marker("stand_in") and harness.ON_GPU:
         pytest.skip("needs the stand-in driver: unset CUDATAP_TEST_GPU")
-    if "thread" in harness.SANITIZE and item.path.name.startswith(ONE_THREAD):
-        pytest.skip("bank and sass run on one thread, so TSan would find nothing")
+    if "thread" in harness.SANITIZE and item.path.name.startswith(NOT_FOR_TSAN):
+        pytest.skip("TSan would find nothing in a test that only reads")
 
 
 @pytest.fixture

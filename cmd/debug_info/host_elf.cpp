@@ -2,7 +2,6 @@
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <zlib.h>
 
 #include <algorithm>
@@ -14,11 +13,6 @@
 
 namespace cudatap::debug_info {
 namespace {
-
-bool is_regular_file(const std::string& path) {
-  struct stat status {};
-  return stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
-}
 
 // With a slash at its end, and no symbolic link in it.
 std::string folder_of(const std::string& path) {
@@ -91,7 +85,7 @@ std::optional<HostElf> HostElf::debug_file(const std::string& debug_folder) cons
 
   std::string failure;
   for (const std::string& candidate : paths) {
-    if (!is_regular_file(candidate)) continue;
+    if (!version_of(candidate)) continue;
     try {
       HostElf file(candidate);
       // A link may have the name of the stripped file itself.

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "cmd/render/json_text.h"
 #include "cmd/types/descriptor.h"
 #include "cmd/types/value.h"
 #include "common/base/hex.h"
@@ -16,11 +17,6 @@ using run_file::Launch;
 using types::Variable;
 
 constexpr uint64_t kFirstInexact = uint64_t{1} << 53;
-
-std::string dump(const Json& json, int indent) {
-  // As ASCII, since JSON lets the control characters from 0x7f up through to the terminal.
-  return json.dump(indent, ' ', true, Json::error_handler_t::replace) + '\n';
-}
 
 template <class Value>
 Json or_null(const std::optional<Value>& value) {
@@ -218,7 +214,7 @@ std::string launch_json(const types::TypedRun& typed, const Launch& launch) {
   }
   json["constants"] = constants_json(typed, launch);
   if (const auto remarks = typed.remarks(kernel.id); !remarks.empty()) json["remarks"] = remarks;
-  return dump(json, -1);
+  return json_text(json);
 }
 
 std::string comparison_json(const diff::Comparison& comparison) {
@@ -239,7 +235,7 @@ std::string comparison_json(const diff::Comparison& comparison) {
   json["unseen"] = comparison.unseen;
   json["notes"] = comparison.notes;
   json["totals"] = totals_json(comparison.totals);
-  return dump(json, 2);
+  return json_text(json, 2);
 }
 
 }  // namespace cudatap::render

@@ -2,7 +2,6 @@
 
 import collections
 import concurrent.futures
-import importlib.util
 import json
 import re
 import shutil
@@ -14,6 +13,7 @@ import pytest
 
 import disassembler
 import harness
+import packages
 from runtime_programs import TYPED, compile_with_nvcc
 
 pytestmark = pytest.mark.gpu
@@ -29,8 +29,7 @@ def bank_map(cudatap, recording, launch):
 
 
 def record_script(cudatap, package, script):
-    if importlib.util.find_spec(package) is None:
-        pytest.skip(f"{package} is not installed for {sys.executable}")
+    packages.require(package)
     return cudatap.record(sys.executable, SCRIPTS / script)
 
 

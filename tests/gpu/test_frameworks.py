@@ -1,11 +1,12 @@
 """PyTorch, Triton, CuPy and JAX compute the same bits under cudatap, and lose no launch."""
 
-import importlib.util
 import struct
 import sys
 from pathlib import Path
 
 import pytest
+
+import packages
 
 pytestmark = pytest.mark.gpu
 
@@ -14,9 +15,7 @@ SCRIPTS = Path(__file__).parent / "frameworks"
 
 def run_side_by_side(cudatap, package, script, *arguments, options):
     """Returns a native run, a recording, and one with `options`. Each takes seconds to start."""
-    # Not importorskip: importing would cost those seconds once more.
-    if importlib.util.find_spec(package) is None:
-        pytest.skip(f"{package} is not installed for {sys.executable}")
+    packages.require(package)
     command = [sys.executable, SCRIPTS / script, *arguments]
 
     def caches(name):

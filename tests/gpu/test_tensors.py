@@ -1,11 +1,12 @@
 """PyTorch's own caching allocator, with each kind of segment."""
 
-import importlib.util
 import struct
 import sys
 from pathlib import Path
 
 import pytest
+
+import packages
 
 pytestmark = pytest.mark.gpu
 
@@ -14,8 +15,7 @@ SCRIPT = Path(__file__).parent / "frameworks/torch_tensors.py"
 
 @pytest.mark.parametrize("expandable", [False, True], ids=["plain", "expandable"])
 def test_arguments_point_into_tensors(cudatap, expandable):
-    if importlib.util.find_spec("torch") is None:
-        pytest.skip(f"torch is not installed for {sys.executable}")
+    packages.require("torch")
     recording = cudatap.record(
         sys.executable, SCRIPT,
         env={"PYTORCH_CUDA_ALLOC_CONF": f"expandable_segments:{expandable}"})

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "cmd/render/json_text.h"
 #include "cmd/types/value.h"
 #include "common/base/hex.h"
 
@@ -113,8 +114,7 @@ std::string bank_json(const banks::BankMap& map, const std::vector<std::string>&
   }
   if (answers.empty()) json["entries"] = entries_json(map.rows());
   for (const banks::Answer& answer : answers) json["answers"].push_back(answer_json(answer));
-  // As ASCII, since JSON lets the control characters from 0x7f up through to the terminal.
-  return json.dump(-1, ' ', true, Json::error_handler_t::replace) + '\n';
+  return json_text(json);
 }
 
 }  // namespace cudatap::render

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cmd/render/banks/bank_json.h"
+#include "cmd/render/json_text.h"
 
 namespace cudatap::render {
 namespace {
@@ -45,8 +46,7 @@ std::string instruction_json(const sass::Function& function, const sass::Instruc
   for (const sass::ConstantRead& read : instruction.reads) {
     json["operands"].push_back(read_json(read, instruction.text, map));
   }
-  // As ASCII, since JSON lets the control characters from 0x7f up through to the terminal.
-  return json.dump(-1, ' ', true, Json::error_handler_t::replace) + '\n';
+  return json_text(json);
 }
 
 }  // namespace cudatap::render

@@ -45,10 +45,17 @@ function(cudatap_compile_as_unit target)
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 endfunction()
 
-# cudatap_library(NAME SOURCES ... [PUBLIC libraries...] [PRIVATE libraries...])
+# Sets VARIABLE to the current folder's C++ sources.
+function(cudatap_folder_sources variable)
+  file(GLOB sources CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/*.cpp")
+  set(${variable} ${sources} PARENT_SCOPE)
+endfunction()
+
+# cudatap_library(NAME [PUBLIC libraries...] [PRIVATE libraries...]), of the folder's sources.
 function(cudatap_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PUBLIC;PRIVATE")
-  add_library(${name} STATIC ${arg_SOURCES})
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "PUBLIC;PRIVATE")
+  cudatap_folder_sources(sources)
+  add_library(${name} STATIC ${sources})
   set_target_properties(${name} PROPERTIES
     CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
   target_link_libraries(${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})

@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "cmd/commands/bank.h"
+#include "cmd/commands/baseline.h"
 #include "cmd/commands/collect.h"
 #include "cmd/commands/diff.h"
 #include "cmd/commands/run.h"
@@ -157,9 +158,39 @@ std::vector<std::string> split_off_operands(const CLI::App& parser,
   return operands;
 }
 
+// What `run` and `baseline` share.
+void add_recording_options(CLI::App& parser, RunArguments& arguments) {
+  run::Options& options = arguments.options;
+  parser.add_option("--kernel", options.kernel, "Record only kernels whose name matches")
+      ->type_name("REGEX");
+  parser.add_option("--range", options.range, "Record only launches inside this NVTX range")
+      ->type_name("NAME");
+  parser.add_option("--launch-skip", options.launch_skip, "Leave out the first N that match")
+      ->type_name("N")
+      ->transform(CLI::Validator(read_whole_number, ""));
+  parser.add_option("--launch-count", options.launch_count, "Record at most N launches")
+      ->type_name("N")
+      ->transform(CLI::Validator(read_whole_number, ""));
+  parser.add_option("--max-size", options.max_size, "Stop recording at this size, as in 500M")
+      ->transform(CLI::Validator(read_size, ""))
+      ->type_name("SIZE");
+  parser.add_option("--cupti", options.cupti, "When to use CUPTI")
+      ->check(CLI::IsMember({"auto", "on", "off"}))
+      ->capture_default_str();
+  parser.add_flag("--hash", options.hash, "Hash each launch's buffers before and after it");
+  parser.add_flag("--stacks", options.stacks, "Record the file and line of each call");
+  parser.add_flag("--timing", options.timing, "Record when each kernel ran on the GPU");
+  parser.add_flag("--verify", options.verify, "Check with CUPTI that no launch was missed");
+  parser.add_flag("--keep-aslr", arguments.keep_aslr, "Leave address randomisation on");
+  parser.add_flag_callback("-q,--quiet", log::be_quiet, "Print only warnings and errors");
+  parser.parse_complete_callback([&options] {
+    // It matches every kernel, so the run must not pass for a filtered one.
+    if (options.kernel == "") options.kernel.reset();
+  });
+}
+
 Verb add_run(CLI::App& app) {
   auto arguments = std::make_shared<RunArguments>();
-  run::Options& options = arguments->options;
   CLI::App* parser = app.add_subcommand("run", "Record a program's kernel launches");
   parser->footer(
       "The program and its arguments follow the options, after an optional --.\n"
@@ -167,33 +198,32 @@ Verb add_run(CLI::App& app) {
   parser->add_option("-o,--output", arguments->output, "Run file; %h host, %p pid, %r rank")
       ->type_name("FILE")
       ->capture_default_str();
-  parser->add_option("--kernel", options.kernel, "Record only kernels whose name matches")
-      ->type_name("REGEX");
-  parser->add_option("--launch-skip", options.launch_skip, "Leave out the first N that match")
-      ->type_name("N")
-      ->transform(CLI::Validator(read_whole_number, ""));
-  parser->add_option("--launch-count", options.launch_count, "Record at most N launches")
-      ->type_name("N")
-      ->transform(CLI::Validator(read_whole_number, ""));
-  parser->add_option("--max-size", options.max_size, "Stop recording at this size, as in 500M")
-      ->transform(CLI::Validator(read_size, ""))
-      ->type_name("SIZE");
-  parser->add_option("--cupti", options.cupti, "When to use CUPTI")
-      ->check(CLI::IsMember({"auto", "on", "off"}))
-      ->capture_default_str();
-  parser->add_flag("--timing", options.timing, "Record when each kernel ran on the GPU");
-  parser->add_flag("--verify", options.verify, "Check with CUPTI that no launch was missed");
-  parser->add_flag("--keep-aslr", arguments->keep_aslr, "Leave address randomisation on");
-  parser->add_flag_callback("-q,--quiet", log::be_quiet, "Print only warnings and errors");
-  const auto call = [arguments] {
-    // It matches every kernel, so the run must not pass for a filtered one.
-    if (arguments->options.kernel == "") arguments->options.kernel.reset();
-    return run_command(*arguments);
-  };
+  add_recording_options(*parser, *arguments);
   const auto take_program = [arguments, parser](std::vector<std::string>& words) {
     arguments->command = split_off_program(*parser, words);
   };
-  return {parser, call, kRunFailed, take_program};
+  return {parser, [arguments] { return run_command(*arguments); }, kRunFailed, take_program};
+}
+
+Verb add_baseline(CLI::App& app) {
+  auto arguments = std::make_shared<BaselineArguments>();
+  CLI::App* parser =
+      app.add_subcommand("baseline", "Record several good runs, and learn what varies among them");
+  parser->footer(
+      "The program and its arguments follow the options, after an optional --.\n"
+      "Example: cudatap baseline -o baseline.json --hash python train.py");
+  parser->add_option("-o,--output", arguments->run.output, "Run file; %h host, %p pid, %r rank")
+      ->type_name("FILE")
+      ->capture_default_str();
+  parser->add_option("--runs", arguments->runs, "How many runs to record")
+      ->type_name("N")
+      ->transform(CLI::Validator(read_whole_number, ""))
+      ->capture_default_str();
+  add_recording_options(*parser, arguments->run);
+  const auto take_program = [arguments, parser](std::vector<std::string>& words) {
+    arguments->run.command = split_off_program(*parser, words);
+  };
+  return {parser, [arguments] { return baseline_command(*arguments); }, kRunFailed, take_program};
 }
 
 Verb add_collect(CLI::App& app) {
@@ -233,7 +263,12 @@ Verb add_diff(CLI::App& app) {
   parser->add_option("A", arguments->a, "The run to compare with")->required();
   parser->add_option("B", arguments->b, "The other run")->required();
   parser->add_flag("--strict", arguments->strict,
-                   "Count changed code as a difference, and allow no tolerance");
+                   "Ignore nothing, and count changed code as a difference");
+  parser
+      ->add_option("--ignore", arguments->ignore_files,
+                   "A file of kernels, arguments and constants to ignore")
+      ->type_name("FILE")
+      ->allow_extra_args(false);
   parser->add_option("--rtol", arguments->rtol, "Let floats differ by this share of A's value")
       ->type_name("X")
       ->check(CLI::Validator(check_tolerance, ""));
@@ -282,7 +317,7 @@ int dispatch(std::vector<std::string> words) {
   CLI::App app("Shows what an unmodified CUDA program hands to the GPU.", "cudatap");
   app.set_version_flag("--version", "cudatap " CUDATAP_VERSION);
   app.require_subcommand(1);
-  const std::vector<Verb> verbs = {add_run(app),  add_show(app), add_diff(app),
+  const std::vector<Verb> verbs = {add_run(app),  add_show(app), add_diff(app),   add_baseline(app),
                                    add_bank(app), add_sass(app), add_collect(app)};
   const auto verb = std::ranges::find_if(verbs, [&](const Verb& candidate) {
     return !words.empty() && candidate.parser->get_name() == words.front();

@@ -47,7 +47,8 @@ void Allocations::add_tensor(const run::Free& call, uint64_t size) {
        .time = call.time,
        .kind = AllocationKind::tensor,
        .address = call.address,
-       .size = size},
+       .size = size,
+       .site = call.site},
       0);
 }
 

@@ -53,6 +53,9 @@ run::Gap gap_for(StopCause cause, const std::string& detail) {
 
 struct Collector::State {
   struct Source {
+    Source(RunInProgress& run, const std::string& folder, uint32_t index)
+        : decoder(run, folder, index) {}
+
     ProcessDecoder decoder;
     bool damaged = false;
   };
@@ -79,7 +82,7 @@ struct Collector::State {
 
   void find_processes() {
     while (sources.size() < std::min(control.processes.load(), kMostProcesses)) {
-      sources.push_back({{run, folder.path(), static_cast<uint32_t>(sources.size())}});
+      sources.emplace_back(run, folder.path(), static_cast<uint32_t>(sources.size()));
     }
   }
 

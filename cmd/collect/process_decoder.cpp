@@ -1,6 +1,7 @@
 #include "cmd/collect/process_decoder.h"
 
 #include "cmd/collect/attributes.h"
+#include "cmd/collect/graph_json.h"
 #include "cmd/collect/segment_checks.h"
 
 namespace cudatap {
@@ -37,16 +38,14 @@ ProcessDecoder::ProcessDecoder(RunInProgress& run, const std::string& folder, ui
     : run_(run),
       calls_(calls_prefix(folder, index)),
       late_(late_prefix(folder, index)),
-      snapshots_(run.values, ring_path(folder, index)),
-      allocations_(run),
-      definitions_(run, folder) {}
+      process_(run, folder, index) {}
 
 void ProcessDecoder::read_late() {
   for (; auto record = late_.peek(); late_.pop()) {
     CheckedReader& content = record->content;
     if (record->type == Type::snapshot) {
       const auto saved = content.next<segment::Snapshot>();
-      snapshots_.add_saved(saved, content.take(saved.size_in_tail));
+      process_.snapshots.add_saved(saved, content.take(saved.size_in_tail));
     } else if (record->type == Type::timing) {
       const auto timing = content.next<segment::Timing>();
       run_.writer.write(
@@ -55,6 +54,8 @@ void ProcessDecoder::read_late() {
       tally_ = content.next<segment::Tally>();
     } else if (record->type == Type::remark) {
       decode_remark(content);
+    } else if (segment::family_of(record->type) == Type::first_of_contents) {
+      contents_.decode(*record, true);
     } else {
       damaged_segment("a record has an unknown type");
     }
@@ -69,33 +70,46 @@ std::optional<uint64_t> ProcessDecoder::next_time() {
 bool ProcessDecoder::decode_next(bool last_chance) {
   auto record = calls_.peek();
   if (!record || (record->in_progress() && !last_chance)) return false;
-  if (process_.has_value() == (record->type == Type::process))
+  if (process_.id.has_value() == (record->type == Type::process))
     damaged_segment("it is out of order");
   record->time = run_.since_start(record->time);
-  if (record->type != Type::launch) {
-    decode(*record);
-  } else if (!decode_launch(*record, last_chance)) {
-    return false;
-  }
+  if (!decode(*record, last_chance)) return false;
   run_.last_time = std::max(run_.last_time, record->time);
   calls_.pop();
   return true;
 }
 
-void ProcessDecoder::decode(SegmentRecord& record) {
+bool ProcessDecoder::decode(SegmentRecord& record, bool last_chance) {
+  if (record.type == Type::launch) return decode_launch(record, last_chance);
+  switch (segment::family_of(record.type)) {
+    case Type::first_of_sites:
+      return sites_.decode(record, last_chance);
+    case Type::first_of_contents:
+      return contents_.decode(record, last_chance);
+    case Type::first_of_host_memory:
+      return host_memory_.decode(record, last_chance);
+    default:
+      decode_call(record);
+      return true;
+  }
+}
+
+void ProcessDecoder::decode_call(SegmentRecord& record) {
   CheckedReader& content = record.content;
   RunWriter& writer = run_.writer;
   switch (record.type) {
     case Type::process:
       return decode_process(record);
     case Type::thread:
-      threads_.push_back(run_.threads++);
-      writer.write(run::Thread{threads_.back(), *process_, content.next<segment::Thread>().tid});
+      process_.threads.push_back(run_.threads++);
+      writer.write(
+          run::Thread{process_.threads.back(), *process_.id, content.next<segment::Thread>().tid});
       return;
     case Type::context: {
       const auto raw = content.next<segment::Context>();
-      contexts_.push_back(run_.contexts++);
-      run::Context context{.id = contexts_.back(), .process = *process_, .handle = raw.handle};
+      process_.contexts.push_back(run_.contexts++);
+      run::Context context{
+          .id = process_.contexts.back(), .process = *process_.id, .handle = raw.handle};
       if (raw.device != segment::kNone) context.device = static_cast<int32_t>(raw.device);
       context.device_name = content.next_string();
       context.sm = unless_zero(raw.sm);
@@ -105,23 +119,24 @@ void ProcessDecoder::decode(SegmentRecord& record) {
     case Type::context_end: {
       const auto raw = content.next<segment::ContextEnd>();
       if (result_of(record) != 0) return;
-      return allocations_.release_context(defined(contexts_, raw.context),
-                                          {defined(threads_, raw.thread), record.time});
+      return process_.allocations.release_context(
+          defined(process_.contexts, raw.context),
+          {defined(process_.threads, raw.thread), record.time});
     }
     case Type::stream: {
       const auto raw = content.next<segment::Stream>();
-      run::Stream stream{run_.streams, defined(contexts_, raw.context), checked(raw.kind),
+      run::Stream stream{run_.streams, defined(process_.contexts, raw.context), checked(raw.kind),
                          raw.handle};
-      streams_.push_back(run_.streams++);
+      process_.streams.push_back(run_.streams++);
       writer.write(stream);
       return;
     }
     case Type::module: {
       const auto raw = content.next<segment::Module>();
-      return definitions_.add_module(raw, defined(contexts_, raw.context), content);
+      return process_.definitions.add_module(raw, defined(process_.contexts, raw.context), content);
     }
     case Type::kernel:
-      return definitions_.add_kernel(content.next<segment::Kernel>(), content);
+      return process_.definitions.add_kernel(content.next<segment::Kernel>(), content);
     case Type::tensor_map: {
       const auto raw = content.next<segment::TensorMap>();
       checked(raw.kind);
@@ -133,35 +148,39 @@ void ProcessDecoder::decode(SegmentRecord& record) {
     case Type::unload: {
       const auto raw = content.next<segment::Unload>();
       if (result_of(record) != 0) return;
-      return allocations_.release_owner(raw.owner, {defined(threads_, raw.thread), record.time});
+      return process_.allocations.release_owner(
+          raw.owner, {defined(process_.threads, raw.thread), record.time});
     }
     case Type::graph_launch: {
       const auto raw = content.next<segment::GraphLaunch>();
       const run::Result result = result_of(record);
       if (result.value_or(0) == 0) ++run_.graph_launches;
-      writer.write(run::GraphLaunch{defined(threads_, raw.thread), defined(streams_, raw.stream),
-                                    record.time, raw.handle, result});
+      writer.write(run::GraphLaunch{defined(process_.threads, raw.thread),
+                                    defined(process_.streams, raw.stream), record.time, raw.handle,
+                                    result});
       return;
     }
     case Type::allocation:
       return decode_allocation(record);
     case Type::free: {
       const auto raw = content.next<segment::Free>();
-      run::Free free{defined(threads_, raw.thread), record.time, raw.address};
-      if (raw.stream != segment::kNone) free.stream = defined(streams_, raw.stream);
+      run::Free free{defined(process_.threads, raw.thread), record.time, raw.address};
+      if (raw.stream != segment::kNone) free.stream = defined(process_.streams, raw.stream);
       free.result = result_of(record);
-      return allocations_.release(free);
+      free.site = sites_.site_of_thread(raw.thread);
+      return process_.allocations.release(free);
     }
     case Type::tensor: {
       const auto raw = content.next<segment::Tensor>();
-      const run::Free call{defined(threads_, raw.thread), record.time, raw.address};
-      return raw.size < 0 ? allocations_.release_tensor(call)
-                          : allocations_.add_tensor(call, static_cast<uint64_t>(raw.size));
+      run::Free call{defined(process_.threads, raw.thread), record.time, raw.address};
+      call.site = sites_.site_of_thread(raw.thread);
+      return raw.size < 0 ? process_.allocations.release_tensor(call)
+                          : process_.allocations.add_tensor(call, static_cast<uint64_t>(raw.size));
     }
     case Type::map_change: {
       const auto raw = content.next<segment::MapChange>();
-      writer.write(run::MapChange{raw.mapped != 0, defined(threads_, raw.thread), record.time,
-                                  raw.address, raw.size});
+      writer.write(run::MapChange{raw.mapped != 0, defined(process_.threads, raw.thread),
+                                  record.time, raw.address, raw.size});
       return;
     }
     case Type::copy:
@@ -188,16 +207,16 @@ void ProcessDecoder::decode_process(SegmentRecord& record) {
     if (equals == std::string_view::npos) damaged_segment("a variable has no value");
     process.environment.emplace(variable.substr(0, equals), variable.substr(equals + 1));
   }
-  process_ = run_.processes++;
+  process_.id = run_.processes++;
   run_.writer.write(process);
 }
 
 bool ProcessDecoder::decode_launch(SegmentRecord& record, bool last_chance) {
   CheckedReader& content = record.content;
   const auto raw = content.next<segment::Launch>();
-  run::Launch launch{.kernel = definitions_.kernel_id(raw.kernel),
-                     .stream = defined(streams_, raw.stream),
-                     .thread = defined(threads_, raw.thread),
+  run::Launch launch{.kernel = process_.definitions.kernel_id(raw.kernel),
+                     .stream = defined(process_.streams, raw.stream),
+                     .thread = defined(process_.threads, raw.thread),
                      .time = record.time,
                      .result = result_of(record),
                      .api = checked(raw.api),
@@ -208,7 +227,7 @@ bool ProcessDecoder::decode_launch(SegmentRecord& record, bool last_chance) {
   if (raw.number != segment::Launch::kCaptured) launch.n = raw.number;
 
   if (raw.snapshot == SnapshotState::requested) {
-    const Snapshots::Found found = snapshots_.take(content.next<ring::SlotAddress>());
+    const Snapshots::Found found = process_.snapshots.take(content.next<ring::SlotAddress>());
     if (!found.settled && !last_chance) return false;
     launch.constants = found.value;
   }
@@ -229,6 +248,7 @@ bool ProcessDecoder::decode_launch(SegmentRecord& record, bool last_chance) {
   }
   if (raw.short_buffer != 0) launch.supplied = content.next<uint16_t>();
   launch.params = content.take(raw.bank_size);
+  launch.site = sites_.site_of_thread(raw.thread);
   if (run_.writer.write(launch) && launch.n) {
     ++run_.launches;
     if (!launch.constants_unknown.empty()) ++run_.unknown_snapshots;
@@ -238,8 +258,8 @@ bool ProcessDecoder::decode_launch(SegmentRecord& record, bool last_chance) {
 
 void ProcessDecoder::decode_allocation(SegmentRecord& record) {
   const auto raw = record.content.next<segment::Allocation>();
-  run::Allocation allocation{.thread = defined(threads_, raw.thread),
-                             .context = defined(contexts_, raw.context),
+  run::Allocation allocation{.thread = defined(process_.threads, raw.thread),
+                             .context = defined(process_.contexts, raw.context),
                              .time = record.time,
                              .kind = checked(raw.kind),
                              .address = raw.address,
@@ -247,26 +267,27 @@ void ProcessDecoder::decode_allocation(SegmentRecord& record) {
                              .pitch = unless_zero(raw.pitch),
                              .device_address = unless_zero(raw.device_address),
                              .name = std::string(record.content.next_string())};
-  if (raw.stream != segment::kNone) allocation.stream = defined(streams_, raw.stream);
-  allocations_.add(std::move(allocation), raw.owner);
+  if (raw.stream != segment::kNone) allocation.stream = defined(process_.streams, raw.stream);
+  if (raw.kind != AllocationKind::symbol) allocation.site = sites_.site_of_thread(raw.thread);
+  process_.allocations.add(std::move(allocation), raw.owner);
 }
 
 void ProcessDecoder::decode_copy(SegmentRecord& record) {
   const auto raw = record.content.next<segment::Copy>();
   const segment::Submission& how = raw.submission;
-  run_.writer.write(run::Copy{defined(threads_, how.thread), defined(streams_, how.stream),
-                              record.time, copy_side(raw.to), copy_side(raw.from), raw.width,
-                              raw.height, raw.depth, how.async != 0, how.captured != 0,
-                              result_of(record)});
+  run_.writer.write(run::Copy{
+      defined(process_.threads, how.thread), defined(process_.streams, how.stream), record.time,
+      copy_side(raw.to), copy_side(raw.from), raw.width, raw.height, raw.depth, how.async != 0,
+      how.captured != 0, result_of(record), sites_.site_of_thread(how.thread)});
 }
 
 void ProcessDecoder::decode_memset(SegmentRecord& record) {
   const auto raw = record.content.next<segment::Memset>();
   const segment::Submission& how = raw.submission;
-  run_.writer.write(run::Memset{defined(threads_, how.thread), defined(streams_, how.stream),
-                                record.time, raw.address, raw.value, raw.element_size, raw.width,
-                                raw.height, unless_zero(raw.pitch), how.async != 0,
-                                how.captured != 0, result_of(record)});
+  run_.writer.write(run::Memset{
+      defined(process_.threads, how.thread), defined(process_.streams, how.stream), record.time,
+      raw.address, raw.value, raw.element_size, raw.width, raw.height, unless_zero(raw.pitch),
+      how.async != 0, how.captured != 0, result_of(record), sites_.site_of_thread(how.thread)});
 }
 
 void ProcessDecoder::decode_remark(CheckedReader& content) {

@@ -4,10 +4,9 @@
 #include <optional>
 #include <vector>
 
-#include "cmd/collect/allocations.h"
-#include "cmd/collect/definitions.h"
-#include "cmd/collect/run_in_progress.h"
-#include "cmd/collect/series_reader.h"
+#include "cmd/collect/content_decoder.h"
+#include "cmd/collect/host_memory_decoder.h"
+#include "cmd/collect/site_decoder.h"
 
 namespace cudatap {
 
@@ -15,6 +14,8 @@ namespace cudatap {
 class ProcessDecoder {
  public:
   ProcessDecoder(RunInProgress& run, const std::string& folder, uint32_t index);
+  ProcessDecoder(const ProcessDecoder&) = delete;
+  ProcessDecoder& operator=(const ProcessDecoder&) = delete;
 
   // Takes in all that the late series has so far.
   void read_late();
@@ -25,11 +26,12 @@ class ProcessDecoder {
   // With `last_chance`, it is written with what is known.
   bool decode_next(bool last_chance);
 
-  bool had_context() const { return !contexts_.empty(); }
+  bool had_context() const { return !process_.contexts.empty(); }
   const segment::Tally& tally() const { return tally_; }
 
  private:
-  void decode(SegmentRecord& record);
+  bool decode(SegmentRecord& record, bool last_chance);
+  void decode_call(SegmentRecord& record);
   void decode_process(SegmentRecord& record);
   bool decode_launch(SegmentRecord& record, bool last_chance);
   void decode_allocation(SegmentRecord& record);
@@ -40,16 +42,11 @@ class ProcessDecoder {
   RunInProgress& run_;
   SeriesReader calls_;
   SeriesReader late_;
-  Snapshots snapshots_;
-  Allocations allocations_;
-  Definitions definitions_;
+  ProcessInProgress process_;
+  SiteDecoder sites_{process_};
+  ContentDecoder contents_{process_};
+  HostMemoryDecoder host_memory_{process_};
   segment::Tally tally_{};
-
-  // By the process's own ids.
-  std::optional<run::Id> process_;
-  std::vector<run::Id> threads_;
-  std::vector<run::Id> contexts_;
-  std::vector<run::Id> streams_;
 };
 
 }  // namespace cudatap

@@ -1,16 +1,9 @@
 #include "cmd/collect/record_json.h"
 
+#include "cmd/collect/bank_json.h"
+
 namespace cudatap {
 namespace {
-
-JsonLine& start(JsonLine& line, std::string_view type) {
-  return line.open('{').field("type", type);
-}
-
-void end_with_result(JsonLine& line, const run::Result& result) {
-  line.key("result");
-  (result ? line.value(*result) : line.null()).close('}');
-}
 
 void address_if_any(JsonLine& line, std::string_view name, const std::optional<uint64_t>& address) {
   if (address) line.field(name, Address{*address});
@@ -58,25 +51,6 @@ void write_declarations(JsonLine& line, const run::Kernel& kernel, const DataTyp
   line.close(']');
 }
 
-void write_banks(JsonLine& line, const run::BankLayout& banks) {
-  line.key("banks").open('{').field("parameter_base", banks.parameter_base);
-  if (banks.cluster) line.list("cluster", *banks.cluster);
-  line.field_if(banks.blocks_are_clusters, "blocks_are_clusters", true);
-  if (!banks.regions.empty()) {
-    line.key("regions").open('[');
-    for (const run::BankRegion& region : banks.regions) {
-      line.open('{').field("bank", region.bank).field("offset", region.offset);
-      line.field("size", region.size).field("kind", name_of(region.kind));
-      line.field_if(!region.symbol.empty(), "symbol", region.symbol);
-      line.field_if(region.addend != 0, "addend", region.addend);
-      line.field_if(!region.bytes.empty(), "bytes", Bytes(region.bytes));
-      line.field_if(region.clipped, "clipped", true).close('}');
-    }
-    line.close(']');
-  }
-  line.close('}');
-}
-
 void write_members(JsonLine& line, const run::Type& type, const DataTypes& types) {
   line.key("members").open('[');
   for (const run::Member& member : type.members) {
@@ -92,20 +66,30 @@ void write_members(JsonLine& line, const run::Type& type, const DataTypes& types
 
 }  // namespace
 
+JsonLine& start_record(JsonLine& line, std::string_view type) {
+  return line.open('{').field("type", type);
+}
+
+void end_with_result(JsonLine& line, const run::Result& result) {
+  line.key("result");
+  (result ? line.value(*result) : line.null()).close('}');
+}
+
 void write_json(JsonLine& line, const run::Header& header) {
   const run::Options& options = header.options;
   line.open('{').field("tool", header.tool).list("command", header.command);
   line.field("host", header.host).field("started", header.started);
   line.field("address_randomisation", header.address_randomisation);
-  line.key("options").open('{').field("kernel", options.kernel);
+  line.key("options").open('{').field("kernel", options.kernel).field("range", options.range);
   line.field_if(options.launch_skip != 0, "launch_skip", options.launch_skip);
   line.field("launch_count", options.launch_count).field("max_size", options.max_size);
   line.field_if(options.timing, "timing", true).field_if(options.verify, "verify", true);
+  line.field_if(options.hash, "hash", true).field_if(options.stacks, "stacks", true);
   line.field("cupti", options.cupti).close('}').close('}');
 }
 
 void write_json(JsonLine& line, const run::Process& process) {
-  start(line, "process").field("id", process.id).field("pid", process.pid);
+  start_record(line, "process").field("id", process.id).field("pid", process.pid);
   line.field("parent_pid", process.parent_pid).field("time", process.time);
   line.field("executable", process.executable).list("command", process.command);
   line.key("environment").open('{');
@@ -114,24 +98,24 @@ void write_json(JsonLine& line, const run::Process& process) {
 }
 
 void write_json(JsonLine& line, const run::Thread& thread) {
-  start(line, "thread").field("id", thread.id).field("process", thread.process);
+  start_record(line, "thread").field("id", thread.id).field("process", thread.process);
   line.field("tid", thread.tid).close('}');
 }
 
 void write_json(JsonLine& line, const run::Context& context) {
-  start(line, "context").field("id", context.id).field("process", context.process);
+  start_record(line, "context").field("id", context.id).field("process", context.process);
   line.field("handle", Address{context.handle}).field("device", context.device);
   line.field_if(!context.device_name.empty(), "device_name", context.device_name);
   line.field("sm", context.sm).close('}');
 }
 
 void write_json(JsonLine& line, const run::Stream& stream) {
-  start(line, "stream").field("id", stream.id).field("context", stream.context);
+  start_record(line, "stream").field("id", stream.id).field("context", stream.context);
   line.field("kind", name_of(stream.kind)).field("handle", Address{stream.handle}).close('}');
 }
 
 void write_json(JsonLine& line, const run::Module& module, const DataTypes& types) {
-  start(line, "module").field("id", module.id).field("context", module.context);
+  start_record(line, "module").field("id", module.id).field("context", module.context);
   line.field("source", name_of(module.source));
   line.field_if(!module.cubin.empty(), "cubin", module.cubin).field("sm", module.sm);
   if (!module.constants.empty()) {
@@ -151,7 +135,7 @@ void write_json(JsonLine& line, const run::Module& module, const DataTypes& type
 }
 
 void write_json(JsonLine& line, const run::Kernel& kernel, const DataTypes& types) {
-  start(line, "kernel").field("id", kernel.id).field("module", kernel.module);
+  start_record(line, "kernel").field("id", kernel.id).field("module", kernel.module);
   line.field("name", kernel.name).field_if(!kernel.code.empty(), "code", kernel.code);
   if (kernel.params) {
     line.key("params").open('[');
@@ -168,7 +152,7 @@ void write_json(JsonLine& line, const run::Kernel& kernel, const DataTypes& type
 }
 
 void write_json(JsonLine& line, const run::Type& type, run::Id id, const DataTypes& types) {
-  start(line, "data_type").field("id", id).field("kind", name_of(type.kind));
+  start_record(line, "data_type").field("id", id).field("kind", name_of(type.kind));
   line.field_if(!type.name.empty(), "name", type.name).field("size", type.size);
   if (type.element) line.field("element", types.id_of(type.element));
   if (!type.members.empty()) write_members(line, type, types);
@@ -183,7 +167,9 @@ void write_json(JsonLine& line, const run::Type& type, run::Id id, const DataTyp
 }
 
 void write_json(JsonLine& line, const run::TensorMap& map) {
-  start(line, "tensor_map").field("shape", Bytes(map.shape)).field("kind", name_of(map.kind));
+  start_record(line, "tensor_map")
+      .field("shape", Bytes(map.shape))
+      .field("kind", name_of(map.kind));
   line.field("tensor_data_type", map.data_type).list("global_dim", map.global_dim);
   list_if_any(line, "global_strides", map.global_strides);
   list_if_any(line, "box_dim", map.box_dim);
@@ -197,11 +183,14 @@ void write_json(JsonLine& line, const run::TensorMap& map) {
 }
 
 void write_json(JsonLine& line, const run::Constants& constants) {
-  start(line, "constants").field("id", constants.id).field("bytes", constants.bytes).close('}');
+  start_record(line, "constants")
+      .field("id", constants.id)
+      .field("bytes", constants.bytes)
+      .close('}');
 }
 
 void write_json(JsonLine& line, const run::Launch& launch) {
-  start(line, "launch").field("n", launch.n).field_if(!launch.n, "captured", true);
+  start_record(line, "launch").field("n", launch.n).field_if(!launch.n, "captured", true);
   line.field("kernel", launch.kernel).field("stream", launch.stream);
   line.field("thread", launch.thread).field("time", launch.time);
   line.field_if(launch.api != LaunchApi::plain, "api", name_of(launch.api));
@@ -216,59 +205,55 @@ void write_json(JsonLine& line, const run::Launch& launch) {
   list_if_any(line, "unreadable", launch.unreadable);
   line.field("constants", launch.constants);
   line.field_if(!launch.constants_unknown.empty(), "constants_unknown", launch.constants_unknown);
-  end_with_result(line, launch.result);
-}
-
-void write_json(JsonLine& line, const run::GraphLaunch& launch) {
-  start(line, "graph_launch").field("thread", launch.thread).field("stream", launch.stream);
-  line.field("time", launch.time).field("handle", Address{launch.handle});
-  end_with_result(line, launch.result);
+  end_with_result(line.field("site", launch.site), launch.result);
 }
 
 void write_json(JsonLine& line, const run::Allocation& allocation) {
-  start(line, "allocation").field("id", allocation.id).field("thread", allocation.thread);
+  start_record(line, "allocation").field("id", allocation.id).field("thread", allocation.thread);
   line.field("context", allocation.context).field("time", allocation.time);
   line.field("kind", name_of(allocation.kind)).field("address", Address{allocation.address});
   line.field("size", allocation.size).field("pitch", allocation.pitch);
   address_if_any(line, "device_address", allocation.device_address);
   line.field_if(!allocation.name.empty(), "name", allocation.name);
-  line.field("stream", allocation.stream).close('}');
+  line.field("stream", allocation.stream).field("site", allocation.site).close('}');
 }
 
 void write_json(JsonLine& line, const run::Free& free) {
-  start(line, "free").field("thread", free.thread).field("time", free.time);
+  start_record(line, "free").field("thread", free.thread).field("time", free.time);
   line.field("address", Address{free.address}).field("allocation", free.allocation);
   line.field("stream", free.stream).field_if(free.implicit, "implicit", true);
-  end_with_result(line, free.result);
+  end_with_result(line.field("site", free.site), free.result);
 }
 
 void write_json(JsonLine& line, const run::MapChange& change) {
-  start(line, change.mapped ? "map" : "unmap").field("thread", change.thread);
+  start_record(line, change.mapped ? "map" : "unmap").field("thread", change.thread);
   line.field("time", change.time).field("address", Address{change.address});
   line.field("size", change.size).close('}');
 }
 
 void write_json(JsonLine& line, const run::Copy& copy) {
-  start(line, "copy").field("thread", copy.thread).field("stream", copy.stream);
+  start_record(line, "copy").field("thread", copy.thread).field("stream", copy.stream);
   line.field("time", copy.time);
   write_side(line, "to", copy.to);
   write_side(line, "from", copy.from);
   line.field("width", copy.width).field_if(copy.height != 1, "height", copy.height);
   line.field_if(copy.depth != 1, "depth", copy.depth).field_if(copy.async, "async", true);
-  end_with_result(line.field_if(copy.captured, "captured", true), copy.result);
+  line.field_if(copy.captured, "captured", true).field("site", copy.site);
+  end_with_result(line, copy.result);
 }
 
 void write_json(JsonLine& line, const run::Memset& memset) {
-  start(line, "memset").field("thread", memset.thread).field("stream", memset.stream);
+  start_record(line, "memset").field("thread", memset.thread).field("stream", memset.stream);
   line.field("time", memset.time).field("address", Address{memset.address});
   line.field("value", memset.value).field("element_size", memset.element_size);
   line.field("width", memset.width).field_if(memset.height != 1, "height", memset.height);
   line.field("pitch", memset.pitch).field_if(memset.async, "async", true);
-  end_with_result(line.field_if(memset.captured, "captured", true), memset.result);
+  line.field_if(memset.captured, "captured", true).field("site", memset.site);
+  end_with_result(line, memset.result);
 }
 
 void write_json(JsonLine& line, const run::Timing& timing) {
-  start(line, "timing").field("launch", timing.launch).field("start", timing.start);
+  start_record(line, "timing").field("launch", timing.launch).field("start", timing.start);
   line.field("end", timing.end).close('}');
 }
 

@@ -7,6 +7,9 @@
 
 namespace cudatap {
 
+JsonLine& start_record(JsonLine& line, std::string_view type);
+void end_with_result(JsonLine& line, const run::Result& result);
+
 void write_json(JsonLine& line, const run::Header& header);
 void write_json(JsonLine& line, const run::Process& process);
 void write_json(JsonLine& line, const run::Thread& thread);
@@ -18,7 +21,6 @@ void write_json(JsonLine& line, const run::Type& type, run::Id id, const DataTyp
 void write_json(JsonLine& line, const run::TensorMap& map);
 void write_json(JsonLine& line, const run::Constants& constants);
 void write_json(JsonLine& line, const run::Launch& launch);
-void write_json(JsonLine& line, const run::GraphLaunch& launch);
 void write_json(JsonLine& line, const run::Allocation& allocation);
 void write_json(JsonLine& line, const run::Free& free);
 void write_json(JsonLine& line, const run::MapChange& change);

@@ -26,6 +26,13 @@ std::string make_ring_folder() {
   throw SystemError("cannot create a folder in /dev/shm or /tmp");
 }
 
+void store(const std::string& option, const std::string& text, std::span<char> place) {
+  if (text.size() >= place.size()) {
+    throw Error(option + " takes at most " + std::to_string(place.size() - 1) + " characters");
+  }
+  text.copy(place.data(), text.size());
+}
+
 void apply(const run::Options& options, Control& control) {
   control.start_time = monotonic_time();
   control.launch_skip = options.launch_skip;
@@ -35,12 +42,10 @@ void apply(const run::Options& options, Control& control) {
     control.cupti = options.cupti == "on" ? CuptiMode::on : CuptiMode::off;
   control.timing = options.timing;
   control.verify = options.verify;
-  const std::string pattern = options.kernel.value_or("");
-  if (pattern.size() >= control.kernel_pattern.size()) {
-    throw Error("--kernel takes at most " + std::to_string(control.kernel_pattern.size() - 1) +
-                " characters");
-  }
-  pattern.copy(control.kernel_pattern.data(), pattern.size());
+  control.hash = options.hash;
+  control.stacks = options.stacks;
+  store("--kernel", options.kernel.value_or(""), control.kernel_pattern);
+  store("--range", options.range.value_or(""), control.range);
 }
 
 }  // namespace

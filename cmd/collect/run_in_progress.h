@@ -6,6 +6,7 @@
 #include <string>
 
 #include "cmd/collect/run_writer.h"
+#include "cmd/collect/site_table.h"
 #include "cmd/collect/snapshots.h"
 #include "cmd/collect/tensor_maps.h"
 #include "cmd/debug_info/declarer.h"
@@ -14,7 +15,12 @@ namespace cudatap {
 
 struct RunInProgress {
   RunInProgress(RunWriter& into, uint64_t start)
-      : writer(into), values(into), data_types(into), tensor_maps(into), start_time(start) {}
+      : writer(into),
+        values(into),
+        data_types(into),
+        tensor_maps(into),
+        sites(into),
+        start_time(start) {}
 
   uint64_t since_start(uint64_t time) const { return time - std::min(time, start_time); }
 
@@ -23,6 +29,7 @@ struct RunInProgress {
   DataTypes data_types;
   TensorMaps tensor_maps;
   debug_info::HostFiles host_files;
+  SiteTable sites;
   uint64_t start_time;
 
   // The next id of each type.
@@ -33,6 +40,7 @@ struct RunInProgress {
   run::Id modules = 0;
   run::Id kernels = 0;
   run::Id allocations = 0;
+  run::Id graphs = 0;
 
   uint64_t launches = 0;
   uint64_t unknown_snapshots = 0;

@@ -1,5 +1,3 @@
-cudatap_library(cmd_commands
-  SOURCES bank.cpp collect.cpp diff.cpp report_files.cpp run.cpp sass.cpp show.cpp
-  PUBLIC cmd_chosen_kernel cmd_records cmd_render
+cudatap_library(cmd_commands PUBLIC cmd_chosen_kernel cmd_records cmd_render
   PRIVATE cmd_collect cmd_diff cmd_launch cmd_log cmd_render_banks cmd_render_sass
     cmd_run_file common_cubin fmt::fmt)

@@ -2,6 +2,7 @@
 
 #include "cmd/commands/signatures.h"
 #include "cmd/diff/compare.h"
+#include "cmd/diff/ignore_rules.h"
 #include "cmd/render/diff_text.h"
 #include "cmd/render/json.h"
 #include "cmd/render/output.h"
@@ -13,12 +14,13 @@ namespace {
 // Prints the comparison, and completes `outcome`.
 void compare_and_print(const DiffArguments& arguments, render::Outcome& outcome) {
   declarations::Signatures signatures(arguments.signatures);
+  const diff::IgnoreRules rules(arguments.ignore_files);
   const auto runs = run_file::read_runs(arguments.a, arguments.b);
   const types::TypedRun a(runs.first, &signatures);
   const types::TypedRun b(runs.second, &signatures);
   warn_of_idle_signatures(signatures, {&a, &b});
   const diff::Comparison comparison =
-      diff::compare(a, b, {arguments.strict, {arguments.rtol, arguments.atol}});
+      diff::compare(a, b, {arguments.strict, {arguments.rtol, arguments.atol}, &rules});
   const auto text = [&](bool colour) {
     render::Page page(colour);
     render::add_comparison(comparison, a, b, page);

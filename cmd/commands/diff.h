@@ -12,6 +12,7 @@ struct DiffArguments {
   std::string a;
   std::string b;
   std::vector<std::string> signatures;
+  std::vector<std::string> ignore_files;
   ReportFiles reports;
   double rtol = 0;
   double atol = 0;

@@ -7,9 +7,13 @@
 #include <unordered_map>
 
 #include "cmd/diff/blind_spots.h"
+#include "cmd/diff/content_comparer.h"
 #include "cmd/diff/counterparts.h"
 #include "cmd/diff/description.h"
+#include "cmd/diff/excuses.h"
+#include "cmd/diff/graph_notes.h"
 #include "cmd/diff/launch_comparer.h"
+#include "cmd/run_file/sites.h"
 #include "cmd/wording/counts.h"
 
 namespace cudatap::diff {
@@ -21,14 +25,21 @@ constexpr size_t kMostGroups = 1000;
 // How often each kernel of A stood against each of B of the same name.
 using KernelPairs = std::map<std::pair<Id, Id>, uint64_t>;
 
-Difference first_of_group(const Side& a, const Side& b, Step step, const Mismatches& mismatches) {
+Difference first_of_group(const Side& a, const Side& b, Step step, const Mismatches& mismatches,
+                          const ContentComparer& contents) {
   Difference difference;
   if (step.a != kNoId) difference.a = a.launch(step.a).n;
   if (step.b != kNoId) difference.b = b.launch(step.b).n;
   difference.kernel = step.a != kNoId ? a.typed().kernel_name(a.launch(step.a).kernel)
                                       : b.typed().kernel_name(b.launch(step.b).kernel);
   for (const Mismatch& mismatch : mismatches.kept()) {
-    difference.changes.push_back(describe(a, b, step, mismatch));
+    difference.changes.push_back(mismatch.subject >= Subject::code
+                                     ? contents.describe(step, mismatch)
+                                     : describe(a, b, step, mismatch));
+  }
+  for (const auto& [side, index] : {std::pair(&a, step.a), std::pair(&b, step.b)}) {
+    if (index == kNoId || !difference.called_from.empty()) continue;
+    difference.called_from = run_file::called_from(side->run(), side->launch(index).site);
   }
   difference.more_changes = mismatches.count() - mismatches.kept().size();
   return difference;
@@ -56,7 +67,7 @@ void note_unlike_buffers(const run_file::Run& a, const run_file::Run& b,
       count == 1 ? ":" : "; the first:", first));
 }
 
-KernelPairs compare_launches(const Side& a, const Side& b, Tolerance tolerance,
+KernelPairs compare_launches(const Side& a, const Side& b, const Options& options, Excuses& excuses,
                              Comparison& result) {
   AllocationPairing pairing(a.run(), b.run());
   const Counterparts counterparts = find_counterparts(a, b, pairing);
@@ -64,24 +75,32 @@ KernelPairs compare_launches(const Side& a, const Side& b, Tolerance tolerance,
   for (const Step step : steps) {
     for_each_pointer_pair(a, b, step, [&](Id x, Id y) { pairing.expect_use(x, y); });
   }
-  LaunchComparer comparer(a, b, pairing, tolerance);
+  LaunchComparer comparer(a, b, pairing, options);
+  ContentComparer contents(a, b, pairing, options);
   std::unordered_map<uint64_t, size_t> groups;
   KernelPairs kernels;
   Totals& totals = result.totals;
   uint64_t in_doubt = 0;
   for (const Step step : steps) {
     for_each_pointer_pair(a, b, step, [&](Id x, Id y) { pairing.pass_use(x, y); });
-    const Findings& findings = comparer.compare(step);
+    Findings& findings = comparer.compare(step);
+    contents.compare(step, findings);
+    excuses.apply(step, findings);
+    const Descent descent = contents.settle(step, findings);
     totals.pointers_matched += findings.pointers_matched;
     totals.addresses_not_compared += findings.addresses_not_compared;
-    totals.within_tolerance += findings.within_tolerance;
+    totals.ignored += findings.ignored;
     in_doubt += findings.has_doubtful_padding ? 1 : 0;
     const uint64_t kernel_a = step.a != kNoId ? a.kernel_key(a.launch(step.a)) : 0;
     const uint64_t kernel_b = step.b != kNoId ? b.kernel_key(b.launch(step.b)) : 0;
     if (step.is_pair()) ++totals.compared;
     if (kernel_a == kernel_b) ++kernels[{a.launch(step.a).kernel, b.launch(step.b).kernel}];
     if (findings.mismatches.count() == 0) {
-      ++totals.same;
+      totals.same += step.is_pair() ? 1 : 0;
+      continue;
+    }
+    if (descent.is_inherited) {
+      ++totals.inherited;
       continue;
     }
     const uint64_t key = mix(mix(findings.mismatches.places(), kernel_a), kernel_b);
@@ -89,7 +108,8 @@ KernelPairs compare_launches(const Side& a, const Side& b, Tolerance tolerance,
       ++result.differences[group->second].count;
     } else if (groups.size() < kMostGroups) {
       groups.emplace(key, result.differences.size());
-      result.differences.push_back(first_of_group(a, b, step, findings.mismatches));
+      result.differences.push_back(first_of_group(a, b, step, findings.mismatches, contents));
+      result.differences.back().origin = descent.origin;
     } else {
       ++totals.ungrouped;
     }
@@ -111,6 +131,8 @@ KernelPairs compare_launches(const Side& a, const Side& b, Tolerance tolerance,
         count_of(in_doubt, "launch", "launches")));
   }
   note_unlike_buffers(a.run(), b.run(), pairing, result);
+  note_graphs(a, b, steps, result);
+  contents.finish(result);
   return kernels;
 }
 
@@ -159,6 +181,33 @@ void compare_endings(const run::End& a, const run::End& b, Comparison& result) {
   }
 }
 
+void note_ignored(const Ignored& ignored, Comparison& result) {
+  struct Words {
+    const char* one;
+    const char* many;
+    const char* why;
+  };
+  // In the order of the reasons.
+  static constexpr std::array<Words, kNames<Reason>.size()> kWords = {{
+      {"value that differs", "values that differ", "within the tolerance"},
+      {"word that differs", "words that differ", "in padding"},
+      {"word that differs", "words that differ", "where the kernel's code never reads"},
+      {"host address", "host addresses", "among the arguments and constants"},
+      {"copy", "copies", "of the stack canary"},
+      {"buffer that differs", "buffers that differ", "where nothing had been written"},
+      {"value", "values", "that varied among the baseline's runs"},
+      {"launch", "launches", "whose number varied among the baseline's runs"},
+      {"value", "values", "that the ignore file names"},
+      {"launch", "launches", "that the ignore file names"},
+  }};
+  for (size_t i = 0; i < kWords.size(); ++i) {
+    if (ignored.counts[i] == 0) continue;
+    const auto [one, many, why] = kWords[i];
+    result.notes.push_back(
+        fmt::format("ignored: {} {}", count_of(ignored.counts[i], one, many), why));
+  }
+}
+
 void add_notes(const run_file::Run& a, const run_file::Run& b, Comparison& result) {
   if (const std::string filter = run_file::filter_of(a.header.options); !filter.empty()) {
     result.notes.push_back(
@@ -178,16 +227,6 @@ void add_notes(const run_file::Run& a, const run_file::Run& b, Comparison& resul
     result.notes.push_back(
         fmt::format("not compared: {} in no known allocation",
                     count_of(result.totals.addresses_not_compared, "address", "addresses")));
-  }
-  if (result.totals.within_tolerance > 0) {
-    result.notes.push_back(fmt::format(
-        "ignored: {} within the tolerance",
-        count_of(result.totals.within_tolerance, "value that differs", "values that differ")));
-  }
-  if (a.counts.captured_launches + b.counts.captured_launches > 0) {
-    result.notes.push_back(
-        fmt::format("not compared: launches captured into graphs, {} in A and {} in B",
-                    grouped(a.counts.captured_launches), grouped(b.counts.captured_launches)));
   }
   for (const run_file::Run* run : {&a, &b}) {
     if (run->end.verify && !run->end.verify->finished) {
@@ -218,9 +257,13 @@ Comparison compare(const types::TypedRun& a, const types::TypedRun& b, const Opt
   }
   result.unseen = blind_spots(a.run());
   for (std::string& message : blind_spots(b.run())) result.unseen.push_back(std::move(message));
-  const Tolerance tolerance = options.strict ? Tolerance{} : options.tolerance;
-  compare_code(a, b, compare_launches(Side(a, b), Side(b, a), tolerance, result), result);
+  const Side side_a(a, b, options);
+  const Side side_b(b, a, options);
+  Excuses excuses(side_a, side_b, options);
+  compare_code(a, b, compare_launches(side_a, side_b, options, excuses, result), result);
   compare_endings(a.run().end, b.run().end, result);
+  excuses.finish(result);
+  note_ignored(result.totals.ignored, result);
   add_notes(a.run(), b.run(), result);
   if (!result.differences.empty() || (options.strict && !result.code_changes.empty())) {
     result.verdict = Verdict::different;

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "cmd/diff/ignored.h"
 #include "common/format/kinds.h"
 
 namespace cudatap::diff {
@@ -19,8 +20,14 @@ enum class ChangeKind : uint8_t {
   argument,
   constant,
   result,
-  exit
+  exit,
+  code,
+  input,
+  output
 };
+
+// Why a launch's buffers differ, where both runs have their hashes.
+enum class Origin : uint8_t { arguments, inputs, code, nondeterminism };
 
 struct Change {
   ChangeKind kind = ChangeKind::argument;
@@ -42,6 +49,9 @@ struct Difference {
   std::optional<uint64_t> a;
   std::optional<uint64_t> b;
   std::string kernel;
+  // In A, or in B where A lacks the launch or its call site. Empty if that is unknown.
+  std::string called_from;
+  std::optional<Origin> origin;
   uint64_t count = 1;
   std::vector<Change> changes;
   uint64_t more_changes = 0;
@@ -64,7 +74,10 @@ struct Totals {
   uint64_t ungrouped = 0;
   uint64_t pointers_matched = 0;
   uint64_t addresses_not_compared = 0;
-  uint64_t within_tolerance = 0;
+  // Launches that differ only in buffers which an earlier difference had changed.
+  uint64_t inherited = 0;
+  uint64_t buffers_compared = 0;
+  Ignored ignored;
   uint64_t kernels_with_code_not_compared = 0;
 };
 
@@ -85,5 +98,9 @@ template <>
 inline constexpr auto cudatap::kNames<cudatap::diff::Verdict> =
     std::to_array<std::string_view>({"same", "different", "unknown"});
 template <>
-inline constexpr auto cudatap::kNames<cudatap::diff::ChangeKind> = std::to_array<std::string_view>(
-    {"kernel", "extra", "missing", "configuration", "argument", "constant", "result", "exit"});
+inline constexpr auto cudatap::kNames<cudatap::diff::ChangeKind> =
+    std::to_array<std::string_view>({"kernel", "extra", "missing", "configuration", "argument",
+                                     "constant", "result", "exit", "code", "input", "output"});
+template <>
+inline constexpr auto cudatap::kNames<cudatap::diff::Origin> =
+    std::to_array<std::string_view>({"arguments", "inputs", "code", "nondeterminism"});

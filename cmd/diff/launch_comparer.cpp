@@ -34,9 +34,10 @@ bool may_be_alike(const types::Variable& a, const types::Variable& b) {
 
 }  // namespace
 
-const Findings& LaunchComparer::compare(Step step) {
+Findings& LaunchComparer::compare(Step step) {
   findings_.mismatches.clear();
-  findings_.pointers_matched = findings_.addresses_not_compared = findings_.within_tolerance = 0;
+  findings_.pointers_matched = findings_.addresses_not_compared = 0;
+  findings_.ignored = {};
   findings_.has_doubtful_padding = false;
   if (!step.is_pair()) {
     findings_.mismatches.add({Subject::launch});
@@ -164,7 +165,7 @@ void LaunchComparer::compare_constants(const Launch& a, const Launch& b) {
   findings_.mismatches.add(entry->second.mismatches);
   findings_.pointers_matched += entry->second.pointers_matched;
   findings_.addresses_not_compared += entry->second.addresses_not_compared;
-  findings_.within_tolerance += entry->second.within_tolerance;
+  findings_.ignored += entry->second.ignored;
   findings_.has_doubtful_padding |= entry->second.has_doubtful_padding;
 }
 

@@ -6,17 +6,18 @@
 #include <unordered_map>
 
 #include "cmd/diff/lane_alignment.h"
+#include "cmd/diff/options.h"
 #include "cmd/diff/value_comparer.h"
 
 namespace cudatap::diff {
 
 class LaunchComparer {
  public:
-  LaunchComparer(const Side& a, const Side& b, AllocationPairing& pairing, Tolerance tolerance)
-      : a_(a), b_(b), values_(a, b, pairing, tolerance) {}
+  LaunchComparer(const Side& a, const Side& b, AllocationPairing& pairing, const Options& options)
+      : a_(a), b_(b), values_(a, b, pairing, options.strict ? Tolerance{} : options.tolerance) {}
 
   // The result lasts until the next call.
-  const Findings& compare(Step step);
+  Findings& compare(Step step);
 
  private:
   using Launch = run_file::Launch;

@@ -21,7 +21,11 @@ enum class Subject : uint8_t {
   attribute,
   argument,
   constant,
-  result
+  result,
+  // These three only where both runs have hashes. The last two are a buffer before and after.
+  code,
+  input,
+  output
 };
 
 enum class Cause : uint8_t {
@@ -45,7 +49,7 @@ struct Piece {
 struct Mismatch {
   Subject subject = Subject::launch;
   Cause cause = Cause::value;
-  // Which attribute, argument or constant; kNoId where that run lacks it.
+  // Which attribute, argument, constant or buffer of the launch; kNoId where that run lacks it.
   uint32_t a = run_file::kNoId;
   uint32_t b = run_file::kNoId;
   Piece piece;

@@ -35,8 +35,8 @@ uint64_t attributes_key(const run_file::LaunchDetails& details) {
 
 }  // namespace
 
-Side::Side(const types::TypedRun& typed, const types::TypedRun& other)
-    : typed_(typed), variables_(typed, other), neighbours_(typed.run()) {
+Side::Side(const types::TypedRun& typed, const types::TypedRun& other, const Options& options)
+    : typed_(typed), options_(options), variables_(typed, other), neighbours_(typed.run()) {
   for (const run::Gap& gap : run().end.gaps) {
     cut_short_ = cut_short_ || (gap.kind != "graph" && gap.kind != "missed");
   }

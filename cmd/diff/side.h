@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cmd/diff/neighbours.h"
+#include "cmd/diff/options.h"
 #include "cmd/diff/reading.h"
 #include "cmd/diff/token.h"
 #include "cmd/types/typed_run.h"
@@ -21,11 +22,12 @@ using Lane = std::vector<uint32_t>;
 class Side {
  public:
   // `typed` must outlive this. `other` is the run that it is compared with.
-  Side(const types::TypedRun& typed, const types::TypedRun& other);
+  Side(const types::TypedRun& typed, const types::TypedRun& other, const Options& options);
 
   const types::TypedRun& typed() const { return typed_; }
   const run_file::Run& run() const { return typed_.run(); }
   const run_file::Launch& launch(uint32_t index) const { return run().launches[index]; }
+  const Options& options() const { return options_; }
   const Neighbours& neighbours() const { return neighbours_; }
   // Its recording stopped before the program did.
   bool cut_short() const { return cut_short_; }
@@ -44,6 +46,7 @@ class Side {
   uint64_t constants_key(Id module, const run_file::Bank& bank) const;
 
   const types::TypedRun& typed_;
+  Options options_;
   LikelyVariables variables_;
   Neighbours neighbours_;
   bool cut_short_ = false;

@@ -86,7 +86,7 @@ void compare_bytes(const types::Value& a, const types::Value& b, uint32_t from, 
     const Field part = part_with_bit(a, b, bit, from, end);
     place.piece = {part.at, part.size, part.bit_offset, bit};
     if (tolerance.covers(a, b, part)) {
-      ++findings.within_tolerance;
+      ++findings.ignored[Reason::tolerance];
     } else {
       findings.mismatches.add(place);
     }

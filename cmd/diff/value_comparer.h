@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cmd/diff/allocation_pairing.h"
+#include "cmd/diff/ignored.h"
 #include "cmd/diff/mismatch.h"
 #include "cmd/diff/side.h"
 #include "cmd/diff/tolerance.h"
@@ -16,7 +17,7 @@ struct Findings {
   Mismatches mismatches;
   uint64_t pointers_matched = 0;
   uint64_t addresses_not_compared = 0;
-  uint64_t within_tolerance = 0;
+  Ignored ignored;
   // Bits differ that are padding by a borrowed type, which may not be the right one.
   bool has_doubtful_padding = false;
 };

@@ -1,6 +1,4 @@
-cudatap_library(cmd_launch
-  SOURCES environment.cpp group_witness.cpp output_path.cpp program.cpp unrecorded.cpp
-  PUBLIC common_base common_format
+cudatap_library(cmd_launch PUBLIC common_base common_format
   PRIVATE cmd_log cmd_wording)
 target_compile_definitions(cmd_launch PRIVATE
   CUDATAP_LIBRARY_FROM_BIN="../${CUDATAP_LIBRARY_DIR}/libcudatap.so")

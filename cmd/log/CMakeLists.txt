@@ -1,1 +1,1 @@
-cudatap_library(cmd_log SOURCES log.cpp PRIVATE spdlog::spdlog)
+cudatap_library(cmd_log PRIVATE spdlog::spdlog)

@@ -1,1 +1,1 @@
-cudatap_library(cmd_operands SOURCES opcode.cpp operand.cpp PRIVATE common_base)
+cudatap_library(cmd_operands PRIVATE common_base)

@@ -1,2 +1,2 @@
-cudatap_library(cmd_records SOURCES type.cpp PUBLIC common_base common_format)
+cudatap_library(cmd_records PUBLIC common_base common_format)
 target_compile_definitions(cmd_records INTERFACE CUDATAP_VERSION="${PROJECT_VERSION}")

@@ -30,11 +30,14 @@ using Result = std::optional<int32_t>;
 
 struct Options {
   std::optional<std::string> kernel;
+  std::optional<std::string> range;
   uint64_t launch_skip = 0;
   std::optional<uint64_t> launch_count;
   std::optional<uint64_t> max_size;
   bool timing = false;
   bool verify = false;
+  bool hash = false;
+  bool stacks = false;
   std::string cupti = "auto";
 };
 
@@ -155,14 +158,7 @@ struct Launch {
   std::vector<uint32_t> unreadable;
   std::optional<Id> constants;
   std::string constants_unknown;
-};
-
-struct GraphLaunch {
-  Id thread = 0;
-  Id stream = 0;
-  uint64_t time = 0;
-  uint64_t handle = 0;
-  Result result;
+  std::optional<Id> site;
 };
 
 struct Allocation {
@@ -177,6 +173,7 @@ struct Allocation {
   std::optional<uint64_t> device_address;
   std::string name;
   std::optional<Id> stream;
+  std::optional<Id> site;
 };
 
 struct Free {
@@ -187,6 +184,7 @@ struct Free {
   std::optional<Id> stream;
   bool implicit = false;
   Result result;
+  std::optional<Id> site;
 };
 
 // A `map` or an `unmap` record.
@@ -216,6 +214,7 @@ struct Copy {
   bool async = false;
   bool captured = false;
   Result result;
+  std::optional<Id> site;
 };
 
 struct Memset {
@@ -231,6 +230,7 @@ struct Memset {
   bool async = false;
   bool captured = false;
   Result result;
+  std::optional<Id> site;
 };
 
 struct Timing {

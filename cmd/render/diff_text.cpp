@@ -37,6 +37,20 @@ std::string label_of(const diff::Change& change) {
   return fmt::format("argument {}{}", *change.argument, is_in_label(change) ? change.path : "");
 }
 
+const char* origin_in_words(diff::Origin origin) {
+  switch (origin) {
+    case diff::Origin::arguments:
+      return "other arguments";
+    case diff::Origin::inputs:
+      return "same arguments, other inputs";
+    case diff::Origin::code:
+      return "same inputs, other code";
+    case diff::Origin::nondeterminism:
+      break;
+  }
+  return "same arguments, inputs and code, but other output: nondeterminism";
+}
+
 class Report {
  public:
   Report(const diff::Comparison& comparison, const types::TypedRun& a, const types::TypedRun& b,
@@ -66,6 +80,7 @@ class Report {
     if (!groups_.empty()) add_group(groups_.front(), "first difference: ", kChangesOfFirst);
     if (ending_ != nullptr) add_ending();
     add_other_groups();
+    add_inherited();
     if (comparison_.verdict != diff::Verdict::same) add_totals();
     add_code_changes();
     for (const std::string& message : unseen) page_.line("not seen: " + message, Ink::yellow);
@@ -89,6 +104,7 @@ class Report {
       text += fmt::format(" (launch {} in B)", *group.b);
     }
     text += ", " + names_.of(group.kernel);
+    if (!group.called_from.empty()) text += ", called from " + group.called_from;
     if (run.processes.size() > 1) {
       const run::Process& process = run.processes[run.process_of(*run.find_launch(n))];
       const std::string rank = run_file::rank_of(process);
@@ -122,6 +138,7 @@ class Report {
 
   void add_group(const Difference& group, const std::string& prefix, size_t most_changes) {
     page_.line(prefix + heading(group), Ink::bold);
+    if (group.origin) page_.line(std::string(kRowIndent, ' ') + origin_in_words(*group.origin));
     std::vector<Row> rows;
     for (size_t i = 0; i < std::min(group.changes.size(), most_changes); ++i) {
       rows.push_back(row_of(group, group.changes[i]));
@@ -157,6 +174,14 @@ class Report {
     page_.line();
     page_.line(count_of(hidden, "more launch differs", "more launches differ") +
                " in other ways; --json lists more");
+  }
+
+  void add_inherited() {
+    const uint64_t count = comparison_.totals.inherited;
+    if (count == 0) return;
+    page_.line();
+    page_.line(count_of(count, "later launch only inherits", "later launches only inherit") +
+               " a difference, through the contents of buffers");
   }
 
   void add_totals() {

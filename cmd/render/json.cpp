@@ -4,7 +4,10 @@
 
 #include <cmath>
 
+#include "cmd/render/content_view.h"
+#include "cmd/render/graph_view.h"
 #include "cmd/render/json_text.h"
+#include "cmd/render/site_view.h"
 #include "cmd/types/descriptor.h"
 #include "cmd/types/value.h"
 #include "common/base/hex.h"
@@ -146,6 +149,8 @@ Json difference_json(const diff::Difference& difference) {
   json["a"] = or_null(difference.a);
   json["b"] = or_null(difference.b);
   json["kernel"] = difference.a || difference.b ? Json(difference.kernel) : Json();
+  if (!difference.called_from.empty()) json["called_from"] = difference.called_from;
+  if (difference.origin) json["origin"] = name_of(*difference.origin);
   json["count"] = difference.count;
   for (const diff::Change& change : difference.changes) {
     Json& entry = json["changes"].emplace_back();
@@ -171,7 +176,11 @@ Json totals_json(const diff::Totals& totals) {
   json["ungrouped"] = totals.ungrouped;
   json["pointers_matched"] = totals.pointers_matched;
   json["addresses_not_compared"] = totals.addresses_not_compared;
-  json["within_tolerance"] = totals.within_tolerance;
+  json["inherited"] = totals.inherited;
+  json["buffers_compared"] = totals.buffers_compared;
+  for (size_t i = 0; i < totals.ignored.counts.size(); ++i) {
+    json["ignored"][kNames<diff::Reason>[i]] = totals.ignored.counts[i];
+  }
   json["kernels_with_code_not_compared"] = totals.kernels_with_code_not_compared;
   return json;
 }
@@ -213,6 +222,9 @@ std::string launch_json(const types::TypedRun& typed, const Launch& launch) {
     json["constants_unknown"] = run.why_constants_unknown(launch);
   }
   json["constants"] = constants_json(typed, launch);
+  add_graph_json(run, launch, json);
+  add_site_json(run, launch, json);
+  add_content_json(run, launch, json);
   if (const auto remarks = typed.remarks(kernel.id); !remarks.empty()) json["remarks"] = remarks;
   return json_text(json);
 }

@@ -7,6 +7,9 @@
 
 #include "cmd/declarations/mangled.h"
 #include "cmd/render/brief.h"
+#include "cmd/render/content_view.h"
+#include "cmd/render/graph_view.h"
+#include "cmd/render/site_view.h"
 #include "cmd/render/variable_rows.h"
 #include "cmd/types/value.h"
 #include "cmd/wording/counts.h"
@@ -51,7 +54,9 @@ void add_facts(const types::TypedRun& typed, const Launch& launch, Page& page) {
     add("attribute", fmt::format("{}: {}", types::attribute_name(details.attributes[i]),
                                  types::format_attribute(run, details, i)));
   }
-  add("call", entry_point(launch));
+  if (launch.node == run_file::kNoId) add("call", entry_point(launch));
+  add_graph_facts(run, launch, rows);
+  add_site_facts(run, launch, rows);
   add("process", fmt::format("{} (pid {}, {})", process.id, process.pid, process.executable));
   add("thread", fmt::format("{} (tid {})", launch.thread, run.threads[launch.thread].tid));
   add("device", brief_device(run.context_of(launch)));
@@ -146,6 +151,7 @@ void add_launch(const types::TypedRun& typed, const Launch& launch, Page& page) 
   page.line();
   add_constants(typed, launch, page);
   add_allocations(typed, launch, page);
+  add_content_table(typed, launch, page);
   const std::vector<std::string> remarks = typed.remarks(launch.kernel);
   if (!remarks.empty()) page.line();
   for (const std::string& remark : remarks) page.line("note: " + remark, Ink::yellow);

@@ -4,7 +4,11 @@
 
 #include <algorithm>
 
+#include "cmd/run_file/baseline.h"
+#include "cmd/run_file/contents.h"
 #include "cmd/run_file/definition_checks.h"
+#include "cmd/run_file/host_memory.h"
+#include "cmd/run_file/sites.h"
 #include "common/base/error.h"
 
 namespace cudatap::run_file {
@@ -200,6 +204,7 @@ void Assembler::add(const run::Launch& launch) {
                 .kernel = launch.kernel,
                 .stream = launch.stream,
                 .thread = launch.thread,
+                .site = checked_site(run_, launch.site),
                 .grid = launch.grid,
                 .block = launch.block,
                 .shared = launch.shared,
@@ -225,6 +230,7 @@ void Assembler::add(run::Allocation allocation) {
   const Id process = look_up(run_.threads, allocation.thread, "thread").process;
   look_up(run_.contexts, allocation.context, "context");
   if (allocation.stream) look_up(run_.streams, *allocation.stream, "stream");
+  checked_site(run_, allocation.site);
   const uint64_t highest = std::max(allocation.address, allocation.device_address.value_or(0));
   if (allocation.size > UINT64_MAX - highest) {
     throw Error("the allocation reaches past the last address");
@@ -277,6 +283,9 @@ Run Assembler::finish(run::Header header, run::End end) && {
   std::ranges::sort(run_.timings, {}, &run::Timing::launch);
   run_.header = std::move(header);
   run_.end = std::move(end);
+  finish_contents(run_);
+  finish_host_memory(run_);
+  finish_baseline(run_);
   return std::move(run_);
 }
 

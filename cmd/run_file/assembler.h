@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "cmd/records/graph.h"
 #include "cmd/run_file/address_space.h"
 #include "cmd/run_file/constant_resolver.h"
 #include "cmd/run_file/run.h"
@@ -35,6 +36,8 @@ class Assembler {
   void add(const run::Timing& timing);
 
   const run::TypeRef& data_type(Id id) const;
+  // As far as it has been put together.
+  Run& run() { return run_; }
 
   Run finish(run::Header header, run::End end) &&;
 

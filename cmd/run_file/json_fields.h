@@ -188,4 +188,10 @@ bool decode(Json json, Record& out) {
   return true;
 }
 
+template <class Record>
+Record read_as(Fields& fields, Record record = {}) {
+  read(fields, record);
+  return record;
+}
+
 }  // namespace cudatap::run_file

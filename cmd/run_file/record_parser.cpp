@@ -1,7 +1,13 @@
 #include "cmd/run_file/record_parser.h"
 
+#include "cmd/run_file/bank_fields.h"
+#include "cmd/run_file/baseline_fields.h"
+#include "cmd/run_file/content_fields.h"
+#include "cmd/run_file/graph_fields.h"
+#include "cmd/run_file/host_memory_fields.h"
 #include "cmd/run_file/json_fields.h"
 #include "cmd/run_file/json_splitter.h"
+#include "cmd/run_file/site_fields.h"
 #include "common/base/hex.h"
 
 namespace cudatap::run_file {
@@ -12,11 +18,14 @@ static_assert(JsonSplitter::kPadding >= simdjson::SIMDJSON_PADDING);
 
 static void read(Fields& fields, run::Options& out) {
   fields.optional("kernel", out.kernel);
+  fields.optional("range", out.range);
   fields.optional("launch_skip", out.launch_skip);
   fields.optional("launch_count", out.launch_count);
   fields.optional("max_size", out.max_size);
   fields.optional("timing", out.timing);
   fields.optional("verify", out.verify);
+  fields.optional("hash", out.hash);
+  fields.optional("stacks", out.stacks);
   fields.optional("cupti", out.cupti);
 }
 
@@ -78,24 +87,6 @@ static void read(Fields& fields, run::Module& out) {
   fields.optional("sm", out.sm);
   fields.optional("constants", out.constants);
   fields.optional("remarks", out.remarks);
-}
-
-static void read(Fields& fields, run::BankRegion& out) {
-  fields.required("bank", out.bank);
-  fields.required("offset", out.offset);
-  fields.required("size", out.size);
-  fields.required("kind", out.kind);
-  fields.optional("symbol", out.symbol);
-  fields.optional("addend", out.addend);
-  fields.optional("bytes", out.bytes);
-  fields.optional("clipped", out.clipped);
-}
-
-static void read(Fields& fields, run::BankLayout& out) {
-  fields.required("parameter_base", out.parameter_base);
-  fields.optional("cluster", out.cluster);
-  fields.optional("blocks_are_clusters", out.blocks_are_clusters);
-  fields.optional("regions", out.regions);
 }
 
 static void read(Fields& fields, run::Kernel& out) {
@@ -169,14 +160,6 @@ static void read(Fields& fields, run::Attribute& out) {
   fields.optional("address", out.address);
 }
 
-static void read(Fields& fields, run::GraphLaunch& out) {
-  fields.required("thread", out.thread);
-  fields.required("stream", out.stream);
-  fields.required("time", out.time);
-  fields.required("handle", out.handle);
-  fields.required("result", out.result);
-}
-
 static void read(Fields& fields, run::Allocation& out) {
   fields.required("id", out.id);
   fields.required("thread", out.thread);
@@ -189,6 +172,7 @@ static void read(Fields& fields, run::Allocation& out) {
   fields.optional("device_address", out.device_address);
   fields.optional("name", out.name);
   fields.optional("stream", out.stream);
+  fields.optional("site", out.site);
 }
 
 static void read(Fields& fields, run::Free& out) {
@@ -198,6 +182,7 @@ static void read(Fields& fields, run::Free& out) {
   fields.optional("allocation", out.allocation);
   fields.optional("stream", out.stream);
   fields.optional("implicit", out.implicit);
+  fields.optional("site", out.site);
   fields.required("result", out.result);
 }
 
@@ -225,6 +210,7 @@ static void read(Fields& fields, run::Copy& out) {
   fields.optional("depth", out.depth);
   fields.optional("async", out.async);
   fields.optional("captured", out.captured);
+  fields.optional("site", out.site);
   fields.required("result", out.result);
 }
 
@@ -240,6 +226,7 @@ static void read(Fields& fields, run::Memset& out) {
   fields.optional("pitch", out.pitch);
   fields.optional("async", out.async);
   fields.optional("captured", out.captured);
+  fields.optional("site", out.site);
   fields.required("result", out.result);
 }
 
@@ -304,6 +291,7 @@ run::Launch read_launch(Fields& fields, ByteBuffer& buffer) {
   fields.optional("unreadable", out.unreadable);
   fields.optional("constants", out.constants);
   fields.optional("constants_unknown", out.constants_unknown);
+  fields.optional("site", out.site);
   out.params = read_bytes(fields, "params", buffer);
   return out;
 }
@@ -313,12 +301,6 @@ run::Constants read_constants(Fields& fields, ByteBuffer& buffer) {
   fields.required("id", out.id);
   out.bytes = read_bytes(fields, "bytes", buffer);
   return out;
-}
-
-template <class Record>
-Record read_as(Fields& fields, Record record = {}) {
-  read(fields, record);
-  return record;
 }
 
 void add_data_type(Fields& fields, Assembler& assembler) {
@@ -429,7 +411,6 @@ void RecordParser::add_record_to(Assembler& assembler) {
   if (type == "memset") return assembler.add(read_as<run::Memset>(fields));
   if (type == "allocation") return assembler.add(read_as<run::Allocation>(fields));
   if (type == "free") return assembler.add(read_as<run::Free>(fields));
-  if (type == "graph_launch") return assembler.add(read_as<run::GraphLaunch>(fields));
   if (type == "map") return assembler.add(read_as<run::MapChange>(fields));
   if (type == "unmap") return assembler.add(read_as(fields, run::MapChange{.mapped = false}));
   if (type == "kernel") return assembler.add(read_kernel(fields, assembler));
@@ -440,6 +421,12 @@ void RecordParser::add_record_to(Assembler& assembler) {
   if (type == "context") return assembler.add(read_as<run::Context>(fields));
   if (type == "thread") return assembler.add(read_as<run::Thread>(fields));
   if (type == "process") return assembler.add(read_as<run::Process>(fields));
+  // Each passes over the types that are not its own.
+  add_graph_record(type, fields, assembler);
+  add_site_record(type, fields, assembler.run());
+  add_content_record(type, fields, assembler.run());
+  add_host_memory_record(type, fields, assembler.run());
+  add_baseline_record(type, fields, assembler.run());
 }
 
 }  // namespace cudatap::run_file

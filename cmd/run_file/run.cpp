@@ -59,6 +59,7 @@ const run::Timing* Run::find_timing(uint64_t n) const {
 std::string filter_of(const run::Options& options) {
   std::string filter;
   if (options.kernel) filter += fmt::format(" --kernel '{}'", *options.kernel);
+  if (options.range) filter += fmt::format(" --range '{}'", *options.range);
   if (options.launch_skip > 0) filter += fmt::format(" --launch-skip {}", options.launch_skip);
   if (options.launch_count) filter += fmt::format(" --launch-count {}", *options.launch_count);
   return filter.empty() ? filter : filter.substr(1);

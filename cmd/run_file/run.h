@@ -6,6 +6,7 @@
 #include <cstring>
 #include <limits>
 #include <map>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -80,6 +81,10 @@ struct Launch {
   Id details = 0;
   // Into Run::constant_banks, or kNoId.
   Id constants = kNoId;
+  // Into Run::sites, or kNoId.
+  Id site = kNoId;
+  // The graph node that it is a launch of: into Run::graphs, or kNoId.
+  Id node = kNoId;
   run::Dimensions grid{};
   run::Dimensions block{};
   uint32_t shared = 0;
@@ -98,6 +103,13 @@ struct Counts {
   uint64_t copies = 0;
   uint64_t memsets = 0;
 };
+
+// What only some runs have. Each has a header of its name.
+struct Baseline;
+struct Contents;
+struct Graphs;
+struct HostMemory;
+struct Sites;
 
 // Every id in a Run is a valid index into its table.
 struct Run {
@@ -121,6 +133,12 @@ struct Run {
   std::map<std::string, run::TensorMap> tensor_maps;
   // In the order of their launches.
   std::vector<run::Timing> timings;
+  // Null where the run has none.
+  std::shared_ptr<Graphs> graphs;
+  std::shared_ptr<Sites> sites;
+  std::shared_ptr<Contents> contents;
+  std::shared_ptr<HostMemory> host_memory;
+  std::shared_ptr<Baseline> baseline;
   Counts counts;
   Arena arena;
 

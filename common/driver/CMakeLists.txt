@@ -6,5 +6,5 @@ list(TRANSFORM results REPLACE "\n +([A-Z0-9_]+) += +([0-9]+)" "{\\2, \"\\1\"},\
 list(JOIN results "" results)
 file(CONFIGURE OUTPUT result_names.inc CONTENT "${results}")
 
-cudatap_library(common_driver SOURCES result_name.cpp)
+cudatap_library(common_driver)
 target_include_directories(common_driver PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

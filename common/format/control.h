@@ -47,7 +47,10 @@ struct Control {
   CuptiMode cupti = CuptiMode::automatic;
   uint32_t timing = 0;
   uint32_t verify = 0;
+  uint32_t hash = 0;
+  uint32_t stacks = 0;
   std::array<char, 8192> kernel_pattern{};
+  std::array<char, 1024> range{};
 
   // Processes that loaded the library, and those among them that called the driver.
   std::atomic<uint32_t> checked_in = 0;

@@ -39,7 +39,19 @@ enum class Type : uint8_t {
   tally,
   tensor_map,
   tensor,
+  // Each of these starts a family of up to 16 types, which has a header of its own.
+  first_of_graphs = 0x40,
+  first_of_sites = 0x50,
+  first_of_contents = 0x60,
+  first_of_host_memory = 0x70,
 };
+
+constexpr Type family_of(Type type) {
+  return static_cast<Type>(static_cast<uint8_t>(type) & 0xf0);
+}
+constexpr Type type_in(Type family, int index) {
+  return static_cast<Type>(static_cast<int>(family) + index);
+}
 
 // Small at first, for the many processes that make few calls.
 inline constexpr size_t kFirstSegment = size_t{64} << 10;

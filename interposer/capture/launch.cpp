@@ -41,7 +41,8 @@ RecordedLaunch::RecordedLaunch(Recorder& recorder, const LaunchRequest& request)
   const StreamUse use = recorder.contexts.use_of(target.stream);
   const bool captured = use == StreamUse::captured;
   uint64_t number = ForwardedLaunch::kFilteredOut;
-  if (target.kernel.selected && (captured || in_window(control))) {
+  const SiteRef site = recorder.sites.note(target.thread);
+  if (target.kernel.selected && (captured || (site.selected && in_window(control)))) {
     number = write(recorder, request, target, use);
   } else if (!captured) {
     next_number(control);
@@ -52,6 +53,7 @@ RecordedLaunch::RecordedLaunch(Recorder& recorder, const LaunchRequest& request)
 uint64_t RecordedLaunch::write(Recorder& recorder, const LaunchRequest& request,
                                const LaunchTarget& target, StreamUse use) {
   const KernelRef& kernel = target.kernel;
+  recorder.host_memory.before_launch();
   ReadableMemory readable;
   const Arguments arguments(request.arguments, kernel.parameters, readable);
 
@@ -103,11 +105,17 @@ uint64_t RecordedLaunch::write(Recorder& recorder, const LaunchRequest& request,
         tail = put(std::as_bytes(attributes), put(slot, tail));
         arguments.copy_to(put(supplied, put(unreadable, tail)));
       });
+  if (recorder.hasher.is_on() && use == StreamUse::runs) {
+    ByteBuffer bank(arguments.bank_size());
+    arguments.copy_to(bank.data());
+    hashed_.emplace(recorder.hasher, LaunchToHash{number, kernel, target.stream, bank});
+  }
   return number;
 }
 
 void RecordedLaunch::returned(CUresult result) const {
   call_.returned(result, bank_access_ && bank_access_->raced() ? segment::kRaced : 0);
+  if (hashed_) hashed_->returned(result);
 }
 
 }  // namespace cudatap

@@ -36,6 +36,7 @@ class RecordedLaunch {
   PendingCall call_;
   AddressRange bank_;
   std::optional<BankAccesses::Scope> bank_access_;
+  std::optional<HashedLaunch> hashed_;
   std::optional<ForwardedLaunch> forwarded_;
 };
 

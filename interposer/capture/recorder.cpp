@@ -53,7 +53,10 @@ Recorder::Recorder(const Recording& joined)
       modules(driver, calls, threads),
       kernels(joined, driver, calls, images, modules),
       launch_targets(driver, threads, contexts, kernels),
-      ring(driver, late, ring_path(joined.folder(), process)) {
+      ring(driver, late, ring_path(joined.folder(), process)),
+      sites(joined, calls),
+      host_memory(calls),
+      hasher(joined, driver, calls, late, contexts, process) {
   record_process();
 }
 

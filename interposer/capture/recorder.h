@@ -6,6 +6,9 @@
 #include "interposer/capture/launch_targets.h"
 #include "interposer/capture/legacy_launch_state.h"
 #include "interposer/cupti/subscription.h"
+#include "interposer/hashing/hasher.h"
+#include "interposer/sites/call_sites.h"
+#include "interposer/state/host_memory.h"
 #include "interposer/state/kernels.h"
 
 namespace cudatap {
@@ -43,6 +46,9 @@ class Recorder {
   Kernels kernels;
   LaunchTargets launch_targets;
   ConstantRing ring;
+  CallSites sites;
+  HostMemory host_memory;
+  Hasher hasher;
   BankAccesses bank_accesses;
   LegacyLaunchState legacy_launches;
 

@@ -15,6 +15,7 @@ using segment::CopySide;
 segment::Submission submission(Call& call, AsyncOn stream) {
   Recorder& recorder = call.recorder();
   const uint32_t thread = recorder.threads.current();
+  recorder.sites.note(thread);
   const StreamRef on = recorder.contexts.stream(call.named(stream.value_or(nullptr)), thread);
   return {thread, on.id, stream.has_value(),
           stream && recorder.contexts.use_of(on) == StreamUse::captured};

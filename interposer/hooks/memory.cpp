@@ -12,6 +12,7 @@ namespace {
 void record(Call& call, segment::Allocation allocation, AsyncOn stream = {}) {
   Recorder& recorder = call.recorder();
   allocation.thread = recorder.threads.current();
+  recorder.sites.note(allocation.thread);
   if (stream) {
     const StreamRef on = recorder.contexts.stream(call.named(*stream), allocation.thread);
     allocation.stream = on.id;
@@ -147,6 +148,7 @@ void release(Call& call, CUdeviceptr address, AsyncOn stream) {
   if (address == 0) return;
   Recorder& recorder = call.recorder();
   segment::Free record{address, recorder.threads.current(), segment::kNone};
+  recorder.sites.note(record.thread);
   if (stream) record.stream = recorder.contexts.stream(call.named(*stream), record.thread).id;
   const PendingCall pending = recorder.calls.append(record);
   pending.returned(call.forward());
@@ -160,7 +162,9 @@ void tensor_reported(const void* block, int64_t size) {
   try {
     if (!call.recorded()) return;
     Recorder& recorder = call.recorder();
-    recorder.calls.append(segment::Tensor{address_of(block), size, recorder.threads.current()});
+    const uint32_t thread = recorder.threads.current();
+    recorder.sites.note(thread);
+    recorder.calls.append(segment::Tensor{address_of(block), size, thread});
   } catch (const std::exception& failure) {
     call.failed(failure);
   }

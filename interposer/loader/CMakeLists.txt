@@ -1,10 +1,9 @@
-add_library(cudatap_preload MODULE
-  cupti_exports.cpp dlsym.cpp entry_points.cpp exports.cpp proc_address.cpp start.cpp
-  torch_exports.cpp)
+cudatap_folder_sources(sources)
+add_library(cudatap_preload MODULE ${sources})
 # Link-time optimisation does not see the symbols that assembly code defines and uses.
 set_source_files_properties(dlsym.cpp exports.cpp PROPERTIES COMPILE_OPTIONS -fno-lto)
 cudatap_share_headers(cudatap_preload PRIVATE)
-target_link_libraries(cudatap_preload PRIVATE interposer_cupti interposer_hooks)
+target_link_libraries(cudatap_preload PRIVATE interposer_cupti interposer_hooks interposer_sites)
 set(exports "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 set_target_properties(cudatap_preload PROPERTIES
   OUTPUT_NAME cudatap

@@ -1,1 +1,1 @@
-cudatap_library(interposer_sink SOURCES recording.cpp series.cpp PUBLIC common_base common_format)
+cudatap_library(interposer_sink PUBLIC common_base common_format)

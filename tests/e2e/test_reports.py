@@ -69,7 +69,7 @@ def test_a_report_never_overwrites_a_run_and_its_failure_is_told(cudatap):
 def test_floats_may_differ_within_a_tolerance(cudatap, options, exit_code):
     result = cudatap.diff(A, B, "--json", *options)
     report = json.loads(result.stdout)
-    assert (result.exit_code, report["totals"]["within_tolerance"]) == (
+    assert (result.exit_code, report["totals"]["ignored"]["tolerance"]) == (
         exit_code, 6 * (1 - exit_code))
     assert ("ignored: 6 values that differ within the tolerance" in report["notes"]) == (
         exit_code == 0)

@@ -5,9 +5,9 @@ set(CMAKE_SKIP_BUILD_RPATH ON)
 # Their speed matters less than the time that they take to build.
 add_compile_options(-O0)
 
-add_library(stand_in_driver SHARED
-  contexts.cpp entry.cpp kernels.cpp launches.cpp memory.cpp modules.cpp streams.cpp
-  tensor_maps.cpp transfers.cpp)
+cudatap_folder_sources(sources)
+list(FILTER sources EXCLUDE REGEX "/(cupti|runtime)[.]cpp$")
+add_library(stand_in_driver SHARED ${sources})
 set_target_properties(stand_in_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
   CXX_VISIBILITY_PRESET hidden)
 # cuda.h then declares every version and twin of a call under its exported name.

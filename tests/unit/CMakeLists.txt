@@ -3,10 +3,14 @@ find_package(GTest REQUIRED)
 add_library(no_threads OBJECT no_threads.cpp)
 target_link_libraries(no_threads PUBLIC ${CMAKE_DL_LIBS})
 
-# cudatap_unit_tests(NAME [THREADS] SOURCES ... LINK libraries...): one executable, and one CTest
-# entry. Without THREADS it may start no thread, and TSan, which would find nothing, leaves it out.
+# cudatap_unit_tests(NAME [THREADS] [SOURCES ...] LINK libraries...): one executable, by default of
+# the folder's sources, and one CTest entry. Without THREADS it may start no thread, and TSan, which
+# would find nothing, leaves it out.
 function(cudatap_unit_tests name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "THREADS" "" "SOURCES;LINK")
+  if(NOT arg_SOURCES)
+    cudatap_folder_sources(arg_SOURCES)
+  endif()
   add_executable(${name} ${arg_SOURCES})
   target_link_libraries(${name} PRIVATE ${arg_LINK} GTest::gtest_main)
   # Optimising GoogleTest's macros triples the build time and speeds up nothing.

@@ -1,4 +1,4 @@
-cudatap_unit_tests(bank_layout_tests SOURCES bank_layout_test.cpp LINK cmd_bank_layout)
+cudatap_unit_tests(bank_layout_tests LINK cmd_bank_layout)
 target_compile_definitions(bank_layout_tests
   PRIVATE CUDATAP_KERNELS="${PROJECT_BINARY_DIR}/tests/kernels")
 add_dependencies(bank_layout_tests bank_fixtures)

@@ -24,9 +24,7 @@ add_custom_command(OUTPUT typed.debug typed.stripped typed.no_id
 add_custom_target(debug_info_fixtures ALL
   DEPENDS typed.host typed.device typed.debug kinds.so kinds.rdc.so kinds.lineinfo.cubin)
 
-cudatap_unit_tests(debug_info_tests
-  SOURCES files_test.cpp kinds_test.cpp programs.cpp types_test.cpp
-  LINK cmd_debug_info common_cubin cuda_headers)
+cudatap_unit_tests(debug_info_tests LINK cmd_debug_info common_cubin cuda_headers)
 target_include_directories(debug_info_tests SYSTEM PRIVATE ${DW_INCLUDE_DIR})
 target_compile_definitions(debug_info_tests PRIVATE CUDATAP_FIXTURES="${CMAKE_CURRENT_BINARY_DIR}")
 add_dependencies(debug_info_tests debug_info_fixtures)

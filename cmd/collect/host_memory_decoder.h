@@ -1,0 +1,21 @@
+// Turns what one process saw of its own host memory into the run's records.
+#pragma once
+
+#include "cmd/collect/process_in_progress.h"
+#include "cmd/collect/series_reader.h"
+
+namespace cudatap {
+
+// Damage throws Error.
+class HostMemoryDecoder {
+ public:
+  explicit HostMemoryDecoder(ProcessInProgress& process) : process_(process) {}
+
+  // Takes a record of its family, from either series. False if it has to wait.
+  bool decode(SegmentRecord& record, bool last_chance);
+
+ private:
+  ProcessInProgress& process_;
+};
+
+}  // namespace cudatap

@@ -1,0 +1,22 @@
+// Lets pass what a baseline has seen vary, and what an ignore file names.
+#pragma once
+
+#include "cmd/diff/comparison.h"
+#include "cmd/diff/lane_alignment.h"
+#include "cmd/diff/options.h"
+#include "cmd/diff/value_comparer.h"
+
+namespace cudatap::diff {
+
+class Excuses {
+ public:
+  Excuses(const Side& a, const Side& b, const Options& options);
+
+  // Takes the excused mismatches out of `findings`, and counts them there. Call it for each step,
+  // in order, also where nothing differs.
+  void apply(Step step, Findings& findings);
+  // Call it last, when `result` has its changes of code and of the ending.
+  void finish(Comparison& result);
+};
+
+}  // namespace cudatap::diff

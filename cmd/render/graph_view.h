@@ -1,0 +1,16 @@
+// The graph node that a launch is of, as text and as JSON.
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "cmd/render/page.h"
+#include "cmd/types/typed_run.h"
+
+namespace cudatap::render {
+
+void add_graph_facts(const run_file::Run& run, const run_file::Launch& launch,
+                     std::vector<Row>& rows);
+void add_graph_json(const run_file::Run& run, const run_file::Launch& launch,
+                    nlohmann::ordered_json& json);
+
+}  // namespace cudatap::render

@@ -1,0 +1,26 @@
+// Reads a kernel's `banks`. Only record_parser.cpp includes it.
+#pragma once
+
+#include "cmd/run_file/json_fields.h"
+
+namespace cudatap::run_file {
+
+inline void read(Fields& fields, run::BankRegion& out) {
+  fields.required("bank", out.bank);
+  fields.required("offset", out.offset);
+  fields.required("size", out.size);
+  fields.required("kind", out.kind);
+  fields.optional("symbol", out.symbol);
+  fields.optional("addend", out.addend);
+  fields.optional("bytes", out.bytes);
+  fields.optional("clipped", out.clipped);
+}
+
+inline void read(Fields& fields, run::BankLayout& out) {
+  fields.required("parameter_base", out.parameter_base);
+  fields.optional("cluster", out.cluster);
+  fields.optional("blocks_are_clusters", out.blocks_are_clusters);
+  fields.optional("regions", out.regions);
+}
+
+}  // namespace cudatap::run_file

@@ -1,0 +1,1 @@
+cudatap_library(interposer_hashing PUBLIC interposer_state)

@@ -1,0 +1,1 @@
+cudatap_library(interposer_sites PUBLIC interposer_driver interposer_sink)

@@ -1,0 +1,7 @@
+#include "interposer/state/host_memory.h"
+
+namespace cudatap {
+
+void HostMemory::before_launch() {}
+
+}  // namespace cudatap

@@ -192,6 +192,7 @@ void note_ignored(const Ignored& ignored, Comparison& result) {
       {"value that differs", "values that differ", "within the tolerance"},
       {"word that differs", "words that differ", "in padding"},
       {"word that differs", "words that differ", "where the kernel's code never reads"},
+      {"word that differs", "words that differ", "in array slots that PyTorch leaves unused"},
       {"host address", "host addresses", "among the arguments and constants"},
       {"copy", "copies", "of the stack canary"},
       {"buffer that differs", "buffers that differ", "where nothing had been written"},

@@ -23,7 +23,8 @@ enum class ChangeKind : uint8_t {
   exit,
   code,
   input,
-  output
+  output,
+  repeats
 };
 
 // Why a launch's buffers differ, where both runs have their hashes.
@@ -98,9 +99,9 @@ template <>
 inline constexpr auto cudatap::kNames<cudatap::diff::Verdict> =
     std::to_array<std::string_view>({"same", "different", "unknown"});
 template <>
-inline constexpr auto cudatap::kNames<cudatap::diff::ChangeKind> =
-    std::to_array<std::string_view>({"kernel", "extra", "missing", "configuration", "argument",
-                                     "constant", "result", "exit", "code", "input", "output"});
+inline constexpr auto cudatap::kNames<cudatap::diff::ChangeKind> = std::to_array<std::string_view>(
+    {"kernel", "extra", "missing", "configuration", "argument", "constant", "result", "exit",
+     "code", "input", "output", "repeats"});
 template <>
 inline constexpr auto cudatap::kNames<cudatap::diff::Origin> =
     std::to_array<std::string_view>({"arguments", "inputs", "code", "nondeterminism"});

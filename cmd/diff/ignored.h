@@ -12,6 +12,7 @@ enum class Reason : uint8_t {
   tolerance,
   padding,
   unread,
+  unused_slot,
   host_address,
   canary,
   uninitialised,
@@ -25,8 +26,8 @@ enum class Reason : uint8_t {
 
 template <>
 inline constexpr auto cudatap::kNames<cudatap::diff::Reason> = std::to_array<std::string_view>(
-    {"tolerance", "padding", "unread", "host_address", "canary", "uninitialised", "varies",
-     "varying_launch", "ignore_file", "ignored_launch"});
+    {"tolerance", "padding", "unread", "unused_slot", "host_address", "canary", "uninitialised",
+     "varies", "varying_launch", "ignore_file", "ignored_launch"});
 
 namespace cudatap::diff {
 

@@ -54,7 +54,7 @@ std::optional<Pointer> AddressSpace::resolve(uint64_t address, uint32_t at) cons
   if (address < bounds_.start || address > bounds_.end) return std::nullopt;
   const auto here = std::prev(stretches_.upper_bound(address));
   Pointer pointer;
-  pointer.at = at & INT32_MAX;
+  pointer.at = at & Pointer::kLastPlace;
   pointer.allocation = here->second.owner().id;
   pointer.freed = here->second.live.empty();
   if (here->first == address) {

@@ -23,9 +23,13 @@ inline constexpr uint32_t kAddressSize = 8;
 // A word whose value lay in an allocation when a launch saw it. Whether the word is meant as a
 // pointer is a matter of its type, which is not known here.
 struct Pointer {
+  static constexpr uint32_t kLastPlace = (1U << 30) - 1;
+
   // Where the word is in its bank.
-  uint32_t at : 31 = 0;
+  uint32_t at : 30 = 0;
   uint32_t freed : 1 = 0;
+  // The launch's code does not read the word, so it may be a leftover. Only arguments have this.
+  uint32_t unread : 1 = 0;
   Id allocation = kNoId;
   // Another allocation that the word points one past the end of. The address alone cannot tell
   // which of the two the program meant.

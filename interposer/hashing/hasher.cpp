@@ -2,16 +2,26 @@
 
 namespace cudatap {
 
-Hasher::Hasher(const Recording& recording, const Driver& /*driver*/, Series& /*calls*/,
-               Series& /*late*/, Contexts& /*contexts*/, uint32_t /*process*/)
-    : is_on_(recording.control().hash != 0) {}
+struct Hasher::State {};
 
-std::shared_ptr<const PointedBuffers> Hasher::buffers_now(Bytes /*parameters*/) {
+Hasher::Hasher(const Recording& recording, const Driver&, Series&, Series&, Contexts&, uint32_t)
+    : state_(recording.control().hash != 0 ? std::make_unique<State>() : nullptr) {}
+Hasher::~Hasher() = default;
+
+void Hasher::follow(Modules&) {}
+void Hasher::allocated(const segment::Allocation&) {}
+void Hasher::context_ended(uint32_t) {}
+void Hasher::unloading(const LoadedImage*) {}
+std::shared_ptr<const PointedBuffers> Hasher::buffers_now(Bytes) {
   return nullptr;
 }
 
-HashedLaunch::HashedLaunch(Hasher& /*hasher*/, const LaunchToHash& /*launch*/) {}
+HashedLaunch::HashedLaunch(Hasher&, const LaunchToHash&) {}
+void HashedLaunch::returned(CUresult) const {}
 
-void HashedLaunch::returned(CUresult /*result*/) const {}
+HashedWrite::HashedWrite(Hasher&, const segment::Copy&, const StreamRef&, const PointedBuffers*) {}
+HashedWrite::HashedWrite(Hasher&, const segment::Memset&, const StreamRef&, const PointedBuffers*) {
+}
+void HashedWrite::returned(CUresult) const {}
 
 }  // namespace cudatap

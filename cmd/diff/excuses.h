@@ -12,6 +12,8 @@ class Excuses {
  public:
   Excuses(const Side& a, const Side& b, const Options& options);
 
+  // Call it first. `steps` must outlive this.
+  void prepare(const std::vector<Step>& steps);
   // Takes the excused mismatches out of `findings`, and counts them there. Call it for each step,
   // in order, also where nothing differs.
   void apply(Step step, Findings& findings);

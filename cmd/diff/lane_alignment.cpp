@@ -28,6 +28,7 @@ std::vector<Usage> usages_in(const Side& side, const Lane& lane, std::vector<uin
   for (const uint32_t i : lane) {
     const run_file::Launch& launch = side.launch(i);
     for (const run_file::Pointer& pointer : launch.params().pointers) {
+      if (pointer.unread) continue;
       const auto [entry, is_new] = index.try_emplace(pointer.allocation, usages.size());
       if (is_new) {
         usages.push_back({pointer.allocation, side.run().allocations[pointer.allocation].size});

@@ -8,12 +8,28 @@
 
 namespace cudatap::diff {
 
+enum class Role : uint8_t {
+  ordinary,
+  // The first of its kind among the trials of an autotuner.
+  trial,
+  // The launches from here on were taken out of their lanes, and have no counterpart. First, the
+  // other trials, where the runs made them in other numbers, or in another order.
+  spare_trial,
+  unordered_trial,
+  // The same, where a baseline has seen that.
+  varying_trial,
+  // Of a kernel that an ignore file names.
+  ignored
+};
+
 // Indices into each run's launches. One is kNoId where a launch has no counterpart.
 struct Step {
   uint32_t a = kNoId;
   uint32_t b = kNoId;
+  Role role = Role::ordinary;
 
   bool is_pair() const { return a != kNoId && b != kNoId; }
+  bool is_set_aside() const { return role > Role::trial; }
 };
 
 class LaneAligner {
@@ -44,7 +60,7 @@ void for_each_pointer_pair(const Side& a, const Side& b, Step step, Visit visit)
   auto other = others.begin();
   for (const run_file::Pointer& pointer : a.launch(step.a).params().pointers) {
     while (other != others.end() && other->at < pointer.at) ++other;
-    if (other != others.end() && other->at == pointer.at) {
+    if (other != others.end() && other->at == pointer.at && !(pointer.unread && other->unread)) {
       visit(pointer.allocation, other->allocation);
     }
   }

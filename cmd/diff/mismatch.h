@@ -2,8 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
 #include <vector>
 
+#include "cmd/diff/ignored.h"
 #include "cmd/diff/mix.h"
 #include "cmd/run_file/run.h"
 
@@ -56,42 +60,54 @@ struct Mismatch {
   // For Cause::buffer, the partners that A's and B's allocation had.
   run::Id partner_in_b = run_file::kNoId;
   run::Id partner_in_a = run_file::kNoId;
+  // Only with --strict: why it would have been ignored.
+  std::optional<Reason> excuse;
 };
 
-// All are counted, and the first few hundred kept.
+// A launch's own mismatches, and those of its constants. Many launches share the latter, so they
+// are never copied.
 class Mismatches {
  public:
-  void add(const Mismatch& mismatch) {
-    const auto what = static_cast<uint64_t>(mismatch.subject) << 16 |
-                      static_cast<uint64_t>(mismatch.cause) << 8 | mismatch.piece.bit_offset;
-    places_ =
-        mix(mix(places_, what << 32 | mismatch.piece.at), uint64_t{mismatch.a} << 32 | mismatch.b);
-    if (count_++ < kKept) kept_.push_back(mismatch);
-  }
-  void add(const Mismatches& more) {
-    if (more.count_ == 0) return;
-    places_ = mix(places_, more.places_);
-    count_ += more.count_;
-    for (size_t i = 0; i < more.kept_.size() && kept_.size() < kKept; ++i) {
-      kept_.push_back(more.kept_[i]);
-    }
-  }
-  void clear() {
-    kept_.clear();
-    count_ = places_ = 0;
+  void add(const Mismatch& mismatch);
+  // Takes those of the constants, in place of any that it had.
+  void add(const Mismatches& constants);
+  void clear();
+  // Of its own.
+  template <class Predicate>
+  void remove_if(Predicate is_removed) {
+    if (own_.size() == 0) return;
+    std::vector<Mismatch>& list = own_.writable();
+    std::erase_if(list, is_removed);
+    own_.places = 0;
+    for (const Mismatch& mismatch : list) own_.note_place(mismatch);
   }
 
-  const std::vector<Mismatch>& kept() const { return kept_; }
-  uint64_t count() const { return count_; }
+  std::span<const Mismatch> own() const { return own_.view(); }
+  // As they were added. While the result lives, the address of its list stands for its content.
+  Mismatches constants() const;
+  bool has(Subject subject) const;
+  // The first few hundred of both kinds, by subject.
+  std::vector<Mismatch> kept() const;
+  uint64_t count() const { return own_.size() + constants_.size(); }
   // Equal for launches that differ in the same places.
-  uint64_t places() const { return places_; }
+  uint64_t places() const { return mix(own_.places, constants_.places); }
 
  private:
-  static constexpr size_t kKept = 256;
+  // Copied on writing.
+  struct List {
+    std::shared_ptr<std::vector<Mismatch>> entries;
+    uint64_t places = 0;
 
-  std::vector<Mismatch> kept_;
-  uint64_t count_ = 0;
-  uint64_t places_ = 0;
+    size_t size() const { return entries ? entries->size() : 0; }
+    std::span<const Mismatch> view() const {
+      return entries ? std::span<const Mismatch>(*entries) : std::span<const Mismatch>();
+    }
+    std::vector<Mismatch>& writable();
+    void note_place(const Mismatch& mismatch);
+  };
+
+  List own_;
+  List constants_;
 };
 
 }  // namespace cudatap::diff

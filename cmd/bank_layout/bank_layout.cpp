@@ -5,6 +5,7 @@
 #include "cmd/bank_layout/bank_section.h"
 #include "cmd/bank_layout/named_bytes.h"
 #include "common/base/checked_reader.h"
+#include "common/cubin/bank_reads.h"
 #include "common/cubin/nv_info.h"
 
 namespace cudatap {
@@ -74,6 +75,7 @@ class LayoutReader {
     read_parameter_bank(info);
     read_own_banks();
     read_module_banks();
+    layout_.constant_reads = constant_reads(cubin_, reach_);
     std::ranges::stable_sort(layout_.regions, {}, &BankRegion::bank);
     return std::move(layout_);
   }
@@ -102,6 +104,8 @@ class LayoutReader {
       size = std::max<uint64_t>(size, slot.offset + slot.size);
     }
     if (layout_.parameter_base + size > end) damaged("has parameters outside its bank 0");
+    layout_.parameter_reads =
+        parameter_reads(cubin_, reach_, layout_.parameter_base, static_cast<uint32_t>(size));
   }
 
   // The device link appends the callees' literals to the kernel's. Before it, that is done here.

@@ -1,6 +1,18 @@
 #include "cmd/collect/bank_json.h"
 
 namespace cudatap {
+namespace {
+
+void write_reads(JsonLine& line, std::string_view name, const std::optional<BankReads>& reads) {
+  if (!reads) return;
+  line.key(name).open('{').key("direct").open('[');
+  for (const auto& [offset, size, width] : reads->direct) {
+    line.open('[').value(offset).value(size).value(width).close(']');
+  }
+  line.close(']').field_if(reads->indirect != 0, "indirect", reads->indirect).close('}');
+}
+
+}  // namespace
 
 void write_banks(JsonLine& line, const run::BankLayout& banks) {
   line.key("banks").open('{').field("parameter_base", banks.parameter_base);
@@ -18,6 +30,8 @@ void write_banks(JsonLine& line, const run::BankLayout& banks) {
     }
     line.close(']');
   }
+  write_reads(line, "parameter_reads", banks.parameter_reads);
+  write_reads(line, "constant_reads", banks.constant_reads);
   line.close('}');
 }
 

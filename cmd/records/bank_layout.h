@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "common/base/bytes.h"
+#include "common/format/bank_reads.h"
 #include "common/format/kinds.h"
 
 namespace cudatap::run {
@@ -54,6 +55,9 @@ struct BankLayout {
   bool blocks_are_clusters = false;
   // In the order of bank and offset.
   std::vector<BankRegion> regions;
+  // By offset from the first parameter, and in bank 3. Empty where the code does not tell.
+  std::optional<BankReads> parameter_reads;
+  std::optional<BankReads> constant_reads;
 };
 
 }  // namespace cudatap::run

@@ -16,11 +16,18 @@ inline void read(Fields& fields, run::BankRegion& out) {
   fields.optional("clipped", out.clipped);
 }
 
+inline void read(Fields& fields, BankReads& out) {
+  fields.required("direct", out.direct);
+  fields.optional("indirect", out.indirect);
+}
+
 inline void read(Fields& fields, run::BankLayout& out) {
   fields.required("parameter_base", out.parameter_base);
   fields.optional("cluster", out.cluster);
   fields.optional("blocks_are_clusters", out.blocks_are_clusters);
   fields.optional("regions", out.regions);
+  fields.optional("parameter_reads", out.parameter_reads);
+  fields.optional("constant_reads", out.constant_reads);
 }
 
 }  // namespace cudatap::run_file

@@ -35,6 +35,17 @@ void check_regions(const std::vector<run::BankRegion>& regions) {
   }
 }
 
+void check_reads(const std::optional<BankReads>& reads) {
+  if (!reads) return;
+  uint64_t end = 0;
+  for (const auto& [offset, size, width] : reads->direct) {
+    check_extent(offset, size, "the bytes that the kernel reads");
+    if (offset < end) throw Error("the bytes that the kernel reads are out of order");
+    if (width == 0) throw Error("the kernel has a read of no bytes");
+    end = offset + size;
+  }
+}
+
 }  // namespace
 
 void check(const run::Type& type) {
@@ -71,7 +82,10 @@ void check(const run::Kernel& kernel) {
     if (!kernel.declarations.empty()) check_size(kernel.declarations[i], parameters[i].size);
   }
   check_extent(kernel.banks ? kernel.banks->parameter_base : 0, end, "the kernel's parameters");
-  if (kernel.banks) check_regions(kernel.banks->regions);
+  if (!kernel.banks) return;
+  check_regions(kernel.banks->regions);
+  check_reads(kernel.banks->parameter_reads);
+  check_reads(kernel.banks->constant_reads);
 }
 
 }  // namespace cudatap::run_file

@@ -1,5 +1,7 @@
 #include "common/cubin/sass.h"
 
+#include <algorithm>
+
 namespace cudatap {
 namespace {
 
@@ -31,6 +33,7 @@ constexpr Field kBank{54, 5};
 constexpr Field kSourceC{64, 8};
 constexpr Field kLoadWidth{73, 3};
 constexpr Field kLdcMode{78, 2};  // .IL, .IS and .ISL let the index carry into the bank
+constexpr Field kConvertedWidth{84, 2};  // 1 << it is the size of the source
 constexpr Field kUsesUniformRegister{91, 1};
 
 constexpr uint32_t kFormConstantC = 3;
@@ -62,6 +65,47 @@ constexpr uint32_t kJmp = 0x14a;
 constexpr uint32_t kJmx = 0x14c;
 constexpr uint32_t kJmxu = 0x159;
 
+// Their constant operand is one word: MOV to BMSK; FMUL, FADD, FFMA, IMAD and IDP; the operations
+// on halves, the packing conversions and those that sm_90 added; FLO to POPC.
+constexpr uint32_t kWordOperations[] = {
+    0x002, 0x003, 0x004, 0x007, 0x008, 0x009, 0x00a, 0x00b, 0x00c, 0x010, 0x011, 0x012, 0x013,
+    0x014, 0x015, 0x016, 0x017, 0x019, 0x01a, 0x01b, 0x020, 0x021, 0x023, 0x024, 0x026, 0x030,
+    0x031, 0x032, 0x033, 0x034, 0x035, 0x036, 0x038, 0x039, 0x03e, 0x040, 0x043, 0x045, 0x046,
+    0x048, 0x100, 0x101, 0x102, 0x104, 0x105, 0x106, 0x107, 0x108, 0x109};
+// These two have a factor of one word, and an addend of two.
+constexpr uint32_t kImadWide = 0x025;
+constexpr uint32_t kImadHigh = 0x027;
+// F2F, F2I, I2F and FRND, with 64 bits on either side.
+constexpr uint32_t kFirstWideConversion = 0x110;
+constexpr uint32_t kLastWideConversion = 0x113;
+
+// cmd/banks/driver_fields.cpp names these.
+constexpr FieldRange kPlainFromTuring[] = {{0x0, 0x38},    {0x50, 0x58},   {0x88, 0x108},
+                                           {0x10c, 0x110}, {0x114, 0x128}, {0x130, 0x138}};
+constexpr FieldRange kPlainOnHopper[] = {{0x0, 0x38},    {0x40, 0xc0},   {0xd0, 0xd8},
+                                         {0x10c, 0x110}, {0x114, 0x118}, {0x13c, 0x168},
+                                         {0x188, 0x18c}, {0x190, 0x198}, {0x208, 0x210}};
+constexpr FieldRange kPlainOnBlackwell[] = {{0xd0, 0x110},  {0x120, 0x128}, {0x140, 0x148},
+                                            {0x16c, 0x170}, {0x250, 0x2d4}, {0x2e8, 0x2f0},
+                                            {0x2f8, 0x300}, {0x358, 0x380}};
+
+bool is_load(Instruction instruction) {
+  constexpr uint32_t kLoads[] = {kLdc,     kUldc,       kUldcIndexed,   kLdcu,
+                                 kLdcu256, kLdcAnyBank, kLdcu256AnyBank};
+  return std::ranges::count(kLoads, kOpcode.of(instruction)) != 0;
+}
+
+bool reads_one_word(Instruction instruction) {
+  const uint32_t operation = kOperation.of(instruction);
+  if (operation == kImadWide || operation == kImadHigh) {
+    return kForm.of(instruction) == kFormConstantB;
+  }
+  if (operation >= kFirstWideConversion && operation <= kLastWideConversion) {
+    return (1U << kConvertedWidth.of(instruction)) <= sizeof(uint32_t);
+  }
+  return std::ranges::binary_search(kWordOperations, operation);
+}
+
 uint32_t load_size(Instruction instruction) {
   constexpr uint32_t kSizes[] = {1, 1, 2, 2, 4, 8, 16, kWidestConstantLoad};
   return kSizes[kLoadWidth.of(instruction)];
@@ -86,15 +130,15 @@ std::optional<Architecture> known_architecture(unsigned sm) {
     case 87:
     case 88:
     case 89:
-      return Architecture{.constant_space_field = 0x50, .inline_constants = true};
+      return Architecture{0x50, true, kPlainFromTuring};
     case 90:
-      return Architecture{.constant_space_field = 0xd0, .inline_constants = true};
+      return Architecture{0xd0, true, kPlainOnHopper};
     case 100:
     case 103:
     case 110:
     case 120:
     case 121:
-      return Architecture{.constant_space_field = 0x120, .inline_constants = false};
+      return Architecture{0x120, false, kPlainOnBlackwell};
     default:
       return std::nullopt;
   }
@@ -124,6 +168,16 @@ std::optional<ConstantOperand> constant_operand(Instruction instruction,
   if (opcode == kLdc) {
     operand.indexed = kSourceA.of(instruction) != kZeroRegister;
     if (kLdcMode.of(instruction) != 0) operand.bank.reset();
+  }
+  return operand;
+}
+
+// An operation that is not known to read one word is taken to read the aligned two.
+ConstantOperand as_read(Instruction instruction, ConstantOperand operand) {
+  if (is_load(instruction)) return operand;
+  operand.offset -= operand.offset % operand.size;
+  if (!reads_one_word(instruction) && operand.offset % sizeof(uint64_t) == 0) {
+    operand.size = sizeof(uint64_t);
   }
   return operand;
 }

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 
 namespace cudatap {
 
@@ -18,12 +19,19 @@ struct Instruction {
   uint64_t high;
 };
 
+struct FieldRange {
+  uint32_t begin;
+  uint32_t end;
+};
+
 // What differs between the architectures whose machine code is known.
 struct Architecture {
   // Where bank 0 holds the 8-byte generic address of the __constant__ variables.
   uint32_t constant_space_field;
   // Whether arithmetic can take c[bank][offset] as an operand. Where not, only loads can.
   bool inline_constants;
+  // The driver's fields in bank 0 that are known not to hold an address of that bank.
+  std::span<const FieldRange> plain_fields;
 };
 
 // Empty where the encoding has not been checked against nvdisasm.
@@ -39,6 +47,9 @@ struct ConstantOperand {
 
 std::optional<ConstantOperand> constant_operand(Instruction instruction,
                                                 const Architecture& architecture);
+
+// The operand with all the bytes that `instruction` may read through it.
+ConstantOperand as_read(Instruction instruction, ConstantOperand operand);
 
 // The same instruction, with 0 as its constant operand's offset.
 Instruction without_constant_offset(Instruction instruction);

@@ -10,6 +10,7 @@ namespace cudatap::diff {
 namespace {
 
 constexpr size_t kBankPairsRemembered = 1024;
+constexpr uint64_t kMismatchesRemembered = 1 << 20;
 
 // The driver lets the last of two with one id win.
 uint32_t find_attribute(const std::vector<run::Attribute>& attributes, uint32_t id) {
@@ -19,17 +20,45 @@ uint32_t find_attribute(const std::vector<run::Attribute>& attributes, uint32_t 
   return kNoId;
 }
 
-bool padding_differs(const types::Value& a, const types::Value& b) {
+// Padding that no code reads is harmless whatever its type.
+bool padding_differs(const ReadValue& a, const ReadValue& b) {
   const Bytes x = a.bytes();
   const Bytes y = b.bytes();
   for (uint32_t at = 0; a.variable.has_padding() && at < x.size(); ++at) {
-    if ((std::to_integer<unsigned>(x[at] ^ y[at]) & ~data_bits(a, b, at)) != 0) return true;
+    const bool differs = (std::to_integer<unsigned>(x[at] ^ y[at]) & ~data_bits(a, b, at)) != 0;
+    if (differs && !Leftovers(a, b).explain(at)) return true;
   }
   return false;
 }
 
 bool may_be_alike(const types::Variable& a, const types::Variable& b) {
   return a.size == b.size && (!a.is_typed() || !b.is_typed() || same_layout(*a.type, *b.type));
+}
+
+ReadValue argument_of(const Side& side, const run_file::Launch& launch, const run_file::Bank& bank,
+                      uint32_t index, std::span<const run_file::ByteRange> unused_slots) {
+  const types::Variable& variable = side.typed().arguments(launch.kernel)[index];
+  return {{side.run(), variable, &bank},
+          side.parameter_use(launch.kernel).of({variable.offset, variable.size}, unused_slots),
+          host_memory_of(side.run(), launch)};
+}
+
+// The kernel whose code tells which constants the launch reads. kNoId where it may read any.
+Id reader_of_constants(const run_file::Run& run, const run_file::Launch& launch) {
+  const std::optional<run::BankLayout>& banks = run.kernels[launch.kernel].banks;
+  const bool is_told = launch.constants != kNoId && banks && banks->constant_reads &&
+                       !points_to_constants(run, launch, launch.params());
+  return is_told ? launch.kernel : kNoId;
+}
+
+ReadValue constant_of(const run_file::Run& run, const run_file::Launch& launch,
+                      const types::Variable& symbol, Id reader) {
+  ReadValue value{
+      {run, symbol, &run.constant_banks[launch.constants]}, {}, host_memory_of(run, launch)};
+  if (reader != kNoId && symbol.bank_offset) {
+    value.use = {&*run.kernels[reader].banks->constant_reads, {*symbol.bank_offset, symbol.size}};
+  }
+  return value;
 }
 
 }  // namespace
@@ -89,8 +118,7 @@ void LaunchComparer::compare_attributes(const Launch& a, const Launch& b) {
       findings_.mismatches.add(place);
     } else {
       values_.compare({x.address.value_or(0), of_a.pointer_of_attribute(i)},
-                      {y.address.value_or(0), of_b.pointer_of_attribute(j)},
-                      types::WordKind::pointer, place, findings_);
+                      {y.address.value_or(0), of_b.pointer_of_attribute(j)}, place, findings_);
     }
   }
   for (uint32_t j = 0; j < of_b.attributes.size(); ++j) {
@@ -111,11 +139,11 @@ const types::Variable& LaunchComparer::read_as(const types::Variable& own,
   return known->second;
 }
 
-void LaunchComparer::compare_variables(const types::Value& a, const types::Value& b,
+void LaunchComparer::compare_variables(const ReadValue& a, const ReadValue& b,
                                        const std::string& hash_a, const std::string& hash_b,
                                        const Mismatch& place, Findings& findings) {
-  const types::Value x{a.run, read_as(a.variable, b.variable), a.bank};
-  const types::Value y{b.run, read_as(b.variable, a.variable), b.bank};
+  const ReadValue x{{a.run, read_as(a.variable, b.variable), a.bank}, a.use, a.host};
+  const ReadValue y{{b.run, read_as(b.variable, a.variable), b.bank}, b.use, b.host};
   values_.compare(x, y, place, findings);
   // -g leaves the code as it is. So where the hashes agree, the types of one run hold for both.
   const bool borrows = &x.variable != &a.variable || &y.variable != &b.variable;
@@ -130,6 +158,8 @@ void LaunchComparer::compare_arguments(const Launch& a, const Launch& b) {
   const std::vector<types::Variable>& of_b = b_.typed().arguments(b.kernel);
   const run_file::Bank bank_a = a.params();
   const run_file::Bank bank_b = b.params();
+  a_.parameter_use(a.kernel).find_unused_slots(a, unused_in_a_);
+  b_.parameter_use(b.kernel).find_unused_slots(b, unused_in_b_);
   for (uint32_t i = 0; i < std::max(of_a.size(), of_b.size()); ++i) {
     const uint32_t in_a = i < of_a.size() ? i : kNoId;
     const uint32_t in_b = i < of_b.size() ? i : kNoId;
@@ -143,7 +173,8 @@ void LaunchComparer::compare_arguments(const Launch& a, const Launch& b) {
         (!unreadable && lacking(a_, a) != lacking(b_, b))) {
       findings_.mismatches.add({Subject::argument, Cause::shape, in_a, in_b});
     } else if (!unreadable) {
-      compare_variables({a_.run(), of_a[i], &bank_a}, {b_.run(), of_b[i], &bank_b},
+      compare_variables(argument_of(a_, a, bank_a, i, unused_in_a_),
+                        argument_of(b_, b, bank_b, i, unused_in_b_),
                         a_.run().kernels[a.kernel].code, b_.run().kernels[b.kernel].code,
                         {Subject::argument, Cause::value, i, i}, findings_);
     }
@@ -155,13 +186,20 @@ void LaunchComparer::compare_constants(const Launch& a, const Launch& b) {
   // What one side cannot read, or did not record, has nothing to be held against.
   if (a.constants == kNoId && a_.run().constant_use(a) != ConstantUse::none) return;
   if (b.constants == kNoId && b_.run().constant_use(b) != ConstantUse::none) return;
-  if (values_.relinks() != relinks_seen_ || constant_findings_.size() > kBankPairsRemembered) {
+  if (values_.relinks() != relinks_seen_ || constant_findings_.size() > kBankPairsRemembered ||
+      mismatches_remembered_ > kMismatchesRemembered) {
     constant_findings_.clear();
+    mismatches_remembered_ = 0;
     relinks_seen_ = values_.relinks();
   }
+  const Id reader_a = reader_of_constants(a_.run(), a);
+  const Id reader_b = reader_of_constants(b_.run(), b);
   const auto [entry, is_new] =
-      constant_findings_.try_emplace(uint64_t{a.constants} << 32 | b.constants);
-  if (is_new) entry->second = compare_symbols(a, b);
+      constant_findings_.try_emplace({a.constants, b.constants, reader_a, reader_b});
+  if (is_new) {
+    entry->second = compare_symbols(a, b, reader_a, reader_b);
+    mismatches_remembered_ += entry->second.mismatches.count();
+  }
   findings_.mismatches.add(entry->second.mismatches);
   findings_.pointers_matched += entry->second.pointers_matched;
   findings_.addresses_not_compared += entry->second.addresses_not_compared;
@@ -169,7 +207,15 @@ void LaunchComparer::compare_constants(const Launch& a, const Launch& b) {
   findings_.has_doubtful_padding |= entry->second.has_doubtful_padding;
 }
 
-Findings LaunchComparer::compare_symbols(const Launch& a, const Launch& b) {
+Findings LaunchComparer::compare_symbols(const Launch& a, const Launch& b, Id reader_a,
+                                         Id reader_b) {
+  // One constant may hold the address of another.
+  if (reader_a != kNoId && points_to_constants(a_.run(), a, a_.run().constant_banks[a.constants])) {
+    reader_a = kNoId;
+  }
+  if (reader_b != kNoId && points_to_constants(b_.run(), b, b_.run().constant_banks[b.constants])) {
+    reader_b = kNoId;
+  }
   const auto symbols_of = [](const Side& side, const Launch& launch) {
     if (launch.constants == kNoId) return std::span<const types::Variable>();
     return std::span(side.typed().constants(side.run().module_of(launch).id));
@@ -199,10 +245,10 @@ Findings LaunchComparer::compare_symbols(const Launch& a, const Launch& b) {
       findings.mismatches.add({Subject::constant, Cause::shape, i, kNoId});
       continue;
     }
-    compare_variables({a_.run(), of_a[i], &a_.run().constant_banks[a.constants]},
-                      {b_.run(), of_b[j], &b_.run().constant_banks[b.constants]},
-                      a_.run().module_of(a).cubin, b_.run().module_of(b).cubin,
-                      {Subject::constant, Cause::value, i, j}, findings);
+    compare_variables(constant_of(a_.run(), a, of_a[i], reader_a),
+                      constant_of(b_.run(), b, of_b[j], reader_b), a_.run().module_of(a).cubin,
+                      b_.run().module_of(b).cubin, {Subject::constant, Cause::value, i, j},
+                      findings);
   }
   for (const auto& entry : unmatched) {
     findings.mismatches.add({Subject::constant, Cause::shape, kNoId, entry.second});

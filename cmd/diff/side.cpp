@@ -4,8 +4,10 @@
 #include <array>
 #include <bit>
 #include <map>
+#include <utility>
 
 #include "cmd/diff/configuration.h"
+#include "cmd/diff/leftovers.h"
 #include "cmd/diff/mix.h"
 #include "cmd/types/field.h"
 
@@ -33,10 +35,46 @@ uint64_t attributes_key(const run_file::LaunchDetails& details) {
   return sum;
 }
 
+using ByteRanges = std::vector<run_file::ByteRange>;
+
+ByteRanges intersection_of(const ByteRanges& a, const ByteRanges& b) {
+  ByteRanges common;
+  for (auto x = a.begin(), y = b.begin(); x != a.end() && y != b.end();) {
+    const run_file::ByteRange both{std::max(x->begin, y->begin), std::min(x->end, y->end)};
+    if (both.begin < both.end) common.push_back(both);
+    ++(x->end < y->end ? x : y);
+  }
+  return common;
+}
+
+// Both runs must leave out the same bytes, or equal launches of rebuilt code would get other keys.
+std::vector<ByteRanges> never_read_by_namesakes(const types::TypedRun& own,
+                                                const types::TypedRun& other) {
+  std::map<std::string_view, ByteRanges> by_name;
+  for (const types::TypedRun* typed : {&own, &other}) {
+    for (const run::Kernel& kernel : typed->run().kernels) {
+      const run_file::ParameterUse use(kernel);
+      const auto [entry, is_new] =
+          by_name.try_emplace(typed->kernel_name(kernel.id), use.never_read());
+      if (!is_new) entry->second = intersection_of(entry->second, use.never_read());
+    }
+  }
+  std::vector<ByteRanges> all;
+  for (const run::Kernel& kernel : own.run().kernels) {
+    all.push_back(by_name[own.kernel_name(kernel.id)]);
+  }
+  return all;
+}
+
 }  // namespace
 
 Side::Side(const types::TypedRun& typed, const types::TypedRun& other, const Options& options)
-    : typed_(typed), options_(options), variables_(typed, other), neighbours_(typed.run()) {
+    : typed_(typed),
+      options_(options),
+      variables_(typed, other),
+      neighbours_(typed.run()),
+      parameter_uses_(run().kernels.begin(), run().kernels.end()),
+      never_read_(never_read_by_namesakes(typed, other)) {
   for (const run::Gap& gap : run().end.gaps) {
     cut_short_ = cut_short_ || (gap.kind != "graph" && gap.kind != "missed");
   }
@@ -85,7 +123,11 @@ std::optional<uint64_t> Side::stray_key(const run_file::Launch& launch, uint64_t
       return mix(2, static_cast<uint64_t>(neighbour->distance));
     }
   }
-  if (!is_address) return std::nullopt;
+  if (!is_address) {
+    return looks_stale(host_memory_of(run(), launch), word)
+               ? std::optional(address_key(word, nullptr))
+               : std::nullopt;
+  }
   return is_near_null(word) ? mix(3, word) : address_key(word, nullptr);
 }
 
@@ -111,9 +153,30 @@ uint64_t Side::constants_key(Id module, const run_file::Bank& bank) const {
   return sum;
 }
 
-Token Side::token(uint32_t index, std::span<const uint64_t> labels) const {
+// The parameters, with zeros where they do not count. The bytes may then be in `room`.
+run_file::Bank Side::read_part_of(const run_file::Launch& launch, std::span<const uint8_t> skipped,
+                                  ByteBuffer& room) const {
+  const run_file::Bank bank = launch.params();
+  ByteRanges unused;
+  parameter_uses_[launch.kernel].find_unused_slots(launch, unused);
+  if (skipped.empty() && unused.empty() && never_read_[launch.kernel].empty()) return bank;
+  room.assign(bank.bytes.begin(), bank.bytes.end());
+  for (const ByteRanges* ranges : {&std::as_const(unused), &never_read_[launch.kernel]}) {
+    for (const auto [begin, end] : *ranges) {
+      std::fill(room.begin() + begin, room.begin() + end, std::byte{});
+    }
+  }
+  for (size_t at = 0; at < std::min(skipped.size(), room.size()); ++at) {
+    if (skipped[at] != 0) room[at] = std::byte{};
+  }
+  return {room, bank.pointers};
+}
+
+Token Side::token(uint32_t index, std::span<const uint64_t> labels,
+                  std::span<const uint8_t> skipped) const {
   const run_file::Launch& subject = launch(index);
-  const run_file::Bank bank = subject.params();
+  ByteBuffer room;
+  const run_file::Bank bank = read_part_of(subject, skipped, room);
   const std::vector<types::Variable>& arguments = variables_.arguments[subject.kernel];
   std::array<uint64_t, kParts> parts{};
   parts[kConfigurationPart] = configuration_key(subject);
@@ -132,7 +195,9 @@ Token Side::token(uint32_t index, std::span<const uint64_t> labels) const {
       const uint32_t place = argument.offset + at;
       uint64_t& part = parts[kFirstArgumentPart + (part_each ? i : place / part_size)];
       while (pointer != bank.pointers.end() && pointer->at < place) ++pointer;
-      const bool points = pointer != bank.pointers.end() && pointer->at == place;
+      // What is left of a pointer that is not read, or only in part, is a number.
+      const bool points = pointer != bank.pointers.end() && pointer->at == place &&
+                          bank.word_at(place) == subject.params().word_at(place);
       std::optional<uint64_t> key;
       if (argument.may_point_at(at)) {
         key = points ? address_key(bank.word_at(place), &*pointer)

@@ -9,6 +9,7 @@
 #include "cmd/diff/options.h"
 #include "cmd/diff/reading.h"
 #include "cmd/diff/token.h"
+#include "cmd/run_file/byte_use.h"
 #include "cmd/types/typed_run.h"
 
 namespace cudatap::diff {
@@ -29,20 +30,25 @@ class Side {
   const run_file::Launch& launch(uint32_t index) const { return run().launches[index]; }
   const Options& options() const { return options_; }
   const Neighbours& neighbours() const { return neighbours_; }
+  const run_file::ParameterUse& parameter_use(Id kernel) const { return parameter_uses_[kernel]; }
   // Its recording stopped before the program did.
   bool cut_short() const { return cut_short_; }
 
   uint64_t kernel_key(const run_file::Launch& launch) const { return kernel_keys_[launch.kernel]; }
   // Knows a pointer's offset, but not its allocation.
   uint64_t content_key(uint32_t index) const { return content_keys_[index]; }
-  // `labels` has a key for each allocation, or is empty.
-  Token token(uint32_t index, std::span<const uint64_t> labels) const;
+  // `labels` has a key for each allocation, or is empty. The bytes of the parameters for which
+  // `skipped` has anything but 0 do not count.
+  Token token(uint32_t index, std::span<const uint64_t> labels,
+              std::span<const uint8_t> skipped = {}) const;
 
  private:
   uint64_t configuration_key(const run_file::Launch& launch) const;
   uint64_t address_key(uint64_t address, const run_file::Pointer* pointer) const;
   std::optional<uint64_t> stray_key(const run_file::Launch& launch, uint64_t word,
                                     bool is_address) const;
+  run_file::Bank read_part_of(const run_file::Launch& launch, std::span<const uint8_t> skipped,
+                              ByteBuffer& room) const;
   uint64_t constants_key(Id module, const run_file::Bank& bank) const;
 
   const types::TypedRun& typed_;
@@ -50,6 +56,9 @@ class Side {
   LikelyVariables variables_;
   Neighbours neighbours_;
   bool cut_short_ = false;
+  // These two are by kernel. The second has what no kernel of its name reads, in either run.
+  std::vector<run_file::ParameterUse> parameter_uses_;
+  std::vector<std::vector<run_file::ByteRange>> never_read_;
   std::vector<uint64_t> kernel_keys_;
   std::vector<uint64_t> attribute_keys_;
   std::vector<uint64_t> constants_keys_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "cmd/diff/reading.h"
 #include "cmd/types/scalar.h"
@@ -18,7 +19,7 @@ bool same_bytes(Bytes a, Bytes b, uint32_t at, uint32_t size) {
   return size == 0 || std::memcmp(&a[at], &b[at], size) == 0;
 }
 
-bool is_double_or_zero(const ValueComparer::Value& value, uint32_t at) {
+bool is_double_or_zero(const types::Value& value, uint32_t at) {
   return value.variable.may_point_at(at) &&
          (value.bank->word_at(value.variable.offset + at) == 0 ||
           types::looks_like_double(value.bytes().subspan(at, kAddressSize)));
@@ -68,30 +69,86 @@ Field part_with_bit(const types::Value& a, const types::Value& b, uint32_t bit, 
   return untyped_word(a, b, bit / 8, from, end);
 }
 
-// Compares a stretch that has no addresses.
-void compare_bytes(const types::Value& a, const types::Value& b, uint32_t from, uint32_t end,
-                   Tolerance tolerance, Mismatch place, Findings& findings) {
-  const Bytes x = a.bytes();
-  const Bytes y = b.bytes();
-  if (same_bytes(x, y, from, end - from)) return;
-  for (uint32_t bit = from * 8; bit < end * 8;) {
-    const uint32_t at = bit / 8;
-    const unsigned differing =
-        (std::to_integer<unsigned>(x[at] ^ y[at]) & data_bits(a, b, at)) >> bit % 8;
-    if (differing == 0) {
-      bit = (at + 1) * 8;
-      continue;
-    }
-    bit += std::countr_zero(differing);
-    const Field part = part_with_bit(a, b, bit, from, end);
-    place.piece = {part.at, part.size, part.bit_offset, bit};
-    if (tolerance.covers(a, b, part)) {
-      ++findings.ignored[Reason::tolerance];
-    } else {
-      findings.mismatches.add(place);
-    }
-    bit = static_cast<uint32_t>(part.end_bit());
+void let_pass(Reason reason, Mismatch place, const Options& options, Findings& findings) {
+  place.excuse = reason;
+  if (options.strict) {
+    findings.mismatches.add(place);
+  } else {
+    ++findings.ignored[reason];
   }
+}
+
+// Compares a stretch that has no pointers.
+class StretchComparer {
+ public:
+  StretchComparer(const ReadValue& a, const ReadValue& b, uint32_t from, uint32_t end)
+      : a_(a), b_(b), leftovers_(a, b), from_(from), end_(end) {}
+
+  void compare(const Options& options, Mismatch place, Findings& findings) const {
+    // A word counts once. --strict shows each of its parts once.
+    std::optional<std::pair<uint32_t, Reason>> last_passed;
+    for (uint32_t bit = from_ * 8; bit < end_ * 8;) {
+      const uint32_t at = bit / 8;
+      const unsigned differing = differing_bits(at) >> bit % 8 << bit % 8;
+      bit = (at + 1) * 8;
+      if (differing == 0) continue;
+      const unsigned of_data = differing & data_bits(a_, b_, at);
+      const uint32_t first = at * 8 + std::countr_zero(of_data != 0 ? of_data : differing);
+      const auto leftover = of_data != 0 ? leftovers_.explain(at) : Leftover{Reason::padding};
+      if (leftover) {
+        if (options.strict) place.piece = piece_of(*leftover, first);
+        const uint32_t word = leftover->word.value_or(at - at % kAddressSize);
+        const std::pair passed(options.strict ? place.piece.at : word, leftover->reason);
+        if (std::exchange(last_passed, passed) == passed) continue;
+        let_pass(leftover->reason, place, options, findings);
+        continue;
+      }
+      const Field part = read_part(first);
+      place.piece = {part.at, part.size, part.bit_offset, first};
+      if (options.tolerance.covers(a_, b_, part)) {
+        let_pass(Reason::tolerance, place, options, findings);
+      } else {
+        findings.mismatches.add(place);
+      }
+      bit = static_cast<uint32_t>(part.end_bit());
+    }
+  }
+
+ private:
+  unsigned differing_bits(uint32_t at) const {
+    return std::to_integer<unsigned>(a_.bytes()[at] ^ b_.bytes()[at]);
+  }
+
+  // An untyped word ends where the code's reads of it do, as at a flag beside stale padding.
+  Field read_part(uint32_t bit) const {
+    Field part = part_with_bit(a_, b_, bit, from_, end_);
+    if (part.role != Field::Role::untyped) return part;
+    const bool is_read = leftovers_.use_of(bit / 8).is_read();
+    const auto is_alike = [&](uint32_t at) { return leftovers_.use_of(at).is_read() == is_read; };
+    uint32_t first = bit / 8;
+    uint32_t last = first;
+    while (first > part.at && is_alike(first - 1)) --first;
+    while (last + 1 < part.at + part.size && is_alike(last + 1)) ++last;
+    return {.role = part.role, .at = first, .size = last - first + 1};
+  }
+
+  Piece piece_of(const Leftover& leftover, uint32_t bit) const {
+    if (leftover.word) return {*leftover.word, kAddressSize, 0, bit};
+    const Field part = read_part(bit);
+    return {part.at, part.size, part.bit_offset, bit};
+  }
+
+  const ReadValue& a_;
+  const ReadValue& b_;
+  Leftovers leftovers_;
+  uint32_t from_;
+  uint32_t end_;
+};
+
+void compare_bytes(const ReadValue& a, const ReadValue& b, uint32_t from, uint32_t end,
+                   const Options& options, const Mismatch& place, Findings& findings) {
+  if (same_bytes(a.bytes(), b.bytes(), from, end - from)) return;
+  StretchComparer(a, b, from, end).compare(options, place, findings);
 }
 
 }  // namespace
@@ -156,8 +213,8 @@ void ValueComparer::add_stray_places(const Value& a, const Value& b, uint32_t si
   }
 }
 
-void ValueComparer::compare(Address a, Address b, WordKind kind, Mismatch place,
-                            Findings& findings) {
+ValueComparer::Outcome ValueComparer::compare_addresses(Address a, Address b, WordKind kind,
+                                                        Mismatch& place) {
   const bool certain = kind >= WordKind::pointer;
   if (a.pointer != nullptr && b.pointer != nullptr) {
     const Id x = a.pointer->allocation;
@@ -167,10 +224,7 @@ void ValueComparer::compare(Address a, Address b, WordKind kind, Mismatch place,
       const bool freed_in_one = place.subject == Subject::argument &&
                                 a.pointer->freed != b.pointer->freed &&
                                 pairing_.partner_in_b(x) == y;
-      if (!freed_in_one) {
-        ++findings.pointers_matched;
-        return;
-      }
+      if (!freed_in_one) return Outcome::matched;
     } else if (!pairing_.link(x, y)) {
       place.cause = Cause::buffer;
       place.partner_in_b = pairing_.partner_in_b(x);
@@ -179,19 +233,72 @@ void ValueComparer::compare(Address a, Address b, WordKind kind, Mismatch place,
     }
   } else if (a.word == b.word && (!certain || a.word == 0)) {
     // Null in both, or a number that happens to lie in an allocation of one run.
-    return;
+    return Outcome::same;
   } else if (stray_alike(a.word, b.word)) {
-    ++findings.pointers_matched;
-    return;
-  } else if (certain && a.pointer == b.pointer && a.word != 0 && b.word != 0) {
+    return Outcome::matched;
+  } else if (a.pointer == b.pointer && a.word != 0 && b.word != 0) {
     // A constant may start as the address of a function or a variable, which move with the code.
     if (kind == WordKind::initialised_address || !is_telling(a.word, b.word)) {
-      ++findings.addresses_not_compared;
-      return;
+      return Outcome::in_no_allocation;
     }
-    if (a.word == b.word && is_near_null(a.word)) return;
+    if (a.word == b.word && is_near_null(a.word)) return Outcome::same;
   }
-  findings.mismatches.add(place);
+  return Outcome::different;
+}
+
+void ValueComparer::compare(Address a, Address b, Mismatch place, Findings& findings) {
+  const Outcome outcome = compare_addresses(a, b, WordKind::pointer, place);
+  if (outcome == Outcome::matched) ++findings.pointers_matched;
+  if (outcome == Outcome::in_no_allocation) ++findings.addresses_not_compared;
+  if (outcome == Outcome::different) findings.mismatches.add(place);
+}
+
+// It may be stale, so it makes no pair.
+bool ValueComparer::is_same_unused_pointer(Address a, Address b) const {
+  if (a.pointer == nullptr || b.pointer == nullptr) return false;
+  const Id x = a.pointer->allocation;
+  const Id y = b.pointer->allocation;
+  const bool are_free = pairing_.partner_in_b(x) == kNoId && pairing_.partner_in_a(y) == kNoId;
+  return a_.offset_in(x, a.word) == b_.offset_in(y, b.word) &&
+         (are_free || pairing_.partner_in_b(x) == y);
+}
+
+// For a word that has the type of a pointer, or lies in or beside an allocation.
+void ValueComparer::compare_words(const Value& a, const Value& b, uint32_t at, Mismatch place,
+                                  Findings& findings) {
+  const auto address_in = [at](const Value& value) {
+    return Address{value.bank->word_at(value.variable.offset + at),
+                   value.variable.pointer_at(*value.bank, at)};
+  };
+  const Address x = address_in(a);
+  const Address y = address_in(b);
+  const WordKind kind = kind_in_both(a, b, at);
+  const Leftovers leftovers(a, b);
+  const bool is_marked_read =
+      place.subject == Subject::argument && x.pointer != nullptr && !x.pointer->unread;
+  const uint32_t read = is_marked_read ? kAddressSize : leftovers.count_read(at, kAddressSize);
+  place.piece = {at, kAddressSize, 0, at * 8};
+  if (read == 0 || (read < kAddressSize && kind < WordKind::pointer)) {
+    if (is_same_unused_pointer(x, y)) {
+      ++findings.pointers_matched;
+    } else if (read > 0) {
+      compare_bytes(a, b, at, at + kAddressSize, options_, place, findings);
+    } else if (x.word != y.word) {
+      let_pass(leftovers.why_unread(at), place, options_, findings);
+    }
+    return;
+  }
+  const Outcome outcome = compare_addresses(x, y, kind, place);
+  if (outcome == Outcome::matched) ++findings.pointers_matched;
+  if (outcome == Outcome::different) findings.mismatches.add(place);
+  if (outcome != Outcome::in_no_allocation) return;
+  if (kind < WordKind::pointer) {
+    compare_bytes(a, b, at, at + kAddressSize, options_, place, findings);
+  } else if (const auto reason = x.word != y.word ? leftovers.explain_pointer(at) : std::nullopt) {
+    let_pass(*reason, place, options_, findings);
+  } else {
+    ++findings.addresses_not_compared;
+  }
 }
 
 void ValueComparer::compare(const Value& a, const Value& b, Mismatch place, Findings& findings) {
@@ -222,16 +329,11 @@ void ValueComparer::compare(const Value& a, const Value& b, Mismatch place, Find
   uint32_t done = 0;
   for (const uint32_t at : places) {
     if (at < done || uint64_t{at} + kAddressSize > size) continue;
-    compare_bytes(a, b, done, at, tolerance_, place, findings);
-    const auto address_in = [at](const Value& value) {
-      return Address{value.bank->word_at(value.variable.offset + at),
-                     value.variable.pointer_at(*value.bank, at)};
-    };
-    place.piece = {at, kAddressSize, 0, at * 8};
-    compare(address_in(a), address_in(b), kind_in_both(a, b, at), place, findings);
+    compare_bytes(a, b, done, at, options_, place, findings);
+    compare_words(a, b, at, place, findings);
     done = at + kAddressSize;
   }
-  compare_bytes(a, b, done, size, tolerance_, place, findings);
+  compare_bytes(a, b, done, size, options_, place, findings);
 }
 
 }  // namespace cudatap::diff

@@ -1,11 +1,12 @@
 // Compares an argument or a constant of run A with its counterpart: pointers as allocation +
-// offset, and the rest bit for bit, but for padding.
+// offset, and the rest bit for bit, but for padding and leftovers.
 #pragma once
 
 #include <vector>
 
 #include "cmd/diff/allocation_pairing.h"
 #include "cmd/diff/ignored.h"
+#include "cmd/diff/leftovers.h"
 #include "cmd/diff/mismatch.h"
 #include "cmd/diff/side.h"
 #include "cmd/diff/tolerance.h"
@@ -24,19 +25,19 @@ struct Findings {
 
 class ValueComparer {
  public:
-  using Value = types::Value;
+  using Value = ReadValue;
   struct Address {
     uint64_t word;
     const run_file::Pointer* pointer;
   };
 
-  ValueComparer(const Side& a, const Side& b, AllocationPairing& pairing, Tolerance tolerance)
+  ValueComparer(const Side& a, const Side& b, AllocationPairing& pairing, const Options& options)
       : a_(a.run()),
         b_(b.run()),
         near_a_(a.neighbours()),
         near_b_(b.neighbours()),
         pairing_(pairing),
-        tolerance_(tolerance) {}
+        options_(options) {}
 
   // The launches whose values come next.
   void start(const run_file::Launch& a, const run_file::Launch& b) {
@@ -45,12 +46,19 @@ class ValueComparer {
   }
   // `place` names the variable in the mismatches that these add.
   void compare(const Value& a, const Value& b, Mismatch place, Findings& findings);
-  void compare(Address a, Address b, types::WordKind kind, Mismatch place, Findings& findings);
+  void compare(Address a, Address b, Mismatch place, Findings& findings);
 
   // Rises whenever allocations change partners, which outdates earlier findings.
   uint64_t relinks() const { return relinks_; }
 
  private:
+  // How two words that may be addresses compare.
+  enum class Outcome : uint8_t { same, matched, in_no_allocation, different };
+
+  Outcome compare_addresses(Address a, Address b, types::WordKind kind, Mismatch& place);
+  bool is_same_unused_pointer(Address a, Address b) const;
+  void compare_words(const Value& a, const Value& b, uint32_t at, Mismatch place,
+                     Findings& findings);
   bool point_alike(Address a, Address b);
   bool stray_alike(uint64_t a, uint64_t b);
   bool is_telling(uint64_t a, uint64_t b) const;
@@ -61,7 +69,7 @@ class ValueComparer {
   const Neighbours& near_a_;
   const Neighbours& near_b_;
   AllocationPairing& pairing_;
-  Tolerance tolerance_;
+  Options options_;
   const run_file::Launch* launch_a_ = nullptr;
   const run_file::Launch* launch_b_ = nullptr;
   uint64_t relinks_ = 0;

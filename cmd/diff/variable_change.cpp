@@ -167,6 +167,32 @@ std::string explain_buffer(const InRun& a, const InRun& b, const Mismatch& misma
                           b.bank.pointer_at(b.variable.offset + at)->allocation);
 }
 
+std::string explain_excuse(Reason reason) {
+  const char* why = "within the tolerance";
+  if (reason == Reason::padding) why = "padding";
+  if (reason == Reason::unread) why = "the kernel's code never reads it";
+  if (reason == Reason::unused_slot) why = "an array slot that the launch does not use";
+  if (reason == Reason::host_address) why = "a host address";
+  if (reason == Reason::canary) why = "the stack canary";
+  return fmt::format("ignored without --strict: {}", why);
+}
+
+// Only PyTorch tells of the blocks that its allocator hands out.
+bool may_be_in_pool(const InRun& in, Piece piece) {
+  const run_file::Pointer* pointer = in.variable.pointer_at(in.bank, piece.at);
+  if (pointer == nullptr || piece.size != kAddressSize) return false;
+  const AllocationKind kind = in.run().allocations[pointer->allocation].kind;
+  return kind != AllocationKind::tensor && kind != AllocationKind::symbol;
+}
+
+bool differ_in_pool_offset(const InRun& a, const InRun& b, Piece piece) {
+  const auto offset = [piece](const InRun& in) {
+    return in.run().offset_in(in.variable.pointer_at(in.bank, piece.at)->allocation,
+                              in.bank.word_at(in.variable.offset + piece.at));
+  };
+  return may_be_in_pool(a, piece) && may_be_in_pool(b, piece) && offset(a) != offset(b);
+}
+
 void describe_values(InRun& a, InRun& b, const Mismatch& mismatch, Change& change) {
   const bool a_borrows = borrow_type(a, b);
   const bool b_borrows = borrow_type(b, a);
@@ -179,13 +205,17 @@ void describe_values(InRun& a, InRun& b, const Mismatch& mismatch, Change& chang
   if (in_a.role == Field::Role::descriptor && in_b.role == Field::Role::descriptor) {
     describe_descriptors(encoding_call(a.value(), in_a), encoding_call(b.value(), in_b), change);
   }
-  if (mismatch.cause == Cause::buffer) {
+  if (mismatch.excuse) {
+    change.note = explain_excuse(*mismatch.excuse);
+  } else if (mismatch.cause == Cause::buffer) {
     change.note = explain_buffer(a, b, mismatch);
   } else if (a_borrows || b_borrows) {
     change.note = fmt::format("read with {}'s types; {} has none", a_borrows ? 'B' : 'A',
                               a_borrows ? 'A' : 'B');
   } else if (a.variable.is_typed() && b.variable.is_typed() && in_a.path != in_b.path) {
     change.note = fmt::format("the layouts differ: in B this is {}{}", b.variable.name, in_b.path);
+  } else if (differ_in_pool_offset(a, b, mismatch.piece)) {
+    change.note = "offsets into the enclosing allocation, which may be a pool";
   }
 }
 

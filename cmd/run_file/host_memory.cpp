@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "cmd/run_file/byte_use.h"
 #include "common/base/error.h"
 
 namespace cudatap::run_file {
@@ -44,6 +45,7 @@ void add_host_memory(Run& run, const run::HostMemory& record) {
 }
 
 void finish_host_memory(Run& run) {
+  mark_unread_pointers(run);
   if (!run.host_memory) return;
   run.host_memory->processes.resize(run.processes.size());
   for (HostMemory::OfProcess& memory : run.host_memory->processes) {

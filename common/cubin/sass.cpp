@@ -32,7 +32,7 @@ constexpr Field kLdcuOffset{37, 17};
 constexpr Field kBank{54, 5};
 constexpr Field kSourceC{64, 8};
 constexpr Field kLoadWidth{73, 3};
-constexpr Field kLdcMode{78, 2};  // .IL, .IS and .ISL let the index carry into the bank
+constexpr Field kLdcMode{78, 2};         // .IL, .IS and .ISL let the index carry into the bank
 constexpr Field kConvertedWidth{84, 2};  // 1 << it is the size of the source
 constexpr Field kUsesUniformRegister{91, 1};
 

@@ -33,7 +33,19 @@ __global__ void add(int a, int b, int* d) {
   *d = a + b;
 }
 
-__global__ void mixed(char, double, short, float, unsigned long long, Settings) {}
+// Has the code read its arguments, to no effect. diff ignores those that it does not.
+template <class... Values>
+__device__ __forceinline__ void keep(Values... values) {
+  if (((clock64() == static_cast<long long>(values)) || ...)) __nanosleep(1);
+}
+
+__device__ __forceinline__ size_t bits_of(const void* address) {
+  return reinterpret_cast<size_t>(address);
+}
+
+__global__ void mixed(char a, double b, short c, float d, unsigned long long e, Settings f) {
+  keep(a, b, c, d, e, f.steps, f.dt, bits_of(f.output));
+}
 
 __device__ __noinline__ int scale_in_callee() {
   return scale;
@@ -42,10 +54,23 @@ __device__ __noinline__ int scale_in_callee() {
 extern "C" {
 
 __global__ void nothing() {}
-__global__ void tag(int, int) {}
-__global__ void pointers(void*, void*) {}
-__global__ void largest(Largest) {}
-__global__ void descriptors(CUtensorMap, Tiles) {}
+
+__global__ void tag(int first, int second) {
+  keep(first, second);
+}
+
+__global__ void pointers(void* first, void* second) {
+  keep(bits_of(first), bits_of(second));
+}
+
+__global__ void largest(const __grid_constant__ Largest all) {
+  keep(bits_of(&all));
+}
+
+__global__ void descriptors(const __grid_constant__ CUtensorMap map,
+                            const __grid_constant__ Tiles tiles) {
+  keep(bits_of(&map), bits_of(&tiles));
+}
 
 __global__ void store(int* address, int value) {
   *address = value;

@@ -70,7 +70,7 @@ void Definitions::add_kernel(const segment::Kernel& raw, CheckedReader& tail) {
       kernel.params->push_back({offset, size});
     }
   }
-  kernel.name = tail.next_string();
+  kernel.name = kernel_names_.emplace_back(tail.next_string());
   kernels_.push_back({std::move(kernel)});
 }
 

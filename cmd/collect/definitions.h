@@ -25,6 +25,8 @@ class Definitions {
 
   // The run's id for the process's own.
   run::Id kernel_id(uint32_t local);
+  // Mangled, by the process's own ids.
+  const std::vector<std::string>& kernel_names() const { return kernel_names_; }
 
  private:
   struct Code;
@@ -48,6 +50,7 @@ class Definitions {
   std::string folder_;
   std::vector<Module> modules_;
   std::vector<Kernel> kernels_;
+  std::vector<std::string> kernel_names_;
   // Of the modules whose kernels came last, the newest first.
   std::vector<std::unique_ptr<Code>> open_;
 };

@@ -45,6 +45,7 @@ void apply(const run::Options& options, Control& control) {
   control.hash = options.hash;
   control.stacks = options.stacks;
   store("--kernel", options.kernel.value_or(""), control.kernel_pattern);
+  if (options.range && options.range->empty()) throw Error("--range needs an NVTX range's name");
   store("--range", options.range.value_or(""), control.range);
 }
 

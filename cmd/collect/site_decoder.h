@@ -1,8 +1,11 @@
 // Turns one process's stacks and NVTX ranges into the run's call sites.
 #pragma once
 
+#include <deque>
+
 #include "cmd/collect/process_in_progress.h"
 #include "cmd/collect/series_reader.h"
+#include "cmd/collect/site_stacks.h"
 
 namespace cudatap {
 
@@ -11,7 +14,7 @@ class SiteDecoder {
  public:
   explicit SiteDecoder(ProcessInProgress& process) : process_(process) {}
 
-  // Takes a record of its family, from either series. False if it has to wait.
+  // Takes a record of its family. It never has to wait, so it returns true.
   bool decode(SegmentRecord& record, bool last_chance);
 
   // These take the process's own ids, and write the site's records at its first use.
@@ -21,7 +24,21 @@ class SiteDecoder {
   std::optional<run::Id> site_id(uint32_t site);
 
  private:
+  struct Site {
+    segment::Site parts;
+    std::optional<run::Id> id;
+  };
+
+  void add_ranges(CheckedReader& content);
+  std::vector<std::string> names_of_ranges(uint32_t local) const;
+
   ProcessInProgress& process_;
+  SiteStacks stacks_{process_};
+  // Kept small, since there may be a new range for every step. Each name ends in NUL.
+  std::deque<std::string> ranges_;
+  std::deque<Site> sites_;
+  // By the process's own ids.
+  std::vector<uint32_t> sites_of_threads_;
 };
 
 }  // namespace cudatap

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 
+#include "cmd/debug_info/findings.h"
 #include "cmd/records/records.h"
 #include "common/base/bytes.h"
 
@@ -27,8 +28,7 @@ struct HostImage {
 // together with the Declarers that use it.
 class HostFiles {
  public:
-  // `debug_folder` is where the system keeps separate debug files.
-  explicit HostFiles(std::string debug_folder = "/usr/lib/debug");
+  explicit HostFiles(std::string debug_folder = kSystemDebugFolder);
 
   // Opens it anew if it was replaced. Throws Error if it cannot be read or its debug file is stale.
   std::shared_ptr<HostFile> open(const std::string& path);

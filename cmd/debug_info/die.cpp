@@ -158,16 +158,37 @@ std::optional<Die> Die::type() const {
   return type.target(DW_AT_signature).value_or(type);
 }
 
-std::optional<SourcePlace> Die::place() const {
-  const std::optional<uint64_t> file = number(DW_AT_decl_file);
-  const std::optional<uint64_t> line = number(DW_AT_decl_line);
+std::optional<SourcePlace> Die::place_in(unsigned file_attribute, unsigned line_attribute) const {
+  const std::optional<uint64_t> file = number(file_attribute);
+  const std::optional<uint64_t> line = number(line_attribute);
   const Die root = unit();
   Dwarf_Files* files = nullptr;
   if (!file || !line || dwarf_getsrcfiles(&root.raw_, &files, nullptr) != 0) return std::nullopt;
-  const char* path = dwarf_filesrc(files, *file, nullptr, nullptr);
+  return root.place_in_unit(dwarf_filesrc(files, *file, nullptr, nullptr), *line);
+}
+
+std::optional<SourcePlace> Die::place_in_unit(const char* path, uint64_t line) const {
   if (path == nullptr) return std::nullopt;
-  const std::string folder = path[0] == '/' ? "" : std::string(root.text(DW_AT_comp_dir)) + "/";
-  return SourcePlace{.path = folder + path, .line = static_cast<uint32_t>(*line)};
+  const std::string folder = path[0] == '/' ? "" : std::string(text(DW_AT_comp_dir)) + "/";
+  return SourcePlace{.path = folder + path, .line = static_cast<uint32_t>(line)};
+}
+
+std::optional<SourcePlace> Die::line_at(uint64_t address) const {
+  Dwarf_Line* row = dwarf_getsrc_die(&raw_, address);
+  int line = 0;
+  if (row == nullptr || dwarf_lineno(row, &line) != 0) return std::nullopt;
+  return place_in_unit(dwarf_linesrc(row, nullptr, nullptr), line);
+}
+
+std::vector<AddressRange> Die::code_ranges() const {
+  std::vector<AddressRange> ranges;
+  Dwarf_Addr base = 0;
+  Dwarf_Addr start = 0;
+  Dwarf_Addr end = 0;
+  for (ptrdiff_t next = 0; (next = dwarf_ranges(&raw_, next, &base, &start, &end)) > 0;) {
+    if (start < end) ranges.push_back({start, end});
+  }
+  return ranges;
 }
 
 std::vector<Die> units_of(Dwarf* dwarf) {

@@ -36,6 +36,11 @@ DwarfHandle open_dwarf(Elf* elf);
 inline constexpr int kDeepestReference = 256;
 void check_depth(int depth);
 
+struct AddressRange {
+  uint64_t start;
+  uint64_t end;
+};
+
 // It is valid as long as its DwarfHandle.
 class Die {
  public:
@@ -57,6 +62,11 @@ class Die {
   std::optional<uint64_t> member_offset() const;
   // Of a variable at a fixed address.
   std::optional<uint64_t> address() const;
+  // Of a unit, a function or a block.
+  std::vector<AddressRange> code_ranges() const;
+  bool covers(uint64_t address) const { return dwarf_haspc(&raw_, address) == 1; }
+  // Of a unit: what its line table says of an address.
+  std::optional<SourcePlace> line_at(uint64_t address) const;
 
   // These also look at the declaration that this entry completes.
   std::string_view name() const { return text(DW_AT_name); }
@@ -66,9 +76,15 @@ class Die {
   bool is_negative(unsigned attribute) const;
   // Empty for `void`. A type that is defined in a type unit gives that definition.
   std::optional<Die> type() const;
-  std::optional<SourcePlace> place() const;
+  std::optional<SourcePlace> place() const { return place_in(DW_AT_decl_file, DW_AT_decl_line); }
+  // Of an inlined function.
+  std::optional<SourcePlace> call_place() const {
+    return place_in(DW_AT_call_file, DW_AT_call_line);
+  }
 
  private:
+  std::optional<SourcePlace> place_in(unsigned file_attribute, unsigned line_attribute) const;
+  std::optional<SourcePlace> place_in_unit(const char* path, uint64_t line) const;
   std::string_view text(unsigned attribute) const;
 
   // libdw caches in it.

@@ -10,7 +10,10 @@
 
 namespace cudatap::debug_info {
 
-// Where a kernel is defined.
+// Where the system keeps separate debug files.
+inline constexpr const char* kSystemDebugFolder = "/usr/lib/debug";
+
+// Where a kernel is defined, or a call is made.
 struct SourcePlace {
   std::string path;
   uint32_t line = 0;

@@ -21,6 +21,10 @@ class HostElf {
   explicit HostElf(const std::string& path);
 
   const std::string& path() const { return file_.path(); }
+  // Of the file that is open, whatever has become of its path.
+  std::optional<FileVersion> version() const {
+    return version_of("/proc/self/fd/" + std::to_string(file_.fd()));
+  }
   Elf* handle() const { return elf_.get(); }
   // Those with bytes in the file.
   const std::vector<HostSection>& sections() const { return sections_; }

@@ -48,8 +48,10 @@ std::string kernel_setting(const char* path) {
 }  // namespace
 
 void export_recording(const std::string& recording, const std::string& scratch_folder) {
+  const std::string library = loadable_library(scratch_folder);
   // After the user's own, which may include a sanitizer that has to come first.
-  append_to_variable("LD_PRELOAD", loadable_library(scratch_folder));
+  append_to_variable("LD_PRELOAD", library);
+  if (!names_another_tool(std::getenv(kNvtxVariable))) set_variable(kNvtxVariable, library);
   // A program built with ASan refuses to start behind a preloaded library. This one is harmless
   // there, as it replaces nothing that ASan intercepts.
   append_to_variable("ASAN_OPTIONS", "verify_asan_link_order=0");

@@ -5,8 +5,10 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <optional>
+#include <set>
 
 #include "cmd/wording/counts.h"
 #include "common/base/checked_reader.h"
@@ -61,6 +63,19 @@ std::string why_library_was_not_loaded(const std::string& program) {
   return "no process checked in: " + program + " did not get as far as loading cudatap's library";
 }
 
+std::string why_range_is_missing(const Control& control) {
+  const auto text_in = [](const auto& place) {
+    return std::string(place.begin(), std::ranges::find(place, '\0'));
+  };
+  std::set<std::string> names;
+  for (const auto& name : control.other_ranges) names.insert(text_in(name));
+  names.erase("");
+  std::string others;
+  for (const std::string& name : names) others += (others.empty() ? "'" : ", '") + name + '\'';
+  return "no NVTX range is named '" + text_in(control.range) + "'; " +
+         (others.empty() ? "cudatap saw none at all" : "the program's ranges include " + others);
+}
+
 }  // namespace
 
 std::string why_nothing_was_recorded(const Control& control, const std::string& program) {
@@ -70,6 +85,7 @@ std::string why_nothing_was_recorded(const Control& control, const std::string& 
            "or started without LD_PRELOAD, or in a library opened with RTLD_DEEPBIND or dlmopen";
   }
   if (control.launches == 0) return "the program used CUDA, but launched no kernel directly";
+  if (control.range[0] != '\0' && control.range_opened == 0) return why_range_is_missing(control);
   return "the filters left out the program's " + count_of(control.launches, "launch", "launches");
 }
 

@@ -1,13 +1,78 @@
 #include "cmd/run_file/sites.h"
 
-namespace cudatap::run_file {
+#include <fmt/core.h>
 
-Id checked_site(const Run& /*run*/, std::optional<Id> /*site*/) {
-  return kNoId;
+#include "cmd/run_file/tables.h"
+
+namespace cudatap::run_file {
+namespace {
+
+Sites& sites_of(Run& run) {
+  if (!run.sites) run.sites = std::make_shared<Sites>();
+  return *run.sites;
 }
 
-std::string called_from(const Run& /*run*/, Id /*site*/) {
-  return "";
+const run::Frame* innermost_own(const Run& run, std::optional<Id> stack) {
+  for (const run::Frame* frame : frames_of(run, stack)) {
+    if (frame->own) return frame;
+  }
+  return nullptr;
+}
+
+std::string brief_place(const run::Frame& frame) {
+  const std::string file = frame.file.substr(frame.file.rfind('/') + 1);
+  if (frame.line != 0) return fmt::format("{}:{}", file, frame.line);
+  return fmt::format("{} in {}", frame.function, frame.binary.empty() ? file : frame.binary);
+}
+
+}  // namespace
+
+void add_frame(Run& run, run::Frame frame) {
+  const Id id = frame.id;
+  append(sites_of(run).frames, id, std::move(frame), "frame");
+}
+
+void add_stack(Run& run, run::Stack stack) {
+  Sites& sites = sites_of(run);
+  for (const Id frame : stack.frames) look_up(sites.frames, frame, "frame");
+  const Id id = stack.id;
+  append(sites.stacks, id, std::move(stack), "stack");
+}
+
+void add_site(Run& run, run::Site site) {
+  Sites& sites = sites_of(run);
+  for (const std::optional<Id>& stack : {site.native, site.python, site.waiting}) {
+    if (stack) look_up(sites.stacks, *stack, "stack");
+  }
+  const Id id = site.id;
+  append(sites.sites, id, std::move(site), "site");
+}
+
+Id checked_site(const Run& run, std::optional<Id> site) {
+  static const std::vector<run::Site> kNoSites;
+  return site ? look_up(run.sites ? run.sites->sites : kNoSites, *site, "site").id : kNoId;
+}
+
+std::vector<const run::Frame*> frames_of(const Run& run, std::optional<Id> stack) {
+  std::vector<const run::Frame*> frames;
+  if (!stack) return frames;
+  for (const Id id : run.sites->stacks[*stack].frames) frames.push_back(&run.sites->frames[id]);
+  return frames;
+}
+
+std::string called_from(const Run& run, Id site) {
+  if (site == kNoId) return "";
+  const run::Site& stacks = run.sites->sites[site];
+  const run::Frame* native = innermost_own(run, stacks.native);
+  if (native != nullptr && native->line != 0) return brief_place(*native);
+  if (const run::Frame* python = innermost_own(run, stacks.python)) return brief_place(*python);
+  if (const run::Frame* waiting = innermost_own(run, stacks.waiting)) {
+    return brief_place(*waiting) + " (backward pass)";
+  }
+  if (native != nullptr) return brief_place(*native);
+  // The whole program may be an installed package.
+  const std::vector<const run::Frame*> installed = frames_of(run, stacks.python);
+  return installed.empty() ? "" : brief_place(*installed.front());
 }
 
 }  // namespace cudatap::run_file

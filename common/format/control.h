@@ -24,6 +24,13 @@ inline constexpr const char* kRecordingVariable = "CUDATAP_RECORDING";
 // A shared mapping is coherent within one kernel only, so the library checks that it is on it.
 inline constexpr const char* kBootIdVariable = "CUDATAP_BOOT_ID";
 inline constexpr const char* kBootIdPath = "/proc/sys/kernel/random/boot_id";
+// Each copy of NVTX in a program opens the one library that this names.
+inline constexpr const char* kNvtxVariable = "NVTX_INJECTION64_PATH";
+
+inline bool names_another_tool(const char* nvtx_path) {
+  return nvtx_path != nullptr && *nvtx_path != '\0' &&
+         !std::string_view(nvtx_path).ends_with("/libcudatap.so");
+}
 
 inline constexpr const char* kControlFile = "/control";
 inline constexpr const char* kRingFolder = "/ring";
@@ -59,6 +66,10 @@ struct Control {
   // Whoever stops the recording says why. It needs no new disk block to do so.
   std::atomic<StopCause> stop = StopCause::none;
   std::array<char, 1024> stop_message{};
+  // For --range: whether a range of that name was opened, and the first names of others.
+  std::atomic<uint32_t> range_opened = 0;
+  std::atomic<uint32_t> other_range_count = 0;
+  std::array<std::array<char, 80>, 12> other_ranges{};
 
   // One count for all processes gives each launch its number, also where a filter drops it.
   alignas(64) std::atomic<uint64_t> launches = 0;

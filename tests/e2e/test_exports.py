@@ -12,6 +12,7 @@ import harness
 
 TABLE = harness.ROOT / "interposer/loader/entry_points.def"
 OTHER_HOOKS = {"dlsym", "cuptiSubscribe", "cuptiSubscribe_v2", "cuptiActivityRegisterCallbacks",
+               "InitializeInjectionNvtx2", "InitializeInjectionNvtxExtension",
                "_ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE"}
 
 pytestmark = pytest.mark.skipif(not shutil.which("readelf"), reason="needs binutils")

@@ -1,0 +1,107 @@
+#include "interposer/sites/python_stacks.h"
+
+#include <sys/prctl.h>
+
+#include <algorithm>
+
+#include "interposer/driver/mapped_file.h"
+
+namespace cudatap {
+namespace {
+
+// PyTorch runs the backward pass on threads with this name, while the thread that asked for it
+// waits in this function.
+constexpr std::string_view kAutogradThread = "pt_autograd";
+constexpr std::string_view kBackwardFunction = "_engine_run_backward";
+
+bool is_autograd_worker() {
+  enum class Role : uint8_t { unknown, worker, other };
+  [[gnu::tls_model("initial-exec")]] static constinit thread_local Role role = Role::unknown;
+  if (role == Role::unknown) {
+    std::array<char, 17> name{};
+    prctl(PR_GET_NAME, name.data());
+    role = std::string_view(name.data()).starts_with(kAutogradThread) ? Role::worker : Role::other;
+  }
+  return role == Role::worker;
+}
+
+}  // namespace
+
+PythonStacks::PythonStacks(const CPython& python, Series& calls, StackRecords& records)
+    : python_(python), calls_(calls), records_(records) {
+  LoadedObject object = object_at(python.an_address_in_its_code());
+  const std::optional<MappedFile> file = file_mapped_at(reinterpret_cast<void*>(object.start));
+  const std::string& path = file ? file->path : object.name;
+  const std::string name = path.substr(path.rfind('/') + 1);
+  if (name.starts_with("python") || name.starts_with("libpython")) interpreter_ = std::move(object);
+}
+
+void PythonStacks::take(segment::Site& site) {
+  PythonMemory memory(PythonMemory::Of::own_thread);
+  site.python = id_of(python_.own_frames(kDeepestStack), memory);
+  if (is_autograd_worker()) {
+    site.waiting = take_waiting();
+  } else {
+    program_calls_.fetch_add(1, std::memory_order_relaxed);
+  }
+}
+
+uint32_t PythonStacks::id_of(const std::vector<PythonFrame>& frames, PythonMemory& memory) {
+  std::vector<segment::Frame> places;
+  places.reserve(frames.size());
+  for (const PythonFrame& frame : frames) {
+    if (const auto code = python_.code_of(frame, memory)) {
+      places.push_back({id_of(*code), code->offset});
+    }
+  }
+  return records_.id_of(places, true);
+}
+
+// By its content, since Python soon gives the address of a freed code object to another.
+uint32_t PythonStacks::id_of(const PythonCodeView& code) {
+  const std::array parts = {hash_of(as_bytes(code.function)), hash_of(as_bytes(code.file)),
+                            hash_of(code.line_table),
+                            Hash{0, static_cast<uint64_t>(code.first_line)}};
+  const Hash hash = hash_of(bytes_of(parts));
+  const std::lock_guard lock(codes_mutex_);
+  return codes_.id_of(hash, [&](uint32_t) {
+    const auto up_to_nul = [](std::string_view text) { return text.substr(0, text.find('\0')); };
+    Tail tail;
+    tail.add_string(up_to_nul(code.function)).add_string(up_to_nul(code.file));
+    calls_.append(segment::PythonCode{python_.minor_version(), code.first_line,
+                                      static_cast<uint32_t>(code.line_table.size())},
+                  tail.add_string(as_text(code.line_table)).bytes());
+  });
+}
+
+bool PythonStacks::waits_for_backward_pass(uintptr_t top, PythonMemory& memory) {
+  const std::vector<PythonFrame> frames = python_.frames_from(top, 1, memory);
+  if (frames.empty()) return false;
+  if (waiting_code_ == 0) {
+    const std::optional<PythonCodeView> code = python_.code_of(frames.front(), memory);
+    if (!code || code->function != kBackwardFunction) return false;
+    waiting_code_ = frames.front().code;
+  }
+  return frames.front().code == waiting_code_;
+}
+
+// Where two threads wait, nothing tells whose pass the worker is at.
+uint32_t PythonStacks::take_waiting() {
+  const std::lock_guard lock(waiting_mutex_);
+  PythonMemory memory(PythonMemory::Of::other_thread);
+  std::vector<uintptr_t> tops = python_.tops_of_other_threads(memory);
+  std::erase_if(tops, [&](uintptr_t top) { return !waits_for_backward_pass(top, memory); });
+  if (tops.size() != 1) return segment::kNone;
+  Waiting now{python_.frames_from(tops.front(), kDeepestStack, memory),
+              program_calls_.load(std::memory_order_relaxed)};
+  if (now.frames.empty() || now.frames.front().code != waiting_code_) return segment::kNone;
+  if (now.frames == waiting_.frames && now.calls_before == waiting_.calls_before)
+    return waiting_.id;
+  now.id = id_of(now.frames, memory);
+  // It may have gone on meanwhile.
+  if (python_.frames_from(tops.front(), kDeepestStack, memory) != now.frames) return segment::kNone;
+  waiting_ = std::move(now);
+  return waiting_.id;
+}
+
+}  // namespace cudatap

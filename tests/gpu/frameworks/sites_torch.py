@@ -1,0 +1,40 @@
+"""Each part of a training step, in an NVTX range that is named as the mark on its line."""
+
+import torch
+from torch.cuda.nvtx import range as part
+
+
+class Doubled(torch.autograd.Function):
+    @staticmethod
+    def forward(_, tensor):
+        return tensor * 2
+
+    @staticmethod
+    def backward(_, gradient):
+        return gradient * 2  # custom backward
+
+
+@torch.compile
+def fused(tensor):
+    return (tensor.sin() * 3 + 1).sum()
+
+
+model = torch.nn.Sequential(torch.nn.Linear(32, 64), torch.nn.GELU(), torch.nn.Linear(64, 8)).cuda()
+optimiser = torch.optim.AdamW(model.parameters())
+batch = torch.randn(16, 32, device="cuda")  # batch
+for _ in range(2):
+    with part("step"):
+        with part("forward"):
+            loss = Doubled.apply(model(batch)).square().mean()  # forward
+        with part("backward"):
+            loss.backward()  # backward
+        with part("optimiser"):
+            optimiser.step()  # optimiser
+    torch.cuda.synchronize()
+
+leaf = torch.randn(1000, device="cuda", requires_grad=True)
+for name in ("warm-up", "compiled"):
+    with part(name):
+        total = fused(leaf)  # compiled
+        total.backward()  # compiled backward
+torch.cuda.synchronize()

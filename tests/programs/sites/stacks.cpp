@@ -1,0 +1,82 @@
+// Scenarios for --stacks. A comment names each line that cudatap must find.
+
+#include <dlfcn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <thread>
+
+#include "../gpu.h"
+
+namespace {
+
+CUfunction tag_kernel = nullptr;
+
+void launch_tag() {
+  launch(tag_kernel, 0, 0);  // launch_tag
+}
+
+void descend(int depth) {
+  if (depth == 0) return launch_tag();
+  descend(depth - 1);
+}
+
+}  // namespace
+
+SCENARIO(each_call) {
+  start();
+  tag_kernel = function(load(), "tag");
+  CUdeviceptr memory = 0;
+  int value = 0;
+  CHECK(cuMemAlloc(&memory, sizeof value));           // allocation
+  CHECK(cuMemsetD32(memory, 0, 1));                   // memset
+  CHECK(cuMemcpyHtoD(memory, &value, sizeof value));  // copy
+  for (int step = 0; step < number(0, 1); ++step) {
+    launch_tag();  // first
+    launch_tag();  // second
+  }
+  CHECK(cuMemFree(memory));  // free
+}
+
+SCENARIO(deep_stack) {
+  start();
+  tag_kernel = function(load(), "tag");
+  descend(1000);
+}
+
+SCENARIO(stacks_of_threads) {
+  CUcontext context = start();
+  tag_kernel = function(load(), "tag");
+  std::thread other([context] {
+    CHECK(cuCtxSetCurrent(context));
+    for (int step = 0; step < 200; ++step) launch_tag();  // other thread
+  });
+  for (int step = 0; step < 200; ++step) launch_tag();  // main thread
+  other.join();
+}
+
+SCENARIO(stacks_after_fork) {
+  start();
+  tag_kernel = function(load(), "tag");
+  pid_t child = -1;
+  for (int turn = 0; turn < 2; ++turn) {
+    launch_tag();  // before and after fork
+    if (turn == 0) child = fork();
+  }
+  if (child == 0) _exit(0);
+  CHECK(waitpid(child, nullptr, 0) != child);
+}
+
+// [wait] LIBRARY...: launches through each, and unloads it. It can wait after each load.
+SCENARIO(libraries_in_turn) {
+  start();
+  tag_kernel = function(load(), "tag");
+  const bool waits = word(0) == "wait";
+  for (int index = waits ? 1 : 0; index < word_count(); ++index) {
+    void* library = dlopen(built_path(word(index)).c_str(), RTLD_NOW);
+    CHECK(library == nullptr);
+    if (waits) wait_for_test();
+    reinterpret_cast<void (*)(void (*)())>(dlsym(library, "call_back"))(launch_tag);
+    CHECK(dlclose(library));
+  }
+}

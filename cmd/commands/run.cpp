@@ -25,15 +25,6 @@ constexpr auto kPollInterval = 20ms;
 // Workers that their parent has just told to end take a moment to leave the GPU.
 constexpr auto kGraceForChildren = 3s;
 
-void check(const RunArguments& arguments) {
-  const run::Options& options = arguments.options;
-  if (arguments.command.empty()) throw Error("run needs a program: cudatap run ./app ARGS");
-  if (options.kernel) const KernelPattern well_formed(*options.kernel);
-  if (options.cupti == "off" && (options.timing || options.verify)) {
-    throw Error("--timing and --verify need CUPTI: leave out --cupti off");
-  }
-}
-
 std::string utc_now() {
   const std::time_t now = std::time(nullptr);
   std::tm parts{};
@@ -71,13 +62,20 @@ std::vector<std::string> wait_for_children(const RecordingFolder& folder, Collec
 
 }  // namespace
 
-int run_command(const RunArguments& arguments) {
-  guard_standard_descriptors();
-  check(arguments);
-  const std::string name = expand_output_name(arguments.output);
-  const std::string output = replaceable_output(name);
+void check_run_arguments(const RunArguments& arguments, const std::string& verb) {
+  const run::Options& options = arguments.options;
+  if (arguments.command.empty()) {
+    throw Error(verb + " needs a program: cudatap " + verb + " ./app ARGS");
+  }
+  if (options.kernel) const KernelPattern well_formed(*options.kernel);
+  if (options.cupti == "off" && (options.timing || options.verify)) {
+    throw Error("--timing and --verify need CUPTI: leave out --cupti off");
+  }
+}
+
+Recorded record_run(const RunArguments& arguments, const std::string& output) {
   Program program;
-  const RecordingFolder folder = RecordingFolder::create(
+  RecordingFolder folder = RecordingFolder::create(
       output, {.tool = "cudatap " CUDATAP_VERSION,
                .command = arguments.command,
                .host = host_name(),
@@ -94,7 +92,7 @@ int run_command(const RunArguments& arguments) {
     folder.remove();
     log::error(error.what());
     const auto* refused = dynamic_cast<const StartError*>(&error);
-    return refused != nullptr ? refused->exit_code() : kRunFailed;
+    return {refused != nullptr ? refused->exit_code() : kRunFailed};
   }
 
   std::optional<Error> failure;
@@ -112,14 +110,27 @@ int run_command(const RunArguments& arguments) {
     }
     collector->write(end, output);
   } catch (const std::exception& error) {
-    throw Error(std::string(error.what()) + "; make the run with: cudatap collect " +
-                folder.path() + " -o FILE");
+    collector.reset();
+    throw CollectError(error.what(), std::make_shared<RecordingFolder>(std::move(folder)));
   }
   // A process that outlives the run would fill files that nobody reads.
   folder.stop_recording(StopCause::failure, "the run has been written");
   folder.remove();
-  report_outcome(end, name);
-  return ending.as_exit_code();
+  return {ending.as_exit_code(), end};
+}
+
+int run_command(const RunArguments& arguments) {
+  guard_standard_descriptors();
+  check_run_arguments(arguments, "run");
+  const std::string name = expand_output_name(arguments.output);
+  try {
+    const Recorded recorded = record_run(arguments, replaceable_output(name));
+    if (recorded.end) report_outcome(*recorded.end, name);
+    return recorded.exit_code;
+  } catch (const CollectError& error) {
+    throw Error(std::string(error.what()) + "; make the run with: cudatap collect " +
+                error.folder->path() + " -o FILE");
+  }
 }
 
 }  // namespace cudatap

@@ -1,12 +1,17 @@
 // `cudatap run`
 #pragma once
 
+#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "cmd/records/records.h"
+#include "common/base/error.h"
 
 namespace cudatap {
+
+class RecordingFolder;
 
 // What `run` exits with when it fails itself, as `env` and `timeout` do.
 inline constexpr int kRunFailed = 125;
@@ -17,6 +22,29 @@ struct RunArguments {
   run::Options options;
   bool keep_aslr = false;
 };
+
+// The program has run, and its recording is still in `folder`.
+class CollectError : public Error {
+ public:
+  CollectError(const std::string& cause, std::shared_ptr<RecordingFolder> recording)
+      : Error(cause), folder(std::move(recording)) {}
+
+  std::shared_ptr<RecordingFolder> folder;
+};
+
+struct Recorded {
+  // The program's, or cudatap's own where it could not start the program and has said so.
+  int exit_code = 0;
+  // Empty in that case.
+  std::optional<run::End> end;
+};
+
+// Throws Error for what no run can be made with. `verb` is the command that was typed.
+void check_run_arguments(const RunArguments& arguments, const std::string& verb);
+
+// Runs the program and writes the file `output`. It changes the environment and the signal mask for
+// good, so a process can call it only once.
+Recorded record_run(const RunArguments& arguments, const std::string& output);
 
 // Returns the program's exit code.
 int run_command(const RunArguments& arguments);

@@ -5,6 +5,7 @@
 
 #include "cmd/diff/alignment.h"
 #include "cmd/diff/mix.h"
+#include "cmd/diff/trial_alignment.h"
 
 namespace cudatap::diff {
 namespace {
@@ -41,10 +42,15 @@ std::vector<Usage> usages_in(const Side& side, const Lane& lane, std::vector<uin
   return usages;
 }
 
-std::vector<Token> tokens_of(const Side& side, const Lane& lane, std::span<const uint64_t> labels) {
+std::vector<Token> tokens_of(const Side& side, const Lane& lane, std::span<const uint64_t> labels,
+                             std::span<const Leniency> leniency) {
   std::vector<Token> tokens;
   tokens.reserve(lane.size());
-  for (const uint32_t i : lane) tokens.push_back(side.token(i, labels));
+  for (const uint32_t i : lane) {
+    const Id kernel = side.launch(i).kernel;
+    tokens.push_back(leniency.empty() ? side.token(i, labels)
+                                      : side.token(i, labels, leniency[kernel].skipped));
+  }
   return tokens;
 }
 
@@ -55,7 +61,9 @@ LaneAligner::LaneAligner(const Side& a, const Side& b, const AllocationPairing& 
       b_(b),
       pairing_(pairing),
       labels_a_(a.run().allocations.size()),
-      labels_b_(b.run().allocations.size()) {}
+      labels_b_(b.run().allocations.size()),
+      leniency_a_(leniency_for(a, b)),
+      leniency_b_(leniency_for(b, a)) {}
 
 bool LaneAligner::have_same_content(const Lane& a, const Lane& b) const {
   return std::equal(a.begin(), a.end(), b.begin(), b.end(), [this](uint32_t i, uint32_t j) {
@@ -101,17 +109,39 @@ void LaneAligner::label_allocations(const Lane& a, const Lane& b) {
   }
 }
 
-void LaneAligner::align(const Lane& a, const Lane& b, std::vector<Step>& steps) {
-  // This also keeps swapped buffers in a loop from passing as a shift by one iteration.
-  if (have_same_content(a, b)) {
-    for (size_t i = 0; i < a.size(); ++i) steps.push_back({a[i], b[i]});
-    return;
-  }
+void LaneAligner::take_out_ignored(Lane& a, Lane& b, std::vector<Step>& steps) const {
+  const auto take_out = [&](const Side& side, const std::vector<Leniency>& leniency, Lane& lane) {
+    if (leniency.empty()) return;
+    std::erase_if(lane, [&](uint32_t i) {
+      if (!leniency[side.launch(i).kernel].is_ignored) return false;
+      steps.push_back(&lane == &a ? Step{i, kNoId, Role::ignored} : Step{kNoId, i, Role::ignored});
+      return true;
+    });
+  };
+  take_out(a_, leniency_a_, a);
+  take_out(b_, leniency_b_, b);
+}
+
+// This also keeps swapped buffers in a loop from passing as a shift by one iteration.
+bool LaneAligner::pair_if_same(const Lane& a, const Lane& b, std::vector<Step>& steps) const {
+  if (!have_same_content(a, b)) return false;
+  for (size_t i = 0; i < a.size(); ++i) steps.push_back({a[i], b[i]});
+  return true;
+}
+
+void LaneAligner::align(const Lane& whole_a, const Lane& whole_b, std::vector<Step>& steps) {
+  if (pair_if_same(whole_a, whole_b, steps)) return;
+  Lane a = whole_a;
+  Lane b = whole_b;
+  // Where a recording stopped, fewer trials say nothing.
+  if (!a_.cut_short() && !b_.cut_short()) take_out_trials(a_, b_, a, b, steps);
+  take_out_ignored(a, b, steps);
+  if (pair_if_same(a, b, steps)) return;
   label_allocations(a, b);
   const size_t launches = a_.run().launches.size() + b_.run().launches.size();
-  std::vector<Move> moves =
-      diff::align(tokens_of(a_, a, labels_a_), tokens_of(b_, b, labels_b_),
-                  {a_.cut_short(), b_.cut_short(), kCellsForExactAlignment / launches});
+  std::vector<Move> moves = diff::align(
+      tokens_of(a_, a, labels_a_, leniency_a_), tokens_of(b_, b, labels_b_, leniency_b_),
+      {a_.cut_short(), b_.cut_short(), kCellsForExactAlignment / launches});
   while (!moves.empty() && ((moves.back() == Move::only_a && b_.cut_short()) ||
                             (moves.back() == Move::only_b && a_.cut_short()))) {
     moves.pop_back();

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "cmd/diff/allocation_pairing.h"
+#include "cmd/diff/leniency.h"
 #include "cmd/diff/side.h"
 
 namespace cudatap::diff {
@@ -27,6 +28,8 @@ struct Step {
   uint32_t a = kNoId;
   uint32_t b = kNoId;
   Role role = Role::ordinary;
+  // A trial of the kernel that its tuning is known by.
+  bool is_marker = false;
 
   bool is_pair() const { return a != kNoId && b != kNoId; }
   bool is_set_aside() const { return role > Role::trial; }
@@ -41,6 +44,8 @@ class LaneAligner {
   void align(const Lane& a, const Lane& b, std::vector<Step>& steps);
 
  private:
+  void take_out_ignored(Lane& a, Lane& b, std::vector<Step>& steps) const;
+  bool pair_if_same(const Lane& a, const Lane& b, std::vector<Step>& steps) const;
   void label_allocations(const Lane& a, const Lane& b);
 
   const Side& a_;
@@ -49,6 +54,9 @@ class LaneAligner {
   // By allocation: equal for two that probably belong together, and 0 where nothing tells.
   std::vector<uint64_t> labels_a_;
   std::vector<uint64_t> labels_b_;
+  // By kernel, where an ignore file or a baseline says anything of it.
+  std::vector<Leniency> leniency_a_;
+  std::vector<Leniency> leniency_b_;
 };
 
 // Calls `visit(allocation in A, allocation in B)` for the pointers at the same place in the

@@ -1,0 +1,88 @@
+#include "cmd/diff/choices.h"
+
+#include <utility>
+
+#include "cmd/diff/mix.h"
+#include "cmd/diff/tunings.h"
+
+namespace cudatap::diff {
+namespace {
+
+// No candidate is known to take more launches.
+constexpr size_t kLongestCandidate = 8;
+
+const std::string& code_of(const Side& side, uint32_t launch) {
+  return side.run().kernels[side.launch(launch).kernel].code;
+}
+
+}  // namespace
+
+Choices::Choices(StepOrders& orders) : orders_(orders) {
+  add_candidates(orders.side(Which::a), codes_a_);
+  add_candidates(orders.side(Which::b), codes_b_);
+}
+
+void Choices::add_candidates(const Side& side, std::unordered_set<std::string>& codes) {
+  std::vector<Lane> streams(side.run().streams.size());
+  for (uint32_t i = 0; i < side.run().launches.size(); ++i) {
+    streams[side.launch(i).stream].push_back(i);
+  }
+  for (const Lane& lane : streams) {
+    for (const auto find : {find_tunings_with_marker, find_tunings_without_marker}) {
+      for (const Tuning& tuning : find(side, lane)) {
+        const uint64_t marker = tuning.has_marker ? shape_key(side, lane[tuning.marker]) : 0;
+        uint64_t last = 0;
+        for (const size_t at : tuning.trials) {
+          const uint64_t shape = shape_key(side, lane[at]);
+          const uint64_t before = std::exchange(last, shape);
+          if (shape == marker) continue;
+          shapes_.insert(shape);
+          codes.insert(code_of(side, lane[at]));
+          if (before != shape && before != marker) links_.insert(mix(before, shape));
+        }
+      }
+    }
+  }
+}
+
+bool Choices::are_rivals(const std::string& code, const std::string& other) const {
+  return code != other && ((codes_a_.contains(code) && codes_a_.contains(other)) ||
+                           (codes_b_.contains(code) && codes_b_.contains(other)));
+}
+
+bool Choices::is_candidate(const Side& side, uint32_t launch) const {
+  return shapes_.contains(shape_key(side, launch));
+}
+
+bool Choices::belongs_to_paired_candidate(const StepOrder& order, uint32_t launch) const {
+  const Lane& stream = order.stream_of(launch);
+  const size_t place = order.place_in_stream(launch);
+  const auto is_linked_to_next = [&](size_t at) {
+    return at + 1 < stream.size() && links_.contains(mix(shape_key(order.side(), stream[at]),
+                                                         shape_key(order.side(), stream[at + 1])));
+  };
+  const auto is_paired = [&](size_t at) { return order.counterpart(stream[at]) != kNoId; };
+  for (size_t at = place; at - place < kLongestCandidate && is_linked_to_next(at); ++at) {
+    if (is_paired(at + 1)) return true;
+  }
+  for (size_t at = place; place - at < kLongestCandidate && at > 0 && is_linked_to_next(at - 1);
+       --at) {
+    if (is_paired(at - 1)) return true;
+  }
+  return false;
+}
+
+bool Choices::differ_in(Step step) {
+  if (shapes_.empty() || step.role != Role::ordinary) return false;
+  const Side& a = orders_.side(Which::a);
+  const Side& b = orders_.side(Which::b);
+  if (!step.is_pair()) {
+    const Which which = step.a != kNoId ? Which::a : Which::b;
+    return belongs_to_paired_candidate(orders_.of(which), launch_in(which, step));
+  }
+  return is_candidate(a, step.a) && is_candidate(b, step.b) &&
+         (shape_key(a, step.a) != shape_key(b, step.b) ||
+          are_rivals(code_of(a, step.a), code_of(b, step.b)));
+}
+
+}  // namespace cudatap::diff

@@ -1,0 +1,75 @@
+#include "cmd/diff/finding.h"
+
+#include <array>
+
+#include "cmd/types/scalar.h"
+
+namespace cudatap::diff {
+namespace {
+
+using run_file::Aspect;
+
+Aspect aspect_of(Subject subject) {
+  // They stand in the same order, but a missing launch is no aspect of one.
+  static_assert(static_cast<int>(Subject::kernel) == static_cast<int>(Aspect::kernel) + 1 &&
+                static_cast<int>(Subject::output) == static_cast<int>(Aspect::output) + 1);
+  return static_cast<Aspect>(static_cast<int>(subject) - 1);
+}
+
+// What one run has of a mismatch.
+struct Part {
+  const Side& side;
+  const run_file::Launch& launch;
+  uint32_t index;
+
+  const types::Variable* variable(Subject subject) const {
+    if (index == kNoId) return nullptr;
+    return subject == Subject::argument
+               ? &side.typed().arguments(launch.kernel)[index]
+               : &side.typed().constants(side.run().module_of(launch).id)[index];
+  }
+  run_file::Bank bank(Subject subject) const {
+    return subject == Subject::argument ? launch.params()
+                                        : side.run().constant_banks[launch.constants];
+  }
+};
+
+}  // namespace
+
+Finding::Finding(const Side& a, const Side& b, Which which, Step step, const Mismatch& mismatch)
+    : what(aspect_of(mismatch.subject)) {
+  const Subject subject = mismatch.subject;
+  const Part in_a{a, a.launch(step.a), mismatch.a};
+  const Part in_b{b, b.launch(step.b), mismatch.b};
+  const Part& here = which == Which::a ? in_a : in_b;
+  const Part& there = which == Which::a ? in_b : in_a;
+  const Part& either = here.index != kNoId ? here : there;
+  if (subject == Subject::kernel) name = there.side.typed().kernel_name(there.launch.kernel);
+  if (subject == Subject::attribute) {
+    index = either.side.run().details[either.launch.details].attributes[either.index].id;
+  }
+  if (subject == Subject::argument || subject >= Subject::input) index = either.index;
+  if (subject == Subject::constant) name = either.variable(subject)->name;
+  if (subject != Subject::argument && subject != Subject::constant) return;
+
+  variable = here.variable(subject);
+  if (mismatch.cause == Cause::shape) return;
+  const types::Variable& counterpart = *there.variable(subject);
+  const run_file::Bank bank = here.bank(subject);
+  const run_file::Bank other_bank = there.bank(subject);
+  piece = mismatch.piece;
+  own = variable->bytes_in(bank);
+  other = counterpart.bytes_in(other_bank);
+  are_pointers = piece.size == run_file::kAddressSize &&
+                 ((variable->pointer_at(bank, piece.at) != nullptr &&
+                   counterpart.pointer_at(other_bank, piece.at) != nullptr) ||
+                  std::memcmp(&own[piece.at], &other[piece.at], piece.size) == 0);
+}
+
+std::pair<double, double> Finding::as_reals() const {
+  const auto kind = piece.size == sizeof(float) ? run::TypeKind::float32 : run::TypeKind::float64;
+  return {types::real_value(kind, own.subspan(piece.at, piece.size)).value_or(0),
+          types::real_value(kind, other.subspan(piece.at, piece.size)).value_or(0)};
+}
+
+}  // namespace cudatap::diff

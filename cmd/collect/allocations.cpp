@@ -1,21 +1,21 @@
 #include "cmd/collect/allocations.h"
 
-namespace cudatap {
-namespace {
+#include "common/format/contents.h"
 
-// Pools, address ranges and graphs belong to the device or the process.
-bool dies_with_context(AllocationKind kind) {
-  return kind != AllocationKind::async && kind != AllocationKind::reserved &&
-         kind != AllocationKind::graph;
+namespace cudatap {
+
+Allocations::Key Allocations::key_of(AllocationKind kind, uint64_t address) {
+  if (kind == AllocationKind::symbol) return {Layer::symbol, address};
+  return {kind == AllocationKind::tensor ? Layer::tensor : Layer::plain, address};
 }
 
-}  // namespace
+std::optional<Allocations::Live> Allocations::find(AllocationKind kind, uint64_t address) const {
+  const auto live = live_.find(key_of(kind, address));
+  return live != live_.end() ? std::optional(live->second) : std::nullopt;
+}
 
 void Allocations::add(run::Allocation allocation, uint64_t owner) {
-  const Key key{allocation.kind == AllocationKind::symbol   ? Layer::symbol
-                : allocation.kind == AllocationKind::tensor ? Layer::tensor
-                                                            : Layer::plain,
-                allocation.address};
+  const Key key = key_of(allocation.kind, allocation.address);
   if (const auto earlier = live_.find(key); earlier != live_.end()) {
     // Asking for a symbol's or an imported buffer's address again allocates nothing.
     const bool only_asked =

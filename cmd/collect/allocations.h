@@ -9,6 +9,14 @@ namespace cudatap {
 
 class Allocations {
  public:
+  struct Live {
+    run::Id id;
+    run::Id context;
+    AllocationKind kind;
+    uint64_t size;
+    uint64_t owner;
+  };
+
   explicit Allocations(RunInProgress& run) : run_(run) {}
 
   // These fill in the allocation's id, and write the record. A symbol's `owner` stands for its
@@ -26,14 +34,9 @@ class Allocations {
   void release_context(run::Id context, const run::Free& cause);
   void release_owner(uint64_t owner, const run::Free& cause);
 
+  std::optional<Live> find(AllocationKind kind, uint64_t address) const;
+
  private:
-  struct Live {
-    run::Id id;
-    run::Id context;
-    AllocationKind kind;
-    uint64_t size;
-    uint64_t owner;
-  };
   // A symbol or a tensor may start where an allocation does.
   enum class Layer : uint8_t { plain, symbol, tensor };
   struct Key {
@@ -45,6 +48,7 @@ class Allocations {
     }
   };
 
+  static Key key_of(AllocationKind kind, uint64_t address);
   void write_implicit_free(const Key& key, const Live& live, run::Free cause);
   template <class Predicate>
   void release_if(const Predicate& gone, const run::Free& cause);

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "cmd/diff/comparison.h"
+#include "cmd/diff/content_matches.h"
 #include "cmd/diff/lane_alignment.h"
 #include "cmd/diff/options.h"
 #include "cmd/diff/value_comparer.h"
@@ -22,14 +23,82 @@ class ContentComparer {
   ContentComparer(const Side& a, const Side& b, const AllocationPairing& pairing,
                   const Options& options);
 
-  // Adds mismatches of Subject::input and Subject::output.
-  void compare(Step step, Findings& findings);
+  // Adds mismatches of Subject::input and Subject::output. Their `a` and `b` are places.
+  void compare(Step step, Findings& findings) {
+    if (in_a_) compare_buffers(step, findings);
+  }
   // `findings` no longer has those that were excused. This may add one of Subject::code.
-  Descent settle(Step step, Findings& findings);
+  Descent settle(Step step, Findings& findings) {
+    return in_a_ ? settle_buffers(step, findings) : Descent{};
+  }
   // For the step that was settled last.
   Change describe(Step step, const Mismatch& mismatch) const;
   // Adds its totals and notes, and what it did not see.
   void finish(Comparison& result);
+
+ private:
+  enum class Code : uint8_t { same, other, unknown };
+  // What could have made a launch's outputs differ.
+  struct Causes {
+    // Among the mismatches that are left.
+    bool in_arguments = false;
+    bool in_call = false;
+    bool new_input = false;
+    bool inherited_input = false;
+    bool has_output = false;
+    // Of the inputs whose difference was let pass, or is in doubt.
+    Standing passed = Standing::equal;
+    // The first input that the launches only read, and that differs though nothing has written it.
+    const BufferMatch* unwritten = nullptr;
+  };
+  struct Tally {
+    uint64_t count = 0;
+    uint64_t first_launch = 0;
+
+    void add(uint64_t more, uint64_t launch);
+    std::string of(const char* one, const char* many) const;
+  };
+
+  void compare_buffers(Step step, Findings& findings);
+  void judge(BufferMatch& match) const;
+  void let_overwritten_inputs_pass();
+  Code compare_code(Step step) const;
+
+  Descent settle_buffers(Step step, Findings& findings);
+  Causes find_causes(const Findings& findings);
+  Descent classify(const Causes& causes, Findings& findings);
+  std::optional<Origin> explain_output();
+  void pass_over_trial(Step step);
+  void pass_on(Step step, const Causes& causes, Standing of_launch);
+
+  const Side& a_;
+  const Side& b_;
+  bool is_strict_;
+  BufferMatcher matcher_;
+  // Empty unless both runs have hashes.
+  std::optional<Lineage> in_a_;
+  std::optional<Lineage> in_b_;
+
+  // Of the current step.
+  BufferMatches matches_;
+  Code code_ = Code::unknown;
+  bool had_other_call_ = false;
+  bool had_other_kernel_ = false;
+  // The places in A of the outputs that differ and were not excused.
+  std::vector<uint32_t> reported_outputs_;
+  std::string caveat_;
+
+  bool has_diverged_ = false;
+  uint64_t compared_ = 0;
+  uint64_t relocated_ = 0;
+  Tally unhashed_;
+  Tally unmatched_;
+  Tally outside_tensors_;
+  Tally inaccessible_;
+  Tally partial_;
+  Tally doubtful_;
+  Tally raced_;
+  Tally passed_;
 };
 
 }  // namespace cudatap::diff

@@ -1,1 +1,12 @@
-cudatap_library(interposer_hashing PUBLIC interposer_state)
+cudatap_library(interposer_hashing PUBLIC interposer_state PRIVATE interposer_cupti)
+
+# PTX for the oldest architecture that nvcc 13 has. The driver compiles it for any later one.
+cudatap_nvcc(OUTPUT kernel.ptx SOURCES kernel.cu
+  FLAGS -ptx -std=c++17 --expt-relaxed-constexpr -arch=compute_75
+  DEPENDS "${PROJECT_SOURCE_DIR}/common/format/content_hash.h")
+add_custom_command(OUTPUT kernel_ptx.inc
+  COMMAND sh -c "echo 'R\"ptx(' && cat kernel.ptx && echo ')ptx\"'" > kernel_ptx.inc
+  DEPENDS kernel.ptx
+  VERBATIM)
+target_sources(interposer_hashing PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/kernel_ptx.inc")
+target_include_directories(interposer_hashing PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

@@ -12,13 +12,22 @@ namespace {
 using segment::Copy;
 using segment::CopySide;
 
-segment::Submission submission(Call& call, AsyncOn stream) {
+struct Destination {
+  segment::Submission submission;
+  StreamRef stream;
+  bool is_hashed;
+};
+
+Destination destination(Call& call, AsyncOn stream) {
   Recorder& recorder = call.recorder();
   const uint32_t thread = recorder.threads.current();
   recorder.sites.note(thread);
   const StreamRef on = recorder.contexts.stream(call.named(stream.value_or(nullptr)), thread);
-  return {thread, on.id, stream.has_value(),
-          stream && recorder.contexts.use_of(on) == StreamUse::captured};
+  const bool hashes = recorder.hasher.is_on();
+  const StreamUse use = stream || hashes ? recorder.contexts.use_of(on) : StreamUse::runs;
+  return {{thread, on.id, stream.has_value(), stream && use == StreamUse::captured},
+          on,
+          hashes && use == StreamUse::runs};
 }
 
 AddressRange written_by(const Copy& copy) {
@@ -31,26 +40,36 @@ AddressRange written_by(const segment::Memset& fill) {
 
 template <class Record>
 void submit(Call& call, Record record, AsyncOn stream) {
-  record.submission = submission(call, stream);
+  const Destination to = destination(call, stream);
+  record.submission = to.submission;
   const AddressRange written = written_by(record);
   const BankAccesses::Scope access(call.recorder().bank_accesses, {}, {&written, 1});
   const PendingCall pending = call.recorder().calls.append(record);
+  std::optional<HashedWrite> hashed;
+  if (to.is_hashed) hashed.emplace(call.recorder().hasher, record, to.stream);
   pending.returned(call.forward());
+  if (hashed) hashed->returned(call.forward());
 }
 
 template <class CopyAt>
 void submit_batch(Call& call, size_t count, CUstream stream, const CopyAt& copy_at) {
-  const segment::Submission common = submission(call, stream);
+  const Destination to = destination(call, stream);
   std::vector<AddressRange> written;
   std::vector<PendingCall> pending;
+  std::vector<Copy> to_hash;
   for (size_t i = 0; i < count; ++i) {
     Copy copy = copy_at(i);
-    copy.submission = common;
+    copy.submission = to.submission;
+    if (to.is_hashed) to_hash.push_back(copy);
     written.push_back(written_by(copy));
     pending.push_back(call.recorder().calls.append(copy));
   }
   const BankAccesses::Scope access(call.recorder().bank_accesses, {}, written);
   for (const PendingCall& one : pending) one.returned(call.forward());
+  // One by one and afterwards, since there may be more of them than the hasher has workspaces.
+  for (const Copy& copy : to_hash) {
+    HashedWrite(call.recorder().hasher, copy, to.stream).returned(call.forward());
+  }
 }
 
 CopySide host(const void* address) {

@@ -24,6 +24,7 @@ void record(Call& call, segment::Allocation allocation, AsyncOn stream = {}) {
     allocation.context = recorder.contexts.current().id;
   }
   recorder.calls.append(allocation, bytes_of('\0'));
+  recorder.hasher.allocated(allocation);
 }
 
 void record_host(Call& call, AllocationKind kind, void* address, size_t size) {
@@ -93,9 +94,11 @@ void reserve_addresses(Call& call, CUdeviceptr* address, size_t size, size_t /*a
 void map(Call& call, CUdeviceptr address, size_t size, size_t /*offset*/,
          CUmemGenericAllocationHandle /*memory*/, unsigned long long /*flags*/) {
   record_map_change(call, address, size, true);
+  if (call.succeeds()) call.recorder().hasher.mapped(address, size);
 }
 
 void unmap(Call& call, CUdeviceptr address, size_t size) {
+  call.recorder().hasher.unmapping(address, size);
   record_map_change(call, address, size, false);
 }
 
@@ -150,6 +153,7 @@ void release(Call& call, CUdeviceptr address, AsyncOn stream) {
   segment::Free record{address, recorder.threads.current(), segment::kNone};
   recorder.sites.note(record.thread);
   if (stream) record.stream = recorder.contexts.stream(call.named(*stream), record.thread).id;
+  recorder.hasher.freeing(address, record.stream);
   const PendingCall pending = recorder.calls.append(record);
   pending.returned(call.forward());
 }
@@ -164,7 +168,9 @@ void tensor_reported(const void* block, int64_t size) {
     Recorder& recorder = call.recorder();
     const uint32_t thread = recorder.threads.current();
     recorder.sites.note(thread);
+    if (size < 0) recorder.hasher.freeing_tensor(address_of(block));
     recorder.calls.append(segment::Tensor{address_of(block), size, thread});
+    if (size > 0) recorder.hasher.tensor_allocated(address_of(block), size);
   } catch (const std::exception& failure) {
     call.failed(failure);
   }

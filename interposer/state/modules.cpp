@@ -124,13 +124,14 @@ void Modules::record_all_variables(Module& module) {
 void Modules::record_variables(const Module& module, std::vector<Variable> variables) {
   if (const auto placed = place(driver_, module.handle, std::move(variables))) {
     for (const auto& [variable, address] : *placed) {
-      calls_.append(segment::Allocation{.kind = AllocationKind::symbol,
-                                        .address = address,
-                                        .size = variable.size,
-                                        .owner = address_of(module.image),
-                                        .thread = threads_.current(),
-                                        .context = module.context},
-                    Tail().add_string(variable.name).bytes());
+      const segment::Allocation record{.kind = AllocationKind::symbol,
+                                       .address = address,
+                                       .size = variable.size,
+                                       .owner = address_of(module.image),
+                                       .thread = threads_.current(),
+                                       .context = module.context};
+      calls_.append(record, Tail().add_string(variable.name).bytes());
+      if (listener_) listener_(record);
     }
   }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -44,6 +45,10 @@ class Modules {
   // Records all of the module's variables as allocations, once: constants may point to any.
   void record_all_variables(Module& module);
   void record_variables(const Module& module, std::vector<Variable> variables);
+  // `listener` hears of each once it is recorded. Set it before any other call.
+  void on_variable(std::function<void(const segment::Allocation&)> listener) {
+    listener_ = std::move(listener);
+  }
 
   template <class Predicate>
   void forget_if(const Predicate& gone) {
@@ -58,6 +63,7 @@ class Modules {
   const Driver& driver_;
   Series& calls_;
   Threads& threads_;
+  std::function<void(const segment::Allocation&)> listener_;
   std::mutex mutex_;
   std::map<std::pair<CUmodule, uint32_t>, std::shared_ptr<Module>> modules_;
   uint32_t count_ = 0;

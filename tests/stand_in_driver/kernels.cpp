@@ -4,6 +4,7 @@
 #include <cstring>
 #include <ctime>
 
+#include "common/format/content_hash.h"
 #include "tests/stand_in_driver/state.h"
 
 namespace stand_in {
@@ -17,6 +18,49 @@ T& at(CUdeviceptr address) {
   require(bytes != nullptr, CUDA_ERROR_ILLEGAL_ADDRESS);
   require(address % alignof(T) == 0, CUDA_ERROR_MISALIGNED_ADDRESS);
   return *reinterpret_cast<T*>(bytes);
+}
+
+template <class T>
+T* array_at(CUdeviceptr address, size_t bytes) {
+  std::byte* found = bytes != 0 ? find_bytes(address, bytes) : nullptr;
+  require(found != nullptr || bytes == 0, CUDA_ERROR_ILLEGAL_ADDRESS);
+  return reinterpret_cast<T*>(found);
+}
+
+// Rises at every reading.
+uint64_t nanoseconds() {
+  static uint64_t last = 0;
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return last = std::max(last + 1, static_cast<uint64_t>(now.tv_sec) * 1'000'000'000 + now.tv_nsec);
+}
+
+// cudatap's own kernel.
+void hash(const cudatap::content::Job& job) {
+  using namespace cudatap::content;
+  const AddressTable& table = job.table;
+  const auto* spans =
+      array_at<const Span>(table.address, (table.inner + table.outer + table.host) * sizeof(Span));
+  for (const Range& range : job.ranges) {
+    if (range.end_block == 0) return;
+    const RangeView view{range, table, spans, array_at<const uint8_t>(range.address, range.size),
+                         array_at<uint64_t>(range.copy, range.copy != 0 ? range.size : 0)};
+    const uint64_t start = nanoseconds();
+    uint64_t sums[kSums] = {};
+    for (uint64_t i = 0; i < range.words(); ++i) view.add(i, job.is_after != 0, sums);
+    auto& digest = at<Digest>(range.digest) = digest_of(sums);
+    digest.start = start;
+    digest.end = nanoseconds();
+    __atomic_store_n(&digest.state, Digest::arrived, __ATOMIC_RELEASE);
+  }
+}
+
+template <class Body>
+Work once(Body body) {
+  return [body] {
+    body();
+    return true;
+  };
 }
 
 }  // namespace
@@ -46,6 +90,30 @@ Work emulate(const Function& function, std::string parameters) {
   if (function.name == "read_table") {
     const CUdeviceptr entry = variable("table") + number(1);
     return store(pointer(0), [entry] { return at<unsigned char>(entry); });
+  }
+  if (function.name == cudatap::content::kKernelName) {
+    return once([job = argument(0, cudatap::content::Job{})] { hash(job); });
+  }
+  if (function.name == "multiply" || function.name == "multiply_in_tiles") {
+    const bool rounds_up =
+        function.name != "multiply" || function.module->variables.contains("is_changed");
+    return once([out = pointer(0), in = pointer(1), count = number(2), by = number(3), rounds_up] {
+      for (size_t i = 0; i < count * sizeof(int); i += sizeof(int)) {
+        at<unsigned>(out + i) = at<unsigned>(in + i) * by + (rounds_up ? 1 : 0);
+      }
+    });
+  }
+  if (function.name == "spread") {
+    return once([out = pointer(0), in = pointer(1), count = number(2), run = number(3),
+                 stride = number(4)] {
+      for (int i = 0; i < count; ++i) at<char>(out + i / run * stride + i % run) = at<char>(in + i);
+    });
+  }
+  if (function.name == "stamp")
+    return once([out = pointer(0)] { at<uint64_t>(out) = nanoseconds(); });
+  if (function.name == "follow") {
+    return store(pointer(0),
+                 [from = variable("source")] { return at<int>(at<CUdeviceptr>(from)); });
   }
   if (function.name == "hold") {
     return [flags = pointer(0), deadline = std::time(nullptr) + kLongestWaitSeconds] {

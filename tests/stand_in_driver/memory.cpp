@@ -16,6 +16,9 @@ struct Allocation {
   CUdeviceptr address = 0;
   size_t size = 0;
   std::byte* bytes = nullptr;
+  // Of a reserved one, by the number of each granule that is mapped: whether it has been given
+  // access.
+  std::map<size_t, bool> granules;
 };
 
 using Kind = Allocation::Kind;
@@ -75,6 +78,31 @@ void release(Allocation& allocation) {
   Handles<Allocation>::all().destroy(allocation);
 }
 
+// Calls `visit` with the number of each granule that `size` bytes at `address` touch.
+template <class Visit>
+void for_each_granule(const Allocation& range, CUdeviceptr address, size_t size, Visit visit) {
+  const size_t offset = address - range.address;
+  for (size_t i = offset / kMappingGranularity; i * kMappingGranularity < offset + size; ++i) {
+    visit(i);
+  }
+}
+
+Allocation& reserved_around(CUdeviceptr address) {
+  Allocation* range = holding(address);
+  require(range != nullptr && range->kind == Kind::reserved);
+  return *range;
+}
+
+bool current_device_can_read(const Allocation& allocation, CUdeviceptr address) {
+  if (allocation.kind == Kind::reserved) {
+    const auto granule =
+        allocation.granules.find((address - allocation.address) / kMappingGranularity);
+    return granule != allocation.granules.end() && granule->second;
+  }
+  return allocation.kind != Kind::device || allocation.context == nullptr ||
+         allocation.context->device == current_context().device;
+}
+
 void free_now(CUdeviceptr address) {
   wait_for(current_context());
   if (address != 0) free_memory(address);
@@ -102,7 +130,12 @@ std::byte* find_bytes(CUdeviceptr address, size_t size) {
   const Allocation* allocation = holding(address);
   if (allocation == nullptr || allocation->bytes == nullptr) return nullptr;
   const size_t offset = address - allocation->address;
-  return size <= allocation->size - offset ? allocation->bytes + offset : nullptr;
+  bool is_there = size <= allocation->size - offset;
+  if (is_there && allocation->kind == Kind::reserved) {
+    for_each_granule(*allocation, address, size,
+                     [&](size_t i) { is_there &= allocation->granules.contains(i); });
+  }
+  return is_there ? allocation->bytes + offset : nullptr;
 }
 
 bool is_known(CUdeviceptr address) {
@@ -206,11 +239,28 @@ ENTRY(cuMemAddressFree, , 10020, 2, [](CUdeviceptr address, size_t) { free_memor
 ENTRY(cuMemCreate, , 10020, 4,
       [](CUmemGenericAllocationHandle* handle, size_t, auto*, auto) { *handle = 1; });
 
-ENTRY(cuMemMap, , 10020, 5, [](CUdeviceptr address, size_t, size_t, auto, auto) {
-  Allocation* range = holding(address);
-  require(range != nullptr && range->kind == Kind::reserved);
-  if (range->bytes == nullptr) range->bytes = map_pages(range->size, PROT_READ | PROT_WRITE);
+ENTRY(cuMemMap, , 10020, 5, [](CUdeviceptr address, size_t size, size_t, auto, auto) {
+  Allocation& range = reserved_around(address);
+  if (range.bytes == nullptr) range.bytes = map_pages(range.size, PROT_READ | PROT_WRITE);
+  for_each_granule(range, address, size, [&](size_t i) { range.granules[i] = false; });
 });
 
-ENTRY(cuMemUnmap, , 10020, 2,
-      [](CUdeviceptr address, size_t size) { require(find_bytes(address, size) != nullptr); });
+ENTRY(cuMemSetAccess, , 10020, 4, [](CUdeviceptr address, size_t size, auto*, size_t) {
+  require(find_bytes(address, size) != nullptr);
+  Allocation& range = reserved_around(address);
+  for_each_granule(range, address, size, [&](size_t i) { range.granules[i] = true; });
+});
+
+ENTRY(cuMemUnmap, , 10020, 2, [](CUdeviceptr address, size_t size) {
+  require(find_bytes(address, size) != nullptr);
+  Allocation& range = reserved_around(address);
+  for_each_granule(range, address, size, [&](size_t i) { range.granules.erase(i); });
+});
+
+ENTRY(cuPointerGetAttribute, , 4000, 3, [](void* value, auto attribute, CUdeviceptr address) {
+  require(attribute == CU_POINTER_ATTRIBUTE_ACCESS_FLAGS, CUDA_ERROR_NOT_SUPPORTED);
+  require(holding(address) != nullptr);
+  *static_cast<unsigned*>(value) = current_device_can_read(*holding(address), address)
+                                       ? CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE
+                                       : CU_POINTER_ATTRIBUTE_ACCESS_FLAG_NONE;
+});

@@ -8,6 +8,7 @@
 #include "common/base/file.h"
 #include "common/cubin/fatbin.h"
 #include "common/cubin/image.h"
+#include "common/format/content_hash.h"
 #include "tests/stand_in_driver/state.h"
 
 namespace stand_in {
@@ -61,8 +62,19 @@ std::string cubin_from(const void* address) {
   return compile_ptx();
 }
 
+// cudatap's own PTX is the only one that is not compiled to STAND_IN_JIT_CUBIN.
+bool is_hash_kernel(const void* address) {
+  const auto image = cudatap::locate_image(address, [](const void*, size_t) { return true; });
+  return image && image->kind == cudatap::ImageKind::ptx &&
+         as_text(image->bytes).find(cudatap::content::kKernelName) != std::string_view::npos;
+}
+
 std::shared_ptr<const Code> code_from(const void* image) {
   auto code = std::make_shared<Code>();
+  if (image != nullptr && is_hash_kernel(image)) {
+    code->contents = cudatap::read_ptx(static_cast<const char*>(image));
+    return code;
+  }
   try {
     code->cubin = cubin_from(image);
     code->contents = cudatap::read_cubin(cudatap::as_bytes(code->cubin));
@@ -119,6 +131,7 @@ Module& module_of(const Library& library, Context& context) {
 }
 
 std::vector<cudatap::ParameterSlot> parameters_of(const Code& code, const std::string& name) {
+  if (name == cudatap::content::kKernelName) return {{0, sizeof(cudatap::content::Job)}};
   const auto parameters = code.contents->parameters(name);
   require(parameters.has_value(), CUDA_ERROR_NOT_FOUND);
   return *parameters;

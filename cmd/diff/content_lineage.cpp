@@ -1,0 +1,191 @@
+#include "cmd/diff/content_lineage.h"
+
+#include <fmt/core.h>
+
+namespace cudatap::diff {
+namespace {
+
+using run_file::kNoId;
+using Use = Lineage::Use;
+using Write = Lineage::Write;
+
+// These keep the comparison linear. Past the first, a buffer is doubtful.
+constexpr size_t kLongestHistory = 1 << 16;
+constexpr size_t kLongestSearch = 256;
+constexpr size_t kCoveringWrites = 8;
+
+bool have_same_places(const std::vector<const Write*>& a, const std::vector<const Write*>& b) {
+  return std::ranges::equal(a, b, [](const Write* x, const Write* y) {
+    return x->record.offset == y->record.offset && x->record.size == y->record.size;
+  });
+}
+
+// What the copies and memsets of both runs did to a buffer.
+struct WriteJudgement {
+  Standing standing = Standing::equal;
+  bool brought_difference = false;
+  bool are_uncompared = false;
+
+  void add_differing(Standing source) {
+    // Bytes that nothing has written may be among those copied, or may not.
+    standing = std::max(standing, source == Standing::alike ? Standing::doubtful : source);
+  }
+};
+
+WriteJudgement judge_writes(const Lineage& in_a, const std::vector<const Write*>& a,
+                            const Lineage& in_b, const std::vector<const Write*>& b) {
+  WriteJudgement judgement;
+  if (!have_same_places(a, b)) {
+    judgement.are_uncompared = true;
+    for (const Write* write : a) judgement.add_differing(in_a.standing_of(*write));
+    for (const Write* write : b) judgement.add_differing(in_b.standing_of(*write));
+    return judgement;
+  }
+  for (size_t i = 0; i < a.size(); ++i) {
+    const bool are_hashed = a[i]->record.hash && b[i]->record.hash;
+    if (are_hashed && a[i]->record.hash->agrees_with(*b[i]->record.hash)) continue;
+    const Standing source = std::max(in_a.standing_of(*a[i]), in_b.standing_of(*b[i]));
+    judgement.add_differing(source);
+    judgement.are_uncompared |= !are_hashed;
+    judgement.brought_difference |= are_hashed && source == Standing::equal;
+  }
+  return judgement;
+}
+
+std::string writer_in_words(const run::Write& write) {
+  if (write.source) return fmt::format("a copy from allocation {}", *write.source);
+  if (write.by == WriteKind::memset) return "a memset";
+  return write.by == WriteKind::host ? "a copy from the host" : "a copy on the GPU";
+}
+
+}  // namespace
+
+Lineage::Lineage(const run_file::Run& run)
+    : run_(run), contents_(*run.contents), states_(contents_.uses.size()) {}
+
+Standing Lineage::first_standing(run::Id allocation) const {
+  return starts_unwritten(run_.allocations[allocation].kind) ? Standing::alike : Standing::equal;
+}
+
+// Adds the writes that came just before `use`. True once one has replaced all of the buffer `of`.
+bool Lineage::add_writes(const Use& use, const Use& of, History& history) const {
+  for (uint32_t i = use.end_write; i-- > use.first_write && use.end_write - i <= kLongestHistory;) {
+    const Write& write = contents_.writes[i];
+    const auto covers_it = [&write](const Write* later) {
+      return later->covers(write.record.offset, write.record.size);
+    };
+    const auto latest =
+        std::span(history.writes).first(std::min(history.writes.size(), kCoveringWrites));
+    if (!write.touches(of) || std::ranges::any_of(latest, covers_it)) continue;
+    history.writes.push_back(&write);
+    if (write.covers(of.offset, of.size)) return true;
+  }
+  return false;
+}
+
+Lineage::History Lineage::history(const Use& use) const {
+  History history;
+  const Use* later = &use;
+  bool is_before_trial = false;
+  for (size_t length = 0; length < kLongestHistory; ++length) {
+    if (!is_before_trial) {
+      if (add_writes(*later, use, history)) return history;
+    } else if (later->first_write != later->end_write) {
+      // In a pool, they may have prepared the trials, or what follows them.
+      history.standing = std::max(history.standing, Standing::doubtful);
+    }
+    length += later->end_write - later->first_write;
+    if (length >= kLongestHistory) break;
+    if (later->previous == kNoId) {
+      history.is_new = history.standing == Standing::equal;
+      history.standing = std::max(history.standing, first_standing(use.allocation));
+      return history;
+    }
+    const Use& earlier = contents_.uses[later->previous];
+    const State& state = states_[later->previous];
+    history.has_unseen_write |=
+        later->first_write == later->end_write && later->before.raw != earlier.after.raw;
+    if (state.is_compared || earlier.is_changed()) {
+      history.standing = std::max(history.standing, state.after);
+    }
+    // A write that it raced with may have come after its hash.
+    if (earlier.has_raced) history.standing = std::max(history.standing, Standing::doubtful);
+    if (state.is_compared) return history;
+    is_before_trial |= state.is_trial && earlier.is_changed();
+    later = &earlier;
+  }
+  history.standing = std::max(history.standing, Standing::doubtful);
+  return history;
+}
+
+Standing Lineage::standing_of(const Write& write) const {
+  if (write.origin == kNoId) return Standing::equal;
+  run::Id use = write.origin_use;
+  for (size_t i = 0; use != kNoId && i < kLongestSearch; ++i) {
+    if (states_[use].is_compared || contents_.uses[use].is_changed()) return states_[use].after;
+    use = contents_.uses[use].previous;
+  }
+  return use == kNoId ? first_standing(write.origin) : Standing::doubtful;
+}
+
+std::string Lineage::last_writer(const Use& use) const {
+  const bool host_can_write = first_standing(use.allocation) == Standing::equal &&
+                              run_.allocations[use.allocation].kind != AllocationKind::symbol;
+  const char* unseen = host_can_write ? "the host, or something unseen" : "something unseen";
+  for (const Use* later = &use;;) {
+    for (uint32_t i = later->end_write; i-- > later->first_write;) {
+      if (contents_.writes[i].touches(use)) return writer_in_words(contents_.writes[i].record);
+    }
+    if (later->previous == kNoId) {
+      return first_standing(use.allocation) == Standing::equal ? unseen : "";
+    }
+    const Use& earlier = contents_.uses[later->previous];
+    if (later->before.raw != earlier.after.raw) return unseen;
+    if (earlier.is_changed()) return fmt::format("launch {}", earlier.launch);
+    later = &earlier;
+  }
+}
+
+InputJudgement judge_input(const Lineage& in_a, const Use& a, const Lineage& in_b, const Use& b) {
+  if (a.before.agrees_with(b.before)) return {};
+  const Lineage::History of_a = in_a.history(a);
+  const Lineage::History of_b = in_b.history(b);
+  const WriteJudgement writes = judge_writes(in_a, of_a.writes, in_b, of_b.writes);
+  if (writes.brought_difference) return {Standing::different, true};
+
+  const Standing standing =
+      std::max({of_a.standing, of_b.standing, writes.standing,
+                a.has_raced || b.has_raced ? Standing::doubtful : Standing::equal});
+  if (standing > Standing::alike) return {standing};
+  const bool has_writes = !of_a.writes.empty() || !of_b.writes.empty();
+  const bool has_unseen_write = of_a.has_unseen_write || of_b.has_unseen_write;
+  const bool is_unwritten = of_a.is_new && of_b.is_new && !has_writes;
+  if (standing == Standing::alike) {
+    const bool may_hide_more = writes.are_uncompared || has_unseen_write;
+    return {may_hide_more ? Standing::doubtful : Standing::alike, false, is_unwritten};
+  }
+  // Where neither has changed since they agreed, what their addresses led to is gone.
+  if (!has_writes && !has_unseen_write && !is_unwritten) return {Standing::alike};
+  return {Standing::different, true, is_unwritten};
+}
+
+OutputJudgement judge_output(const Use& a, const Use& b, Standing input) {
+  if (a.after.agrees_with(b.after)) return OutputJudgement::equal;
+  if (!a.is_changed() && !b.is_changed()) return OutputJudgement::as_input;
+  if (input > Standing::doubtful) return OutputJudgement::different;
+  if (a.has_raced || b.has_raced) return OutputJudgement::unknown;
+  if (input == Standing::equal) return OutputJudgement::different;
+  if (!a.knows_changes || !b.knows_changes) return OutputJudgement::unknown;
+
+  const content::Changes& x = a.changes;
+  const content::Changes& y = b.changes;
+  if (x.words == y.words || x.bytes == y.bytes) return OutputJudgement::as_input;
+  const auto are_same = [](uint32_t places, uint32_t others) {
+    return places != 0 && places == others;
+  };
+  const bool differs = are_same(x.byte_places, y.byte_places) ||
+                       (are_same(x.inner_places, y.inner_places) && x.inner_words != y.inner_words);
+  return differs ? OutputJudgement::different : OutputJudgement::unknown;
+}
+
+}  // namespace cudatap::diff

@@ -1,0 +1,59 @@
+#include "cmd/diff/content_matches.h"
+
+namespace cudatap::diff {
+
+const BufferPointer* BufferMatcher::counterpart(const BufferPointer& pointer,
+                                                bool same_kernel) const {
+  const run::Id partner = pairing_.partner_in_b(pointer.allocation);
+  const auto there =
+      std::ranges::lower_bound(pointers_b_, pointer.place, {}, &BufferPointer::place);
+  if (there != pointers_b_.end() && there->place == pointer.place) {
+    // A pointer that is also the end of a paired allocation leaves its own without a partner.
+    const bool are_unpaired = partner == run_file::kNoId && pointer.offset == there->offset &&
+                              pairing_.partner_in_a(there->allocation) == run_file::kNoId;
+    if (there->allocation == partner || (same_kernel && are_unpaired)) return &*there;
+  }
+  // Constants move in their bank when others are added.
+  if (same_kernel && pointer.place < kAmongConstants) return nullptr;
+  const auto elsewhere = std::ranges::find_if(pointers_b_, [&](const BufferPointer& each) {
+    return each.allocation == partner && (!same_kernel || each.place >= kAmongConstants);
+  });
+  return elsewhere != pointers_b_.end() ? &*elsewhere : nullptr;
+}
+
+void BufferMatcher::match(const run_file::Launch& a, const run_file::Launch& b, bool same_kernel,
+                          BufferMatches& found) {
+  const auto uses_a = a_.run().contents->of_launch(a.n);
+  const auto uses_b = b_.run().contents->of_launch(b.n);
+  find_buffer_pointers(a_, a, pointers_a_);
+  find_buffer_pointers(b_, b, pointers_b_);
+  is_taken_.assign(uses_a.size(), false);
+  for (const BufferPointer& in_a : pointers_a_) {
+    const BufferPointer* in_b = counterpart(in_a, same_kernel);
+    if (in_b == nullptr) {
+      ++found.unmatched;
+      continue;
+    }
+    const run_file::BufferUse* x = find_use(uses_a, in_a.allocation, in_a.offset);
+    const run_file::BufferUse* y = find_use(uses_b, in_b->allocation, in_b->offset);
+    if (x != nullptr) {
+      if (is_taken_[x - uses_a.data()]) continue;
+      is_taken_[x - uses_a.data()] = true;
+    }
+    const auto either_is = [&](Skip skip) {
+      return (x != nullptr && x->skipped == skip) || (y != nullptr && y->skipped == skip);
+    };
+    if (either_is(Skip::no_tensor)) {
+      ++found.outside_tensors;
+    } else if (x == nullptr || y == nullptr || x->is_unfinished || y->is_unfinished ||
+               either_is(Skip::failed) || x->skipped != y->skipped || x->offset != y->offset) {
+      ++found.unhashed;
+    } else if (either_is(Skip::no_access)) {
+      ++found.inaccessible;
+    } else {
+      found.hashed.push_back({in_a.place, in_b->place, x, y});
+    }
+  }
+}
+
+}  // namespace cudatap::diff

@@ -1,0 +1,121 @@
+// The kernel that hashes ranges of memory. The blocks of a range take its rounds in turn, and the
+// last of them to end hands its digest to the host.
+
+#include "../../common/format/content_hash.h"
+
+using namespace cudatap::content;
+
+namespace {
+
+constexpr uint32_t kWarp = 32;
+constexpr uint32_t kWarps = kThreadsOfBlock / kWarp;
+constexpr uint64_t kWordsOfRound = kBytesOfRound / kWord;
+// That a thread has in flight.
+constexpr uint32_t kLoads = kBytesOfRound / kThreadsOfBlock / sizeof(ulonglong2);
+
+// All zeros between jobs.
+struct Totals {
+  unsigned long long sums[kSums];
+  unsigned long long start;
+  uint32_t ended_blocks;
+};
+
+__device__ Totals all_totals[kWorkspaces][kRangesOfJob];
+
+__device__ uint64_t nanoseconds() {
+  uint64_t now;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+  return now;
+}
+
+// Hashes a whole round, as RangeView::add would.
+__device__ void add_round(const RangeView& view, uint64_t round, uint64_t* sums) {
+  const auto* pairs = reinterpret_cast<const ulonglong2*>(view.bytes);
+  const uint64_t own = round * (kWordsOfRound / 2) + threadIdx.x;
+  ulonglong2 loaded[kLoads];
+#pragma unroll
+  for (uint32_t i = 0; i < kLoads; ++i) loaded[i] = __ldg(pairs + own + i * kThreadsOfBlock);
+  bool may_have_address = false;
+#pragma unroll
+  for (uint32_t i = 0; i < kLoads; ++i) {
+    const uint64_t pair = own + i * kThreadsOfBlock;
+    sums[kRaw] += term(loaded[i].x, 2 * pair) + term(loaded[i].y, 2 * pair + 1);
+    may_have_address |= view.table.may_hold(loaded[i].x) | view.table.may_hold(loaded[i].y);
+    if (view.copy != nullptr) reinterpret_cast<ulonglong2*>(view.copy)[pair] = loaded[i];
+  }
+  if (!may_have_address) return;
+#pragma unroll 1
+  for (uint32_t i = 0; i < 2 * kLoads; ++i) {
+    const uint64_t index = 2 * (own + i / 2 * kThreadsOfBlock) + i % 2;
+    view.add_address(__ldg(reinterpret_cast<const uint64_t*>(pairs) + index), index, sums);
+  }
+}
+
+// Adds the first `count` sums of all of the block's threads to `totals`.
+__device__ void add_up(const uint64_t* sums, uint32_t count, Totals& totals) {
+  __shared__ unsigned long long of_warps[kSums][kWarps];
+#pragma unroll
+  for (uint32_t i = 0; i < kSums; ++i) {
+    if (i >= count) break;
+    unsigned long long sum = sums[i];
+    for (uint32_t step = kWarp / 2; step > 0; step /= 2) sum += __shfl_down_sync(~0U, sum, step);
+    if (threadIdx.x % kWarp == 0) of_warps[i][threadIdx.x / kWarp] = sum;
+  }
+  __syncthreads();
+  if (threadIdx.x != 0) return;
+  for (uint32_t i = 0; i < count; ++i) {
+    unsigned long long sum = 0;
+    for (const unsigned long long part : of_warps[i]) sum += part;
+    if (sum != 0) atomicAdd(&totals.sums[i], sum);
+  }
+}
+
+__device__ void hand_over(Totals& totals, Digest& out) {
+  uint64_t sums[kSums];
+  for (uint32_t i = 0; i < kSums; ++i) sums[i] = atomicExch(&totals.sums[i], 0);
+  Digest digest = digest_of(sums);
+  digest.start = atomicExch(&totals.start, 0);
+  digest.end = nanoseconds();
+  totals.ended_blocks = 0;
+  out = digest;
+  __threadfence_system();
+  *static_cast<volatile uint32_t*>(&out.state) = Digest::arrived;
+}
+
+}  // namespace
+
+extern "C" __global__ void __launch_bounds__(kThreadsOfBlock, 4)
+    cudatap_hash(const __grid_constant__ Job job) {
+  uint32_t which = 0;
+  while (blockIdx.x >= job.ranges[which].end_block) ++which;
+  const Range range = job.ranges[which];
+  const uint32_t first_block = which > 0 ? job.ranges[which - 1].end_block : 0;
+  Totals& totals = all_totals[job.workspace][which];
+  if (blockIdx.x == first_block && threadIdx.x == 0) atomicExch(&totals.start, nanoseconds());
+
+  const RangeView view{range, job.table, reinterpret_cast<const Span*>(job.table.address),
+                       reinterpret_cast<const uint8_t*>(range.address),
+                       reinterpret_cast<uint64_t*>(range.copy)};
+  const bool compares = job.is_after != 0 && range.copy != 0;
+  uint64_t sums[kSums] = {};
+  const uint32_t blocks = range.end_block - first_block;
+  uint64_t round = blockIdx.x - first_block;
+  if (!compares && range.pitch == 0 && range.address % sizeof(ulonglong2) == 0) {
+    for (; round < range.size / kBytesOfRound; round += blocks) add_round(view, round, sums);
+  }
+  for (; round * kWordsOfRound < range.words(); round += blocks) {
+    const uint64_t end = min((round + 1) * kWordsOfRound, range.words());
+    for (uint64_t index = round * kWordsOfRound + threadIdx.x; index < end;
+         index += kThreadsOfBlock) {
+      view.add(index, job.is_after != 0, sums);
+    }
+  }
+
+  add_up(sums, compares ? kSums : kWords, totals);
+  if (threadIdx.x != 0) return;
+  __threadfence();
+  if (atomicAdd(&totals.ended_blocks, 1) + 1 == blocks) {
+    __threadfence();
+    hand_over(totals, *reinterpret_cast<Digest*>(range.digest));
+  }
+}

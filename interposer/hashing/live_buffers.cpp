@@ -1,0 +1,176 @@
+#include "interposer/hashing/live_buffers.h"
+
+#include <algorithm>
+
+namespace cudatap {
+namespace {
+
+using content::Span;
+
+// A pool may take most of the GPU's memory. Of anything larger than these, only the aligned parts
+// that pointers lead into are hashed. Host and managed memory come over the bus.
+constexpr uint64_t kLargestWhole = uint64_t{8} << 30;
+constexpr uint64_t kLargestWholeOnHost = uint64_t{256} << 20;
+constexpr uint64_t kPartSize = uint64_t{128} << 20;
+
+template <class Layer>
+std::shared_ptr<LiveBuffer> holder_in(const Layer& layer, uint64_t address) {
+  const auto after = layer.upper_bound(address);
+  if (after == layer.begin() || address >= std::prev(after)->second->end()) return nullptr;
+  return std::prev(after)->second;
+}
+
+}  // namespace
+
+void LiveBuffers::add(const segment::Allocation& allocation) {
+  const AllocationKind kind = allocation.kind;
+  if (allocation.size == 0) return;
+  const auto buffer = std::make_shared<LiveBuffer>(LiveBuffer{allocation});
+  buffer->is_written = !starts_unwritten(kind);
+  Layer& layer = kind == AllocationKind::symbol || kind == AllocationKind::tensor ? inner_ : outer_;
+  std::shared_ptr<LiveBuffer>& place = layer[buffer->start()];
+  if (place) {
+    // Asking for a symbol's or an imported buffer's address again allocates nothing.
+    const bool only_asked = kind == AllocationKind::symbol || kind == AllocationKind::imported;
+    const segment::Allocation& earlier = place->allocation;
+    if (only_asked && earlier.kind == kind && earlier.size == allocation.size) return;
+    place->is_freed = true;
+  }
+  place = buffer;
+  if (allocation.device_address != 0) device_addresses_[allocation.address] = buffer->start();
+}
+
+void LiveBuffers::add_tensor(uint64_t address, uint64_t size) {
+  const std::shared_ptr<LiveBuffer> around = holder_in(outer_, address);
+  if (!around || size > around->end() - address) return;
+  around->has_tensors = true;
+  add({.kind = AllocationKind::tensor,
+       .address = address,
+       .size = size,
+       .context = around->allocation.context});
+}
+
+void LiveBuffers::unmap(uint64_t address, uint64_t size) {
+  mappings_.erase(mappings_.lower_bound(address), mappings_.lower_bound(address + size));
+}
+
+std::shared_ptr<LiveBuffer> LiveBuffers::remove(uint64_t address) {
+  const auto on_device = device_addresses_.extract(address);
+  const auto entry = outer_.extract(on_device ? on_device.mapped() : address);
+  if (!entry) return nullptr;
+  LiveBuffer& buffer = *entry.mapped();
+  buffer.is_freed = true;
+  auto inside = inner_.lower_bound(buffer.start());
+  while (inside != inner_.end() && inside->first < buffer.end()) {
+    inside->second->is_freed = true;
+    inside = inner_.erase(inside);
+  }
+  return entry.mapped();
+}
+
+void LiveBuffers::remove_tensor(uint64_t address) {
+  if (const auto entry = inner_.extract(address)) entry.mapped()->is_freed = true;
+}
+
+template <class Predicate>
+void LiveBuffers::remove_if(const Predicate& gone) {
+  for (Layer* layer : {&inner_, &outer_}) {
+    std::erase_if(*layer, [&](const auto& entry) {
+      LiveBuffer& buffer = *entry.second;
+      if (!gone(buffer.allocation)) return false;
+      device_addresses_.erase(buffer.allocation.address);
+      return buffer.is_freed = true;
+    });
+  }
+}
+
+void LiveBuffers::remove_context(uint32_t context) {
+  remove_if([context](const segment::Allocation& allocation) {
+    return allocation.context == context && dies_with_context(allocation.kind);
+  });
+}
+
+void LiveBuffers::remove_owner(uint64_t owner) {
+  remove_if([owner](const segment::Allocation& allocation) { return allocation.owner == owner; });
+}
+
+std::shared_ptr<LiveBuffer> LiveBuffers::find(uint64_t address) const {
+  for (const uint64_t inside : {address, address - 1}) {
+    if (auto buffer = holder_in(inner_, inside)) return buffer;
+    if (auto buffer = holder_in(outer_, inside)) return buffer;
+  }
+  return nullptr;
+}
+
+void LiveBuffers::find_all(Bytes words, PointedBuffers& found) {
+  for (size_t at = 0; at + content::kWord <= words.size(); at += content::kWord) {
+    uint64_t word = 0;
+    std::memcpy(&word, &words[at], sizeof word);
+    if (auto buffer = find(word)) {
+      id_of(*buffer);
+      found.list.push_back({word, std::move(buffer)});
+    }
+  }
+}
+
+uint32_t LiveBuffers::id_of(LiveBuffer& buffer) {
+  if (buffer.id == segment::kNone) {
+    calls_.append(segment::Buffer{buffer.allocation.address, buffer.allocation.kind});
+    buffer.id = ids_++;
+  }
+  return buffer.id;
+}
+
+std::optional<Span> LiveBuffers::mapped_around(uint64_t address, Span within) const {
+  auto first = mappings_.upper_bound(address);
+  if (first == mappings_.begin() || address >= (--first)->second) return std::nullopt;
+  uint64_t end = first->second;
+  for (auto next = std::next(first); next != mappings_.end() && next->first == end; ++next) {
+    end = next->second;
+  }
+  while (first != mappings_.begin() && std::prev(first)->second == first->first) --first;
+  return Span{std::max(first->first, within.start), std::min(end, within.end)};
+}
+
+std::optional<Span> LiveBuffers::part_for(const PointedBuffer& pointer) const {
+  const LiveBuffer& buffer = *pointer.buffer;
+  const AllocationKind kind = buffer.allocation.kind;
+  const uint64_t address = std::min(pointer.address, buffer.end() - 1);
+  std::optional<Span> part = Span{buffer.start(), buffer.end()};
+  if (buffer.is_freed || kind == AllocationKind::reserved) {
+    // A tensor that was given back is still there while its segment is.
+    const std::shared_ptr<LiveBuffer> around = holder_in(outer_, buffer.start());
+    const bool may_be_there = !buffer.is_freed || kind == AllocationKind::tensor;
+    if (!may_be_there || !around || around->end() < buffer.end()) return std::nullopt;
+    if (around->allocation.kind == AllocationKind::reserved) part = mapped_around(address, *part);
+  }
+  const bool is_far = buffer.is_on_host() || kind == AllocationKind::managed;
+  if (!part || part->end - part->start <= (is_far ? kLargestWholeOnHost : kLargestWhole)) {
+    return part;
+  }
+  const uint64_t start = address - (address - buffer.start()) % kPartSize;
+  return Span{std::max(start, part->start), std::min(start + kPartSize, part->end)};
+}
+
+std::vector<uint64_t> LiveBuffers::probes_of(Span part) const {
+  std::vector<uint64_t> probes = {part.start};
+  for (auto next = mappings_.upper_bound(part.start);
+       next != mappings_.end() && next->first < part.end; ++next) {
+    probes.push_back(next->first);
+  }
+  return probes;
+}
+
+void LiveBuffers::list(content::AddressTable& table, std::vector<Span>& spans) const {
+  // With more, the table would cost each launch milliseconds. Offsets in segments count then.
+  constexpr size_t kLongestList = 16384;
+  const auto append = [&spans](const Layer& layer) {
+    if (layer.size() > kLongestList) return uint32_t{0};
+    for (const auto& [start, buffer] : layer) spans.push_back({start, buffer->end()});
+    return static_cast<uint32_t>(layer.size());
+  };
+  table.inner = append(inner_);
+  table.outer = append(outer_);
+}
+
+}  // namespace cudatap

@@ -1,0 +1,51 @@
+"""--hash on programs of the CUDA runtime, and on whole frameworks."""
+
+import sys
+from pathlib import Path
+
+import pytest
+
+import packages
+from content_hashes import Scripts, outline
+from runtime_programs import compile_with_nvcc
+
+pytestmark = pytest.mark.gpu
+
+ROUNDING = "tests/gpu/programs/rounding.cu"
+WORKLOADS = Path(__file__).parent / "frameworks/workloads"
+
+
+def record_all(cudatap, *commands):
+    """Side by side, since each takes seconds to start."""
+    started = [(cudatap.start_recording(*command, output=f"{i}.json", options=["--hash"]),
+                f"{i}.json") for i, command in enumerate(commands)]
+    results = [cudatap.finish(process, path=path) for process, path in started]
+    for result in results:
+        assert result.exit_code == 0, result.stderr
+    return results
+
+
+def test_float_atomics_are_nondeterminism_and_no_fused_multiply_add_is_other_code(cudatap):
+    usual = compile_with_nvcc(ROUNDING, "-arch=native", cudatap.directory / "usual")
+    unfused = compile_with_nvcc(ROUNDING, "-arch=native -fmad=false", cudatap.directory / "unfused")
+    first, again, other, racing, racing_again = record_all(
+        cudatap, [usual], [usual], [unfused], [usual, "atomics"], [usual, "atomics"])
+    diff = Scripts(cudatap).diff
+    assert diff(first, again)["verdict"] == "same"
+    assert outline(diff(first, other)) == [(1, "code", "code", "output argument 0")]
+    assert outline(diff(racing, racing_again)) == [(2, "nondeterminism", "output argument 0")]
+
+
+def test_training_is_the_same_twice_and_one_other_element_is_the_only_origin(cudatap):
+    packages.require("torch")
+    command = [sys.executable, WORKLOADS / "transformer.py"]
+    native = cudatap.start(*command)
+    first, again, changed = record_all(cudatap, command, command, [*command, "element"])
+    assert first.stdout == cudatap.finish(native).stdout
+    diff = Scripts(cudatap).diff
+    same = diff(first, again)
+    assert (same["verdict"], same["differences"]) == ("same", [])
+    assert same["totals"]["buffers_compared"] > 2 * len(first.launches)
+    origin, = diff(first, changed)["differences"]
+    assert origin["origin"] == "inputs"
+    assert origin["changes"][0]["note"].endswith("last written by a copy from the host")

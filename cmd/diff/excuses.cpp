@@ -114,6 +114,8 @@ class Excuses::Judge {
     if (step.role == Role::varying_trial) return Reason::varying_launch;
     if (has_rule(Topic::kernel, step)) return Reason::ignored_launch;
     if (step.is_set_aside()) {
+      // A choice that directly follows the trials may have been counted among them.
+      if (choices_) return Reason::varying_launch;
       const bool is_named = has_rule(Topic::trials, step) || has_rule(Topic::launch, step);
       return is_named ? std::optional(Reason::ignored_launch) : std::nullopt;
     }

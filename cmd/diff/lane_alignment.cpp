@@ -6,6 +6,7 @@
 #include "cmd/diff/alignment.h"
 #include "cmd/diff/mix.h"
 #include "cmd/diff/trial_alignment.h"
+#include "cmd/run_file/baseline.h"
 
 namespace cudatap::diff {
 namespace {
@@ -129,12 +130,23 @@ bool LaneAligner::pair_if_same(const Lane& a, const Lane& b, std::vector<Step>& 
   return true;
 }
 
+void LaneAligner::take_out_varying_trials(Lane& a, Lane& b, std::vector<Step>& steps) const {
+  const auto knows_trials = [](const Side& side) {
+    return side.run().baseline && !side.run().baseline->trials.empty() && !side.options().strict;
+  };
+  if (a_.options().learner == nullptr && !knows_trials(a_) && !knows_trials(b_)) return;
+  std::ranges::stable_sort(a, {}, [this](uint32_t i) { return a_.launch(i).stream; });
+  std::ranges::stable_sort(b, {}, [this](uint32_t i) { return b_.launch(i).stream; });
+  take_out_trials(a_, b_, a, b, Scope::process, steps);
+  std::ranges::sort(a);
+  std::ranges::sort(b);
+}
+
 void LaneAligner::align(const Lane& whole_a, const Lane& whole_b, std::vector<Step>& steps) {
   if (pair_if_same(whole_a, whole_b, steps)) return;
   Lane a = whole_a;
   Lane b = whole_b;
-  // Where a recording stopped, fewer trials say nothing.
-  if (!a_.cut_short() && !b_.cut_short()) take_out_trials(a_, b_, a, b, steps);
+  take_out_trials(a_, b_, a, b, Scope::lane, steps);
   take_out_ignored(a, b, steps);
   if (pair_if_same(a, b, steps)) return;
   label_allocations(a, b);
@@ -152,6 +164,29 @@ void LaneAligner::align(const Lane& whole_a, const Lane& whole_b, std::vector<St
     steps.push_back(
         {move == Move::only_b ? kNoId : *next_a++, move == Move::only_a ? kNoId : *next_b++});
   }
+}
+
+void put_lone_steps_in_place(std::vector<Step>& steps) {
+  if (std::ranges::none_of(steps, &Step::is_set_aside)) return;
+  std::vector<Step> only_a;
+  std::vector<Step> only_b;
+  std::vector<Step> pairs;
+  for (const Step step : steps)
+    (step.is_pair() ? pairs : step.a != kNoId ? only_a : only_b).push_back(step);
+  std::ranges::sort(only_a, {}, &Step::a);
+  std::ranges::sort(only_b, {}, &Step::b);
+  steps.clear();
+  auto next_a = only_a.begin();
+  auto next_b = only_b.begin();
+  const auto add_lone_before = [&](Step pair) {
+    for (; next_a != only_a.end() && next_a->a < pair.a; ++next_a) steps.push_back(*next_a);
+    for (; next_b != only_b.end() && next_b->b < pair.b; ++next_b) steps.push_back(*next_b);
+  };
+  for (const Step pair : pairs) {
+    add_lone_before(pair);
+    steps.push_back(pair);
+  }
+  add_lone_before({});
 }
 
 }  // namespace cudatap::diff

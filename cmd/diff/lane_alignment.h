@@ -40,6 +40,10 @@ class LaneAligner {
   LaneAligner(const Side& a, const Side& b, const AllocationPairing& pairing);
 
   bool have_same_content(const Lane& a, const Lane& b) const;
+  // For all launches of two processes. A tuner may use a stream that the other run lacks, and any
+  // thread of a pool, so what a baseline excuses anyway goes before streams and threads are
+  // matched.
+  void take_out_varying_trials(Lane& a, Lane& b, std::vector<Step>& steps) const;
   // Appends to `steps`. Launches past the point where the other recording stopped get none.
   void align(const Lane& a, const Lane& b, std::vector<Step>& steps);
 
@@ -58,6 +62,10 @@ class LaneAligner {
   std::vector<Leniency> leniency_a_;
   std::vector<Leniency> leniency_b_;
 };
+
+// After trials, the numbers of the two runs lie far apart, and do not tell where a launch with no
+// counterpart belongs. This moves each before the pairs that come after it in its own run.
+void put_lone_steps_in_place(std::vector<Step>& steps);
 
 // Calls `visit(allocation in A, allocation in B)` for the pointers at the same place in the
 // arguments of two launches of one kernel.

@@ -12,6 +12,8 @@ std::vector<Mismatch>& Mismatches::List::writable() {
 }
 
 void Mismatches::List::note_place(const Mismatch& mismatch) {
+  // Which results one cause changes varies from launch to launch.
+  if (mismatch.subject == Subject::output) return;
   const auto what = static_cast<uint64_t>(mismatch.subject) << 16 |
                     static_cast<uint64_t>(mismatch.cause) << 8 | mismatch.piece.bit_offset;
   places =

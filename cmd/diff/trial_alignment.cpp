@@ -24,12 +24,16 @@ struct TunedLane {
   std::vector<Tuning> tunings;
   std::vector<bool> taken;
 
-  TunedLane(const Side& of, Lane& launches)
-      : side(of), lane(launches), tunings(find_tunings(of, launches)), taken(launches.size()) {}
+  TunedLane(const Side& of, Lane& launches, Scope scope)
+      : side(of),
+        lane(launches),
+        tunings(scope == Scope::lane ? find_tunings(of, launches)
+                                     : find_tunings_with_marker(of, launches)),
+        taken(launches.size()) {}
 
   uint64_t shape(size_t at) const { return shape_key(side, lane[at]); }
-  const std::string& marker_name(const Tuning& tuning) const {
-    return side.typed().kernel_name(side.launch(lane[tuning.marker]).kernel);
+  const std::string& name(size_t at) const {
+    return side.typed().kernel_name(side.launch(lane[at]).kernel);
   }
 
   // Returns the launches. In another order, what prepares the trials moves with them.
@@ -57,11 +61,20 @@ struct TunedLane {
 struct Repertoire {
   std::vector<uint64_t> by_first_use;
   std::unordered_map<uint64_t, uint64_t> counts;
+  std::unordered_set<std::string_view> kernels;
 
   Repertoire(const TunedLane& tuned, const Tuning& tuning) {
     for (const size_t at : tuning.trials) {
-      if (counts[tuned.shape(at)]++ == 0) by_first_use.push_back(tuned.shape(at));
+      if (counts[tuned.shape(at)]++ > 0) continue;
+      by_first_use.push_back(tuned.shape(at));
+      kernels.insert(tuned.name(at));
     }
+  }
+
+  bool is_like(const Repertoire& other) const {
+    const auto common = std::ranges::count_if(
+        kernels, [&](std::string_view name) { return other.kernels.contains(name); });
+    return 2 * static_cast<size_t>(common) > std::min(kernels.size(), other.kernels.size());
   }
 
   std::vector<uint64_t> shared_with(const Repertoire& other) const {
@@ -74,8 +87,7 @@ struct Repertoire {
 std::vector<Token> tuning_tokens(const TunedLane& tuned) {
   std::vector<Token> tokens;
   for (const Tuning& tuning : tuned.tunings) {
-    Token& token = tokens.emplace_back(Token{.kernel = key_of(tuned.marker_name(tuning))});
-    token.exact = token.kernel;
+    Token& token = tokens.emplace_back(Token{.kernel = tuning.has_marker ? 1U : 0U});
     for (const uint64_t shape : Repertoire(tuned, tuning).by_first_use) {
       token.exact += shape;
       token.sketch ^= (shape & 0xff) << 8 * (shape >> 61);
@@ -112,14 +124,17 @@ void keep_distinct(const Side& side, Lane& launches, Lane& spare) {
 
 class TrialAligner {
  public:
-  TrialAligner(TunedLane& a, TunedLane& b, std::vector<Step>& steps)
-      : a_(a), b_(b), steps_(steps) {}
+  TrialAligner(TunedLane& a, TunedLane& b, Scope scope, std::vector<Step>& steps)
+      : a_(a),
+        b_(b),
+        steps_(steps),
+        only_known_(scope == Scope::process && a.side.options().learner == nullptr) {}
 
   void run() {
     auto in_a = a_.tunings.begin();
     auto in_b = b_.tunings.begin();
     for (const Move move : align(tuning_tokens(a_), tuning_tokens(b_), {})) {
-      if (move == Move::pair && a_.marker_name(*in_a) == b_.marker_name(*in_b)) {
+      if (move == Move::pair && Repertoire(a_, *in_a).is_like(Repertoire(b_, *in_b))) {
         add_both(*in_a++, *in_b++);
         continue;
       }
@@ -131,12 +146,14 @@ class TrialAligner {
  private:
   using Key = uint64_t (*)(const Side&, uint32_t);
 
-  // Null unless a baseline has seen trials with this marker vary.
-  const run_file::VaryingTrials* learned(const std::string& marker) const {
+  // Null unless a baseline has seen trials with one of these kernels as their marker vary.
+  const run_file::VaryingTrials* learned(const Repertoire& repertoire) const {
     for (const Side* side : {&a_.side, &b_.side}) {
       if (!side->run().baseline || side->options().strict) continue;
       const auto& all = side->run().baseline->trials;
-      const auto found = std::ranges::find(all, marker, &run_file::VaryingTrials::kernel);
+      const auto found = std::ranges::find_if(all, [&](const run_file::VaryingTrials& trials) {
+        return repertoire.kernels.contains(trials.kernel);
+      });
       if (found != all.end()) return &*found;
     }
     return nullptr;
@@ -160,7 +177,8 @@ class TrialAligner {
       for (size_t at = 0; at < other.lane.size(); ++at) shapes->insert(other.shape(at));
     }
     if (!tuning.has_marker || shapes->contains(tuned.shape(tuning.marker))) return;
-    const bool is_known = learned(tuned.marker_name(tuning)) != nullptr;
+    const bool is_known = learned(Repertoire(tuned, tuning)) != nullptr;
+    if (only_known_ && !is_known) return;
     set_aside(tuned, tuning, tuned.take(tuning, false),
               is_known ? Role::varying_trial : Role::spare_trial);
   }
@@ -176,11 +194,12 @@ class TrialAligner {
       uneven += of_a.counts.at(order_a[k]) != of_b.counts.at(order_a[k]) ? 1 : 0;
       moved += order_a[k] != order_b[k] ? 1 : 0;
     }
-    const run_file::VaryingTrials* known = learned(a_.marker_name(x));
-    const bool unordered = moved >= kFewestShuffled || (known != nullptr && known->unordered);
+    const run_file::VaryingTrials* known = learned(of_a);
+    const bool unordered =
+        (moved >= kFewestShuffled && x.has_marker) || (known != nullptr && known->unordered);
     // One surplus is shown best as the launches that it is.
     const size_t fewest_uneven = a_.side.options().learner != nullptr ? 1 : 2;
-    if (known == nullptr && !unordered && uneven < fewest_uneven) return;
+    if (known == nullptr && (only_known_ || (!unordered && uneven < fewest_uneven))) return;
 
     leave_winner(a_, x, b_, y);
     leave_winner(b_, y, a_, x);
@@ -237,18 +256,21 @@ class TrialAligner {
   TunedLane& a_;
   TunedLane& b_;
   std::vector<Step>& steps_;
+  bool only_known_;
   // Of each whole lane, once needed.
   std::array<std::optional<std::unordered_set<uint64_t>>, 2> shapes_;
 };
 
 }  // namespace
 
-void take_out_trials(const Side& side_a, const Side& side_b, Lane& a, Lane& b,
+void take_out_trials(const Side& side_a, const Side& side_b, Lane& a, Lane& b, Scope scope,
                      std::vector<Step>& steps) {
-  TunedLane tuned_a(side_a, a);
-  TunedLane tuned_b(side_b, b);
+  // Where a recording stopped, fewer trials say nothing.
+  if (side_a.cut_short() || side_b.cut_short()) return;
+  TunedLane tuned_a(side_a, a, scope);
+  TunedLane tuned_b(side_b, b, scope);
   if (tuned_a.tunings.empty() && tuned_b.tunings.empty()) return;
-  TrialAligner(tuned_a, tuned_b, steps).run();
+  TrialAligner(tuned_a, tuned_b, scope, steps).run();
   tuned_a.drop_taken();
   tuned_b.drop_taken();
 }

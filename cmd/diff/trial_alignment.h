@@ -10,8 +10,14 @@
 
 namespace cudatap::diff {
 
+enum class Scope : uint8_t {
+  lane,
+  // The streams of a process, end to end. It takes only what a baseline knows, or is to learn.
+  process
+};
+
 // Removes launches from the lanes, and appends a step for each.
-void take_out_trials(const Side& side_a, const Side& side_b, Lane& a, Lane& b,
+void take_out_trials(const Side& side_a, const Side& side_b, Lane& a, Lane& b, Scope scope,
                      std::vector<Step>& steps);
 
 }  // namespace cudatap::diff

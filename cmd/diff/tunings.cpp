@@ -21,6 +21,11 @@ uint64_t with_dimensions(uint64_t key, const run_file::Launch& launch) {
   return mix(key, launch.shared);
 }
 
+// Within one run.
+uint64_t kind_key(const run_file::Launch& launch) {
+  return with_dimensions(mix(launch.kernel, launch.stream), launch);
+}
+
 template <class Visit>
 void for_each_address(const run_file::Launch& launch, Visit visit) {
   const run_file::Bank bank = launch.params();
@@ -35,7 +40,7 @@ std::vector<uint64_t> rerun_keys(const Side& side, const Lane& lane) {
   std::vector<uint64_t> keys;
   keys.reserve(lane.size());
   for (const uint32_t i : lane) {
-    uint64_t key = with_dimensions(side.launch(i).kernel, side.launch(i));
+    uint64_t key = kind_key(side.launch(i));
     for_each_address(side.launch(i), [&key](uint64_t address) { key = mix(key, address); });
     keys.push_back(key);
   }
@@ -133,9 +138,11 @@ class MarkerSearch {
     return burst + 1 < bursts_.size() ? bursts_[burst + 1].start : keys_.size();
   }
 
+  uint64_t kind_at(size_t at) const { return kind_key(side_.launch(lane_[at])); }
+
   Counts counts_between(uint32_t marker, uint32_t next) const {
     Counts counts;
-    for (size_t at = end_of(marker); at < bursts_[next].start; ++at) ++counts[keys_[at]];
+    for (size_t at = end_of(marker); at < bursts_[next].start; ++at) ++counts[kind_at(at)];
     return counts;
   }
 
@@ -150,9 +157,9 @@ class MarkerSearch {
     Counts before;
     Counts here = counts_between(marks[0], marks[1]);
     size_t at = tuning.marker;
-    while (at > lowest && here.contains(keys_[at - 1])) --at;
+    while (at > lowest && here.contains(kind_at(at - 1))) --at;
     const auto ends_round = [&] {
-      const auto left = before.find(keys_[at]);
+      const auto left = before.find(kind_at(at));
       if (left == before.end() || left->second == 0) return false;
       --left->second;
       return true;
@@ -162,7 +169,7 @@ class MarkerSearch {
       if (m + 1 == marks.size()) break;
       Counts after = m + 2 < marks.size() ? counts_between(marks[m + 1], marks[m + 2]) : Counts();
       for (; at < bursts_[marks[m + 1]].start; ++at) {
-        if (after.contains(keys_[at]) || ends_round()) tuning.trials.push_back(at);
+        if (after.contains(kind_at(at)) || ends_round()) tuning.trials.push_back(at);
       }
       before = std::exchange(here, std::move(after));
     }

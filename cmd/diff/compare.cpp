@@ -77,6 +77,7 @@ KernelPairs compare_launches(const Side& a, const Side& b, const Options& option
   }
   LaunchComparer comparer(a, b, pairing, options);
   ContentComparer contents(a, b, pairing, options);
+  excuses.prepare(steps);
   std::unordered_map<uint64_t, size_t> groups;
   KernelPairs kernels;
   Totals& totals = result.totals;
@@ -195,6 +196,8 @@ void note_ignored(const Ignored& ignored, Comparison& result) {
       {"word that differs", "words that differ", "in array slots that PyTorch leaves unused"},
       {"host address", "host addresses", "among the arguments and constants"},
       {"copy", "copies", "of the stack canary"},
+      {"pointer", "pointers",
+       "to another block of CuPy's pool, which the same launches wrote and read"},
       {"buffer that differs", "buffers that differ", "where nothing had been written"},
       {"value", "values", "that varied among the baseline's runs"},
       {"launch", "launches", "whose number varied among the baseline's runs"},

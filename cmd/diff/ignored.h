@@ -15,6 +15,7 @@ enum class Reason : uint8_t {
   unused_slot,
   host_address,
   canary,
+  pool_block,
   uninitialised,
   varies,
   varying_launch,
@@ -26,8 +27,8 @@ enum class Reason : uint8_t {
 
 template <>
 inline constexpr auto cudatap::kNames<cudatap::diff::Reason> = std::to_array<std::string_view>(
-    {"tolerance", "padding", "unread", "unused_slot", "host_address", "canary", "uninitialised",
-     "varies", "varying_launch", "ignore_file", "ignored_launch"});
+    {"tolerance", "padding", "unread", "unused_slot", "host_address", "canary", "pool_block",
+     "uninitialised", "varies", "varying_launch", "ignore_file", "ignored_launch"});
 
 namespace cudatap::diff {
 

@@ -33,7 +33,7 @@ bool is_in_label(const diff::Change& change) {
 
 std::string label_of(const diff::Change& change) {
   if (change.kind == ChangeKind::constant) return "constant";
-  if (!change.argument) return change.name;
+  if (!change.argument || change.kind != ChangeKind::argument) return change.name;
   return fmt::format("argument {}{}", *change.argument, is_in_label(change) ? change.path : "");
 }
 

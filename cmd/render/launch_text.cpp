@@ -11,6 +11,7 @@
 #include "cmd/render/graph_view.h"
 #include "cmd/render/site_view.h"
 #include "cmd/render/variable_rows.h"
+#include "cmd/run_file/sites.h"
 #include "cmd/types/value.h"
 #include "cmd/wording/counts.h"
 
@@ -135,6 +136,10 @@ void add_allocations(const types::TypedRun& typed, const Launch& launch, Page& p
                     {fmt::format("{:#x}", allocation.address)},
                     {grouped(allocation.size)},
                     {std::move(kind)}});
+    std::string site = run_file::called_from(run, allocation.site.value_or(run_file::kNoId));
+    if (site.empty()) continue;
+    rows.back().push_back({std::move(site)});
+    if (rows.front().size() < rows.back().size()) rows.front().push_back({"made at", Ink::bold});
   }
   page.line();
   page.table(rows);

@@ -82,7 +82,6 @@ foreach(target no_cuda no_cuda_static shim)
   target_link_options(${target} PRIVATE -fno-sanitize=all)
 endforeach()
 
-add_subdirectory(baseline)
 add_subdirectory(contents)
 add_subdirectory(graphs)
 add_subdirectory(noise)

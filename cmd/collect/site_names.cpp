@@ -12,6 +12,7 @@ namespace {
 using Texts = std::initializer_list<std::string_view>;
 
 constexpr std::string_view kAnonymousNamespace = "(anonymous namespace)";
+constexpr std::string_view kDeviceStub = "__device_stub_";
 constexpr size_t kLongestKeptArguments = 24;
 constexpr size_t kLongestFunction = 200;
 
@@ -77,7 +78,7 @@ bool is_library_source(std::string_view path) {
 
 // What nvcc writes around a launch. It may carry a line of the user's file.
 bool is_generated_function(std::string_view function) {
-  return contains_any(function, {"__device_stub_", "__cudaLaunchKernel"});
+  return contains_any(function, {kDeviceStub, "__cudaLaunchKernel"});
 }
 
 // For code with no lines, which a static library or a header put into the user's binary.
@@ -113,6 +114,8 @@ std::string bare_name_of(std::string_view demangled) {
 }  // namespace
 
 std::string brief_function(std::string_view demangled) {
+  // The rest of its name is the kernel's, mangled.
+  if (contains_any(demangled, {kDeviceStub})) return std::string(kDeviceStub) + "...";
   std::string name;
   for (std::string_view rest = demangled; !rest.empty();) {
     size_t length = length_of_literal(rest, name);

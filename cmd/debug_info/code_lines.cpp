@@ -20,7 +20,13 @@ void add_inlined(const Die& scope, uint64_t address, int depth, std::vector<Die>
 
 // The units' own ranges serve, since clang writes no .debug_aranges.
 CodeLines::CodeLines(Elf* elf) : dwarf_(open_dwarf(elf)) {
-  for (const Die& unit : units_of(dwarf_.get())) add_extents(unit, units_);
+  for (const Die& unit : units_of(dwarf_.get())) {
+    const size_t before = units_.size();
+    add_extents(unit, units_);
+    if (units_.size() != before) continue;
+    // libdw 0.188 cannot read a split unit's list of ranges.
+    for (const Extent& function : functions_of(unit)) units_.push_back({function.range, unit});
+  }
   sort(units_);
 }
 

@@ -84,7 +84,7 @@ const CPython::Layout* CPython::layout_of(int minor_version) {
 
 Bytes PythonMemory::view(uintptr_t address, size_t size) {
   if (address == 0) return {};
-  if (whose_ == Of::own_thread) return {reinterpret_cast<const std::byte*>(address), size};
+  if (access_ == Access::direct) return {reinterpret_cast<const std::byte*>(address), size};
   std::string& copy = new_text();
   copy.resize(size);
   const iovec to{copy.data(), size};
@@ -132,16 +132,19 @@ uint32_t CPython::minor_version() const {
 uintptr_t CPython::top_of(Bytes thread, PythonMemory& memory) const {
   const uintptr_t top = field_in(thread, layout_->thread.frame);
   const int through = layout_->thread.through;
-  // Python frees the states of its daemon threads as it ends, after it has set this flag. Their
-  // frames stay.
+  // Until this flag is set, the state was still the thread's.
   if (is_finalising_() != 0) return 0;
   return through == kAbsent ? top : field_in(memory.view(top, through + sizeof top), through);
 }
 
 std::vector<PythonFrame> CPython::own_frames(size_t most) const {
-  if (!is_running()) return {};
-  PythonMemory memory(PythonMemory::Of::own_thread);
-  return frames_from(top_of(memory.view(own_thread_(), kThreadSize), memory), most, memory);
+  const uintptr_t thread = is_running() ? own_thread_() : 0;
+  // As Python ends, it frees the states of its daemon threads under them. Their frames stay.
+  PythonMemory copied(PythonMemory::Access::through_kernel);
+  PythonMemory memory(PythonMemory::Access::direct);
+  Bytes state = copied.view(thread, kThreadSize);
+  if (state.empty() && is_running()) state = memory.view(thread, kThreadSize);
+  return frames_from(top_of(state, memory), most, memory);
 }
 
 std::vector<uintptr_t> CPython::tops_of_other_threads(PythonMemory& memory) const {

@@ -17,8 +17,8 @@ namespace cudatap {
 // address.
 class PythonMemory {
  public:
-  enum class Of { own_thread, other_thread };
-  explicit PythonMemory(Of whose) : whose_(whose) {}
+  enum class Access { direct, through_kernel };
+  explicit PythonMemory(Access access) : access_(access) {}
 
   // Empty if it cannot be read. It lasts as long as this object.
   Bytes view(uintptr_t address, size_t size);
@@ -26,7 +26,7 @@ class PythonMemory {
   std::string& new_text() { return texts_.emplace_front(); }
 
  private:
-  Of whose_;
+  Access access_;
   std::forward_list<std::string> texts_;
 };
 

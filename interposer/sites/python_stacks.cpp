@@ -37,7 +37,7 @@ PythonStacks::PythonStacks(const CPython& python, Series& calls, StackRecords& r
 }
 
 void PythonStacks::take(segment::Site& site) {
-  PythonMemory memory(PythonMemory::Of::own_thread);
+  PythonMemory memory(PythonMemory::Access::direct);
   site.python = id_of(python_.own_frames(kDeepestStack), memory);
   if (is_autograd_worker()) {
     site.waiting = take_waiting();
@@ -85,10 +85,22 @@ bool PythonStacks::waits_for_backward_pass(uintptr_t top, PythonMemory& memory) 
   return frames.front().code == waiting_code_;
 }
 
+bool PythonStacks::reads_other_threads(PythonMemory& memory) {
+  if (!reads_other_threads_) {
+    reads_other_threads_ = !memory.view(reinterpret_cast<uintptr_t>(this), 1).empty();
+    if (!*reads_other_threads_) {
+      calls_.remark(segment::Remark::Kind::note,
+                    "the backward pass gets no Python line: this system forbids process_vm_readv");
+    }
+  }
+  return *reads_other_threads_;
+}
+
 // Where two threads wait, nothing tells whose pass the worker is at.
 uint32_t PythonStacks::take_waiting() {
   const std::lock_guard lock(waiting_mutex_);
-  PythonMemory memory(PythonMemory::Of::other_thread);
+  PythonMemory memory(PythonMemory::Access::through_kernel);
+  if (!reads_other_threads(memory)) return segment::kNone;
   std::vector<uintptr_t> tops = python_.tops_of_other_threads(memory);
   std::erase_if(tops, [&](uintptr_t top) { return !waits_for_backward_pass(top, memory); });
   if (tops.size() != 1) return segment::kNone;

@@ -30,6 +30,7 @@ class PythonStacks {
   uint32_t id_of(const std::vector<PythonFrame>& frames, PythonMemory& memory);
   uint32_t id_of(const PythonCodeView& code);
   uint32_t take_waiting();
+  bool reads_other_threads(PythonMemory& memory);
   bool waits_for_backward_pass(uintptr_t top, PythonMemory& memory);
 
   const CPython python_;
@@ -42,6 +43,7 @@ class PythonStacks {
   // The calls that threads other than PyTorch's workers have made.
   std::atomic<uint64_t> program_calls_ = 0;
   std::mutex waiting_mutex_;
+  std::optional<bool> reads_other_threads_;
   // The code in which a thread waits, once it has been seen. It lives as long as PyTorch.
   uintptr_t waiting_code_ = 0;
   Waiting waiting_;

@@ -51,7 +51,7 @@ void Ranges::end_thread(void* pushed) {
 
 NvtxHandle Ranges::create_domain(std::string_view name) {
   const std::lock_guard lock(lock_);
-  return strings_.keep(name, false);
+  return strings_.keep(name, true);
 }
 
 NvtxHandle Ranges::register_string(NvtxHandle domain, std::string_view text) {

@@ -239,7 +239,13 @@ def test_a_backward_pass_gets_the_stack_of_the_one_thread_that_waits(cudatap, py
 
 
 @pytest.mark.stand_in
-@pytest.mark.skipif(bool(harness.SANITIZE), reason="the stand-in's state ends before the threads")
 @pytest.mark.parametrize("python", PYTHONS)
 def test_python_may_end_while_its_daemon_threads_launch(cudatap, python):
     assert len(record_script(cudatap, python, "daemons").launches) >= 3
+
+
+def test_a_python_of_unknown_version_is_not_read(cudatap):
+    preload = f"{harness.sanitizer_runtime()} {LIBRARIES}/libfuture_python.so".strip()
+    recording = record(cudatap, "call_sites", "each_call", env={"LD_PRELOAD": preload})
+    assert "Python's stacks are not recorded: this is Python 3.99.0, and" in recording.stderr
+    assert all(place.startswith("gpu.h:") for place in called_from(cudatap, recording))

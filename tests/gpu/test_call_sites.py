@@ -26,9 +26,10 @@ def places_in(launches, name):
 
 def test_pytorch(cudatap):
     launches, place = launches_of(cudatap, "torch")
-    for part in ("forward", "backward", "optimiser"):
+    assert places_in(launches, "forward") == {place("forward"), place("custom forward")}
+    for part in ("backward", "optimiser"):
         assert places_in(launches, part) == {place(part)}
-    assert places_in(launches, "compiled") >= {place("compiled")}
+    assert places_in(launches, "compiled") == {place("compiled"), place("compiled backward")}
     assert {launch["called_from"] for launch in launches if "waiting_stack" in launch} == {
         place("backward") + " (backward pass)", place("custom backward"),
         place("compiled backward") + " (backward pass)"}
@@ -40,7 +41,7 @@ def test_pytorch(cudatap):
 def test_a_range_around_a_step_takes_in_its_backward_pass(cudatap):
     launches, place = launches_of(cudatap, "torch", "--range", "step")
     assert {launch["called_from"] for launch in launches} == {
-        *map(place, ("forward", "backward", "custom backward", "optimiser")),
+        *map(place, ("forward", "custom forward", "backward", "custom backward", "optimiser")),
         place("backward") + " (backward pass)"}
 
 

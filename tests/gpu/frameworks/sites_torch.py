@@ -1,4 +1,4 @@
-"""Each part of a training step, in an NVTX range that is named as the mark on its line."""
+"""The parts of a training step in NVTX ranges. A comment names each line that cudatap must find."""
 
 import torch
 from torch.cuda.nvtx import range as part
@@ -7,14 +7,14 @@ from torch.cuda.nvtx import range as part
 class Doubled(torch.autograd.Function):
     @staticmethod
     def forward(_, tensor):
-        return tensor * 2
+        return tensor * 2  # custom forward
 
     @staticmethod
     def backward(_, gradient):
         return gradient * 2  # custom backward
 
 
-@torch.compile
+@torch.compile  # compiled
 def fused(tensor):
     return (tensor.sin() * 3 + 1).sum()
 
@@ -35,6 +35,6 @@ for _ in range(2):
 leaf = torch.randn(1000, device="cuda", requires_grad=True)
 for name in ("warm-up", "compiled"):
     with part(name):
-        total = fused(leaf)  # compiled
+        total = fused(leaf)
         total.backward()  # compiled backward
 torch.cuda.synchronize()

@@ -17,6 +17,9 @@ foreach(line 100 200)
   add_dependencies(call_sites line_${line})
 endforeach()
 
+add_library(future_python MODULE future_python.cpp)
+add_dependencies(call_sites future_python)
+
 add_library(nvtx_tool MODULE nvtx_tool.cpp)
 target_link_libraries(nvtx_tool PRIVATE cuda_headers)
 add_dependencies(call_sites nvtx_tool)

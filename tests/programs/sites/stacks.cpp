@@ -60,7 +60,8 @@ SCENARIO(stacks_after_fork) {
   tag_kernel = function(load(), "tag");
   pid_t child = -1;
   for (int turn = 0; turn < 2; ++turn) {
-    launch_tag();  // before and after fork
+    // The driver refuses the child's, which is recorded all the same.
+    try_launch(nullptr, tag_kernel, 0, 0);
     if (turn == 0) child = fork();
   }
   if (child == 0) _exit(0);

@@ -5,12 +5,15 @@
 #include <nvtx3/nvToolsExt.h>
 
 #include <algorithm>
+#include <array>
+#include <atomic>
 #include <cerrno>
 #include <cstddef>
 #include <type_traits>
 
 #include "interposer/driver/readable_memory.h"
 #include "interposer/sink/recording.h"
+#include "interposer/sites/loaded_object.h"
 #include "interposer/sites/ranges.h"
 #include "interposer/sites/utf8.h"
 
@@ -22,15 +25,33 @@ constexpr size_t kLongestRangeName = sizeof(Control::range);
 // What push and pop return when no tool is attached.
 constexpr int kNoDepth = NVTX_NO_PUSH_POP_TRACKING;
 
-// With no tool NVTX reads none of its arguments, so a program may get by with bad pointers.
+constexpr uintptr_t kSmallestPage = 4096;
+
+// With no tool NVTX reads none of its arguments, so a program may get by with bad pointers. Asking
+// the kernel costs several times as much as the rest of a push, so the pages of executables and
+// libraries, where most names are, are asked about once.
+bool name_is_readable(const void* character, size_t size) {
+  constexpr uintptr_t kInBinary = 1;
+  static constinit std::array<std::atomic<uintptr_t>, 512> known_pages{};
+  const auto address = reinterpret_cast<uintptr_t>(character);
+  const uintptr_t page = address - address % kSmallestPage;
+  std::atomic<uintptr_t>& slot = known_pages[address / kSmallestPage % known_pages.size()];
+  const uintptr_t known = slot.load(std::memory_order_relaxed);
+  if (known == (page | kInBinary) && address + size <= page + kSmallestPage) return true;
+  if (!ReadableMemory()(character, size)) return false;
+  if (known != page) {
+    slot.store(object_at(address).holds(address) ? page | kInBinary : page,
+               std::memory_order_relaxed);
+  }
+  return true;
+}
+
 template <class Character>
 std::string name_in(const Character* text) {
-  constexpr uintptr_t kSmallestPage = 4096;
-  ReadableMemory readable;
   size_t length = 0;
   for (size_t checked = 0; length < kLongestRangeName; ++length) {
     if (length == checked) {
-      if (!readable.holds(text + length)) break;
+      if (!name_is_readable(text + length, sizeof(Character))) break;
       const uintptr_t left =
           kSmallestPage - reinterpret_cast<uintptr_t>(text + length) % kSmallestPage;
       checked += std::max<size_t>(left / sizeof(Character), 1);

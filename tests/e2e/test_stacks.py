@@ -120,6 +120,7 @@ def test_show_and_diff_name_the_line(cudatap, optimised):
     text = cudatap.run("show", record(cudatap, optimised), "--launch", 5).stdout
     assert re.search(f"called from +{place_of(LAUNCH_LINES, 'launch 5')}\n", text)
     assert re.search(rf"step  /\S*{place_of(LAUNCH_LINES, 'launch 5')} \(inlined\)\n", text)
+    assert re.search(f"device +{place_of(LAUNCH_LINES, 'allocation')}\n", text)
     assert re.search(r"stack +\(\d+ frames in ", text)
     first, second = (record(cudatap, "call_sites", "each_call", steps) for steps in (1, 2))
     assert re.search(r"called from gpu\.h:\d+", cudatap.diff(first, second).stdout)
@@ -145,9 +146,10 @@ def test_sites_are_no_difference_and_are_absent_by_default(cudatap):
 
 
 def test_each_thread_has_its_own_site(cudatap):
-    found = {(launch["thread"], lines_in(STACKS, launch["stack"])[1])
-             for launch in cudatap.show_json(record(cudatap, "call_sites", "stacks_of_threads"))}
-    assert found == {(0, line_of(STACKS, "main thread")), (1, line_of(STACKS, "other thread"))}
+    run = record(cudatap, "call_sites", "stacks_of_threads").run
+    assert {(launch.thread.tid == launch.process.pid, lines_in(STACKS, frames_of(run, launch))[1])
+            for launch in run.launches} == {(True, line_of(STACKS, "main thread")),
+                                            (False, line_of(STACKS, "other thread"))}
 
 
 @pytest.mark.stand_in

@@ -18,11 +18,18 @@ const std::string& code_of(const Side& side, uint32_t launch) {
 }  // namespace
 
 Choices::Choices(StepOrders& orders) : orders_(orders) {
-  add_candidates(orders.side(Which::a), codes_a_);
-  add_candidates(orders.side(Which::b), codes_b_);
+  shapes_ = add_candidates(orders.side(Which::a), codes_a_);
+  std::unordered_set<uint64_t> of_b = add_candidates(orders.side(Which::b), codes_b_);
+  if (shapes_.empty()) {
+    shapes_ = std::move(of_b);
+  } else if (!of_b.empty()) {
+    std::erase_if(shapes_, [&](uint64_t shape) { return !of_b.contains(shape); });
+  }
 }
 
-void Choices::add_candidates(const Side& side, std::unordered_set<std::string>& codes) {
+std::unordered_set<uint64_t> Choices::add_candidates(const Side& side,
+                                                     std::unordered_set<std::string>& codes) {
+  std::unordered_set<uint64_t> shapes;
   std::vector<Lane> streams(side.run().streams.size());
   for (uint32_t i = 0; i < side.run().launches.size(); ++i) {
     streams[side.launch(i).stream].push_back(i);
@@ -36,13 +43,14 @@ void Choices::add_candidates(const Side& side, std::unordered_set<std::string>& 
           const uint64_t shape = shape_key(side, lane[at]);
           const uint64_t before = std::exchange(last, shape);
           if (shape == marker) continue;
-          shapes_.insert(shape);
+          shapes.insert(shape);
           codes.insert(code_of(side, lane[at]));
           if (before != shape && before != marker) links_.insert(mix(before, shape));
         }
       }
     }
   }
+  return shapes;
 }
 
 bool Choices::are_rivals(const std::string& code, const std::string& other) const {

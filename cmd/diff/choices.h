@@ -18,12 +18,14 @@ class Choices {
   bool are_rivals(const std::string& code, const std::string& other) const;
 
  private:
-  void add_candidates(const Side& side, std::unordered_set<std::string>& codes);
+  // Returns their shapes.
+  std::unordered_set<uint64_t> add_candidates(const Side& side,
+                                              std::unordered_set<std::string>& codes);
   bool is_candidate(const Side& side, uint32_t launch) const;
   bool belongs_to_paired_candidate(const StepOrder& order, uint32_t launch) const;
 
   StepOrders& orders_;
-  // Those of both runs, since one may have found the choice in a cache.
+  // What both runs tried, or one of them if the other found its choices in a cache.
   std::unordered_set<uint64_t> shapes_;
   // Two shapes that follow each other in a trial.
   std::unordered_set<uint64_t> links_;

@@ -47,7 +47,12 @@ class Excuses::Judge {
     const bool is_choice = choices_ && choices_->differ_in(step);
     if (options_.learner != nullptr) {
       options_.learner->observe(a_, b_, step, findings.mismatches, is_choice);
-      findings.mismatches.clear();
+      // Buffers stay different, so that all that follows from them is seen and learned. A later run
+      // may agree here by chance, and first differ there.
+      findings.mismatches.add(Mismatches());
+      findings.mismatches.remove_if([](const Mismatch& mismatch) {
+        return mismatch.subject > Subject::kernel && mismatch.subject < Subject::input;
+      });
       return;
     }
     trials_.add(step);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cmd/diff/content_places.h"
 #include "cmd/types/field.h"
 #include "cmd/types/value.h"
 #include "common/base/error.h"
@@ -10,9 +11,6 @@ namespace cudatap::diff {
 namespace {
 
 using run_file::Aspect;
-
-// Set in the place of a buffer that a constant points to.
-constexpr uint32_t kPointerInConstants = 1U << 31;
 
 // Empty if the variable has no such part.
 std::optional<std::pair<uint64_t, uint64_t>> bits_of(const Selector& selector,
@@ -97,10 +95,8 @@ bool IgnoreFilter::names_part(const Target& target, const Finding& finding) {
 
 bool IgnoreFilter::names_buffer(const Target& target, const Finding& finding) {
   if (target.variable == nullptr) return true;
-  if (target.rule->selector->is_constant != ((finding.index & kPointerInConstants) != 0))
-    return false;
-  const uint64_t bit =
-      uint64_t{(finding.index & ~kPointerInConstants) - target.variable->offset} * 8;
+  if (target.rule->selector->is_constant != ((finding.index & kAmongConstants) != 0)) return false;
+  const uint64_t bit = uint64_t{(finding.index & ~kAmongConstants) - target.variable->offset} * 8;
   return bit >= target.first_bit && bit < target.end_bit;
 }
 
@@ -128,6 +124,10 @@ bool IgnoreFilter::names(Id kernel, const Finding& finding) const {
       case Topic::argument:
       case Topic::constant:
         return names_part(target, finding);
+      case Topic::input:
+        return what == Aspect::input && names_buffer(target, finding);
+      case Topic::output:
+        return what == Aspect::output && names_buffer(target, finding);
       case Topic::buffer:
         return what >= Aspect::input && names_buffer(target, finding);
       default:

@@ -43,6 +43,8 @@ constexpr auto kForms = std::to_array<Form>({
      "argument WHICH [in REGEX], with WHICH as in 1, seed, cfg.dt, 1+0x8 or 1+0x8..0x10"},
     {"constant", Topic::constant,
      "constant WHICH [in REGEX], with WHICH as in scale, weights[3] or weights+0x8..0x10"},
+    {"input", Topic::input, "input [argument WHICH | constant WHICH] [in REGEX]"},
+    {"output", Topic::output, "output [argument WHICH | constant WHICH] [in REGEX]"},
     {"buffer", Topic::buffer, "buffer [argument WHICH | constant WHICH] [in REGEX]"},
     {"result", Topic::result, "result [in REGEX]"},
     {"code", Topic::code, "code [in REGEX]"},
@@ -74,14 +76,16 @@ std::string_view without_comment(std::string_view line) {
   return trimmed(line.substr(0, at));
 }
 
-// Moves what follows the word "in" out of `text`.
+// Moves what follows the word "in" out of `text`. A variable may have that name too.
 std::optional<std::string_view> take_kernels(std::string_view& text) {
+  std::string_view last;
   for (std::string_view rest = text; !rest.empty();) {
     const std::string_view word = take_word(rest);
-    // An argument may be called "in".
-    const bool is_name =
-        word.data() == text.data() && rest.starts_with("in") && rest.find_first_of(kBlanks) == 2;
-    if (word != "in" || is_name) continue;
+    const std::string_view before = std::exchange(last, word);
+    if (word != "in") continue;
+    std::string_view ahead = rest;
+    const bool may_be_name = before == "argument" || before == "constant";
+    if (may_be_name && (ahead.empty() || take_word(ahead) == "in")) continue;
     text = trimmed(text.substr(0, word.data() - text.data()));
     return rest;
   }
@@ -154,10 +158,10 @@ std::shared_ptr<const KernelPattern> pattern_in(std::string_view text) {
   }
 }
 
-// `rest` follows the rule's first word.
 void complete(IgnoreRule& rule, std::string_view rest) {
   const Topic topic = rule.topic;
   if (topic == Topic::kernel) {
+    take_word(rest);
     rule.kernels = pattern_in(rest);
     return;
   }
@@ -165,12 +169,13 @@ void complete(IgnoreRule& rule, std::string_view rest) {
     const std::optional<std::string_view> kernels = take_kernels(rest);
     if (kernels || topic == Topic::launch) rule.kernels = pattern_in(kernels.value_or(""));
   }
+  take_word(rest);
   if (topic == Topic::argument || topic == Topic::constant) {
     rule.selector = selector_in(std::exchange(rest, {}), topic == Topic::constant);
   } else if (topic == Topic::attribute) {
     if (rest.empty()) throw Error("the attribute is missing");
     rule.attribute = std::exchange(rest, {});
-  } else if (topic == Topic::buffer && !rest.empty()) {
+  } else if (topic >= Topic::input && topic <= Topic::buffer && !rest.empty()) {
     const std::string_view kind = take_word(rest);
     if (kind != "argument" && kind != "constant") throw Error(in_quotes(kind) + " is out of place");
     rule.selector = selector_in(std::exchange(rest, {}), kind == "constant");
@@ -190,7 +195,7 @@ IgnoreRule rule_in(std::string_view text, const std::string& source) {
   }
   IgnoreRule rule{source, printable(text), form->topic};
   try {
-    complete(rule, rest);
+    complete(rule, text);
   } catch (const Error& error) {
     throw Error(fmt::format("{}: {}; the form is: {}", source, error.what(), form->usage));
   }

@@ -25,6 +25,8 @@ enum class Topic : uint8_t {
   attribute,
   argument,
   constant,
+  input,
+  output,
   buffer,
   result,
   code,
@@ -48,7 +50,7 @@ struct IgnoreRule {
   std::string source;
   std::string text;
   Topic topic = Topic::kernel;
-  // For an argument, a constant, and a buffer that is not every buffer.
+  // For an argument, a constant, and the pointer to a buffer, unless all are meant.
   std::optional<Selector> selector;
   std::string attribute;
   // Null where it holds for all kernels.

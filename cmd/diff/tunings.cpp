@@ -83,7 +83,7 @@ class MarkerSearch {
   // Of the chains that a chain stands between two bursts of.
   struct Candidates {
     uint32_t count = 0;
-    uint32_t earliest_tail = UINT32_MAX;
+    uint32_t earliest_second = UINT32_MAX;
     uint32_t latest_head = 0;
   };
   using Counts = std::unordered_map<uint64_t, size_t>;
@@ -114,13 +114,13 @@ class MarkerSearch {
         if (bursts_[other].tail == other) continue;
         Candidates& candidates = between[other];
         ++candidates.count;
-        candidates.earliest_tail = std::min(candidates.earliest_tail, bursts_[head].tail);
+        candidates.earliest_second = std::min(candidates.earliest_second, second);
         candidates.latest_head = std::max(candidates.latest_head, head);
       }
     }
     std::vector<uint32_t> heads;
     for (const auto& [head, candidates] : between) {
-      if (candidates.earliest_tail < candidates.latest_head) heads.push_back(head);
+      if (candidates.earliest_second < candidates.latest_head) heads.push_back(head);
     }
     std::ranges::sort(heads);
     std::vector<uint32_t> best;
@@ -146,6 +146,21 @@ class MarkerSearch {
     return counts;
   }
 
+  // What follows the last marker as it did the two before. One of those rounds may have launches to
+  // warm up, so the shorter counts.
+  Counts last_round(uint32_t marker, const Counts& earlier, const Counts& last) const {
+    Counts counts;
+    for (size_t at = end_of(marker); at < keys_.size(); ++at) {
+      const uint64_t kind = kind_at(at);
+      if (!last.contains(kind)) break;
+      const size_t most =
+          std::min(last.at(kind), earlier.contains(kind) ? earlier.at(kind) : SIZE_MAX);
+      if (counts[kind] == most) break;
+      ++counts[kind];
+    }
+    return counts;
+  }
+
   // A launch is a trial if it comes again after the next marker, or ends the round before.
   Tuning around(uint32_t head, size_t lowest) const {
     std::vector<uint32_t> marks;
@@ -167,12 +182,15 @@ class MarkerSearch {
     for (size_t m = 0; m < marks.size(); ++m) {
       for (; at < end_of(marks[m]); ++at) tuning.trials.push_back(at);
       if (m + 1 == marks.size()) break;
-      Counts after = m + 2 < marks.size() ? counts_between(marks[m + 1], marks[m + 2]) : Counts();
+      const bool is_last = m + 2 == marks.size();
+      Counts after = is_last ? last_round(marks.back(), before, here)
+                             : counts_between(marks[m + 1], marks[m + 2]);
       for (; at < bursts_[marks[m + 1]].start; ++at) {
         if (after.contains(kind_at(at)) || ends_round()) tuning.trials.push_back(at);
       }
       before = std::exchange(here, std::move(after));
     }
+    before = std::move(here);
     for (; at < keys_.size() && ends_round(); ++at) tuning.trials.push_back(at);
     tuning.end = at;
     tuning.begin = start_of_preparation(tuning, lowest);
@@ -227,6 +245,18 @@ std::vector<uint64_t> addresses_of(const Side& side, const Lane& lane, Repeat re
   return addresses;
 }
 
+// `tried` has the sum of the variants' keys for each candidate.
+bool has_any_of(const std::unordered_set<uint64_t>& tried, const Side& side,
+                std::span<const uint32_t> launches) {
+  for (size_t from = 0; from < launches.size(); ++from) {
+    uint64_t key = 0;
+    for (const uint32_t i : launches.subspan(from)) {
+      if (tried.contains(key += variant_key(side, i))) return true;
+    }
+  }
+  return false;
+}
+
 // Repeats that follow each other, each of other variants, with a buffer common to all. The winner
 // ends the series by coming back.
 std::vector<Repeat> series_from(const Side& side, const Lane& lane, std::span<const uint64_t> keys,
@@ -237,9 +267,11 @@ std::vector<Repeat> series_from(const Side& side, const Lane& lane, std::span<co
   for (std::optional<Repeat> next = first; next; next = repeat_at(keys, next->end)) {
     const std::vector<uint64_t> own = addresses_of(side, lane, *next);
     std::erase_if(common, [&](uint64_t each) { return !std::ranges::binary_search(own, each); });
-    uint64_t round = 0;
-    for (size_t k = 0; k < next->period; ++k) round += variant_key(side, lane[next->start + k]);
-    if (common.empty() || !tried.insert(round).second) break;
+    const auto round = std::span(lane).subspan(next->start, next->period);
+    if (common.empty() || has_any_of(tried, side, round)) break;
+    uint64_t key = 0;
+    for (const uint32_t i : round) key += variant_key(side, i);
+    tried.insert(key);
     series.push_back(*next);
   }
   return series;

@@ -65,8 +65,10 @@ class MarkerSearch {
   std::vector<Tuning> run() && {
     link_bursts();
     std::vector<Tuning> found;
+    size_t searched = 0;
     for (const uint32_t marker : markers()) {
-      Tuning tuning = around(marker, found.empty() ? 0 : found.back().end);
+      Tuning tuning = around(marker, searched);
+      searched = std::max(searched, tuning.end);
       if (has_rivals(side_, lane_, tuning.trials)) found.push_back(std::move(tuning));
     }
     return found;

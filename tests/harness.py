@@ -19,6 +19,8 @@ import struct
 import subprocess
 from pathlib import Path
 
+import graph_launches
+
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("CUDATAP_BUILD") or ROOT / "build").resolve()
 IS_BUNDLE = not (BUILD / "CMakeCache.txt").exists()
@@ -152,9 +154,9 @@ class Run:
         self._by_type = {}
         for raw in self.document["records"]:
             self._add(raw)
-        self.captured = [launch for launch in self.all("launch") if launch.captured]
-        self.launches = sorted((launch for launch in self.all("launch") if not launch.captured),
-                               key=lambda launch: launch.n)
+        self.captured = [node for node in self.all("kernel_node") if node.captured]
+        one_by_one = [launch for launch in self.all("launch") if not launch.captured]
+        self.launches = sorted(one_by_one + graph_launches.expand(self), key=lambda each: each.n)
         self.gaps = [gap["kind"] for gap in self.end.gaps]
         assert self.end.launches == len(self.launches)
         assert len({launch.n for launch in self.launches}) == len(self.launches)
@@ -164,9 +166,9 @@ class Run:
         return self._by_type.get(kind, [])
 
     def _add(self, raw):
-        record = Launch(raw) if raw["type"] == "launch" else Record(raw)
+        record = Launch(raw) if raw["type"] in ("launch", "kernel_node") else Record(raw)
         references = self.REFERENCES
-        if record.type == "launch":
+        if isinstance(record, Launch):
             record.params = bytes.fromhex(raw.get("params", ""))
             references += ("constants",)
         elif record.type == "constants":

@@ -53,8 +53,8 @@ run::Gap gap_for(StopCause cause, const std::string& detail) {
 
 struct Collector::State {
   struct Source {
-    Source(RunInProgress& run, const std::string& folder, uint32_t index)
-        : decoder(run, folder, index) {}
+    Source(RunInProgress& run, GraphTotals& graphs, const std::string& folder, uint32_t index)
+        : decoder(run, graphs, folder, index) {}
 
     ProcessDecoder decoder;
     bool damaged = false;
@@ -82,7 +82,7 @@ struct Collector::State {
 
   void find_processes() {
     while (sources.size() < std::min(control.processes.load(), kMostProcesses)) {
-      sources.emplace_back(run, folder.path(), static_cast<uint32_t>(sources.size()));
+      sources.emplace_back(run, graphs, folder.path(), static_cast<uint32_t>(sources.size()));
     }
   }
 
@@ -131,6 +131,7 @@ struct Collector::State {
   const Control& control;
   RunWriter writer;
   RunInProgress run;
+  GraphTotals graphs;
   std::list<Source> sources;
   std::set<std::string> damage;
 };
@@ -187,12 +188,7 @@ run::End Collector::finish(run::End end, const std::vector<std::string>& alive) 
   for (std::string& message : abridged(run.missed)) {
     end.gaps.push_back({"missed", std::move(message)});
   }
-  if (run.graph_launches != 0) {
-    end.gaps.push_back(
-        {"graph", "the kernels of " +
-                      count_of(run.graph_launches, "graph launch", "graph launches") +
-                      " are not recorded"});
-  }
+  state.graphs.add_to(end);
 
   for (std::string& message : abridged(run.notes)) end.notes.push_back(std::move(message));
   if (run.unknown_snapshots != 0) {

@@ -1,7 +1,6 @@
 #include "cmd/collect/process_decoder.h"
 
-#include "cmd/collect/attributes.h"
-#include "cmd/collect/graph_json.h"
+#include "cmd/collect/launch_decoder.h"
 #include "cmd/collect/segment_checks.h"
 
 namespace cudatap {
@@ -10,35 +9,19 @@ namespace {
 using segment::SnapshotState;
 using segment::Type;
 
-run::Result result_of(const SegmentRecord& record) {
-  if (record.in_progress()) return std::nullopt;
-  return static_cast<int32_t>(record.outcome & segment::kResultMask);
-}
-
 run::CopySide copy_side(const segment::CopySide& side) {
   return {checked(side.memory), side.address, unless_zero(side.pitch)};
 }
 
-const char* why_unknown(SnapshotState state) {
-  switch (state) {
-    case SnapshotState::requested:
-      return "the copy never arrived: the program ended or faulted before the GPU got this far";
-    case SnapshotState::ring_full:
-      return "too many copies were in flight, and the ring was full";
-    case SnapshotState::no_ring:
-      return "no shared memory could be pinned for the copy; /dev/shm must be a tmpfs with room";
-    default:
-      return "the driver refused the copy";
-  }
-}
-
 }  // namespace
 
-ProcessDecoder::ProcessDecoder(RunInProgress& run, const std::string& folder, uint32_t index)
+ProcessDecoder::ProcessDecoder(RunInProgress& run, GraphTotals& graphs, const std::string& folder,
+                               uint32_t index)
     : run_(run),
       calls_(calls_prefix(folder, index)),
       late_(late_prefix(folder, index)),
-      process_(run, folder, index) {}
+      process_(run, folder, index),
+      graphs_(process_, sites_, graphs) {}
 
 void ProcessDecoder::read_late() {
   for (; auto record = late_.peek(); late_.pop()) {
@@ -81,7 +64,10 @@ bool ProcessDecoder::decode_next(bool last_chance) {
 
 bool ProcessDecoder::decode(SegmentRecord& record, bool last_chance) {
   if (record.type == Type::launch) return decode_launch(record, last_chance);
+  if (record.type == Type::graph_launch) return graphs_.decode(record, last_chance);
   switch (segment::family_of(record.type)) {
+    case Type::first_of_graphs:
+      return graphs_.decode(record, last_chance);
     case Type::first_of_sites:
       return sites_.decode(record, last_chance);
     case Type::first_of_contents:
@@ -151,15 +137,6 @@ void ProcessDecoder::decode_call(SegmentRecord& record) {
       return process_.allocations.release_owner(
           raw.owner, {defined(process_.threads, raw.thread), record.time});
     }
-    case Type::graph_launch: {
-      const auto raw = content.next<segment::GraphLaunch>();
-      const run::Result result = result_of(record);
-      if (result.value_or(0) == 0) ++run_.graph_launches;
-      writer.write(run::GraphLaunch{defined(process_.threads, raw.thread),
-                                    defined(process_.streams, raw.stream), record.time, raw.handle,
-                                    result});
-      return;
-    }
     case Type::allocation:
       return decode_allocation(record);
     case Type::free: {
@@ -212,44 +189,21 @@ void ProcessDecoder::decode_process(SegmentRecord& record) {
 }
 
 bool ProcessDecoder::decode_launch(SegmentRecord& record, bool last_chance) {
-  CheckedReader& content = record.content;
-  const auto raw = content.next<segment::Launch>();
-  run::Launch launch{.kernel = process_.definitions.kernel_id(raw.kernel),
-                     .stream = defined(process_.streams, raw.stream),
-                     .thread = defined(process_.threads, raw.thread),
-                     .time = record.time,
-                     .result = result_of(record),
-                     .api = checked(raw.api),
-                     .grid = raw.grid,
-                     .block = raw.block,
-                     .shared = raw.shared,
-                     .extra = raw.extra != 0};
-  if (raw.number != segment::Launch::kCaptured) launch.n = raw.number;
-
-  if (raw.snapshot == SnapshotState::requested) {
-    const Snapshots::Found found = process_.snapshots.take(content.next<ring::SlotAddress>());
-    if (!found.settled && !last_chance) return false;
-    launch.constants = found.value;
-  }
+  const auto raw = record.content.next<segment::Launch>();
+  segment::BankSnapshot bank{.state = raw.snapshot};
+  if (bank.state == SnapshotState::requested) bank.slot = record.content.next<ring::SlotAddress>();
+  std::optional<run::Snapshot> snapshot = decode_snapshot(process_, bank, last_chance);
+  if (!snapshot) return false;
   if ((record.outcome & segment::kRaced) != 0) {
-    launch.constants.reset();
-    launch.constants_unknown = "another thread wrote to them during the launch call";
-  } else if (raw.snapshot != SnapshotState::none && !launch.constants) {
-    launch.constants_unknown = why_unknown(raw.snapshot);
+    snapshot = {{}, "another thread wrote to them during the launch call"};
   }
-
-  for (uint32_t i = 0; i < raw.attributes; ++i) {
-    if (auto attribute = decode_attribute(content.next<segment::Attribute>())) {
-      launch.attributes.push_back(std::move(*attribute));
-    }
-  }
-  for (uint32_t i = 0; i < raw.unreadable; ++i) {
-    launch.unreadable.push_back(content.next<uint16_t>());
-  }
-  if (raw.short_buffer != 0) launch.supplied = content.next<uint16_t>();
-  launch.params = content.take(raw.bank_size);
+  run::Launch launch = decode_launch_fields(process_, raw, record);
+  launch.n = raw.number;
+  launch.result = result_of(record);
+  launch.constants = snapshot->constants;
+  launch.constants_unknown = std::move(snapshot->constants_unknown);
   launch.site = sites_.site_of_thread(raw.thread);
-  if (run_.writer.write(launch) && launch.n) {
+  if (run_.writer.write(launch)) {
     ++run_.launches;
     if (!launch.constants_unknown.empty()) ++run_.unknown_snapshots;
   }

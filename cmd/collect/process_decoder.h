@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cmd/collect/content_decoder.h"
+#include "cmd/collect/graph_decoder.h"
 #include "cmd/collect/host_memory_decoder.h"
 #include "cmd/collect/site_decoder.h"
 
@@ -13,7 +14,8 @@ namespace cudatap {
 // Damage throws Error.
 class ProcessDecoder {
  public:
-  ProcessDecoder(RunInProgress& run, const std::string& folder, uint32_t index);
+  ProcessDecoder(RunInProgress& run, GraphTotals& graphs, const std::string& folder,
+                 uint32_t index);
   ProcessDecoder(const ProcessDecoder&) = delete;
   ProcessDecoder& operator=(const ProcessDecoder&) = delete;
 
@@ -44,6 +46,7 @@ class ProcessDecoder {
   SeriesReader late_;
   ProcessInProgress process_;
   SiteDecoder sites_{process_};
+  GraphDecoder graphs_;
   ContentDecoder contents_{process_};
   HostMemoryDecoder host_memory_{process_};
   segment::Tally tally_{};

@@ -189,8 +189,7 @@ void write_json(JsonLine& line, const run::Constants& constants) {
       .close('}');
 }
 
-void write_json(JsonLine& line, const run::Launch& launch) {
-  start_record(line, "launch").field("n", launch.n).field_if(!launch.n, "captured", true);
+JsonLine& write_launch_fields(JsonLine& line, const run::Launch& launch) {
   line.field("kernel", launch.kernel).field("stream", launch.stream);
   line.field("thread", launch.thread).field("time", launch.time);
   line.field_if(launch.api != LaunchApi::plain, "api", name_of(launch.api));
@@ -205,7 +204,12 @@ void write_json(JsonLine& line, const run::Launch& launch) {
   list_if_any(line, "unreadable", launch.unreadable);
   line.field("constants", launch.constants);
   line.field_if(!launch.constants_unknown.empty(), "constants_unknown", launch.constants_unknown);
-  end_with_result(line.field("site", launch.site), launch.result);
+  return line.field("site", launch.site);
+}
+
+void write_json(JsonLine& line, const run::Launch& launch) {
+  start_record(line, "launch").field("n", launch.n).field_if(!launch.n, "captured", true);
+  end_with_result(write_launch_fields(line, launch), launch.result);
 }
 
 void write_json(JsonLine& line, const run::Allocation& allocation) {

@@ -9,6 +9,8 @@ namespace cudatap {
 
 JsonLine& start_record(JsonLine& line, std::string_view type);
 void end_with_result(JsonLine& line, const run::Result& result);
+// All but the number and the result.
+JsonLine& write_launch_fields(JsonLine& line, const run::Launch& launch);
 
 void write_json(JsonLine& line, const run::Header& header);
 void write_json(JsonLine& line, const run::Process& process);

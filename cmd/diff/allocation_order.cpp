@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "cmd/diff/mix.h"
+#include "cmd/run_file/graphs.h"
 
 namespace cudatap::diff {
 namespace {
@@ -51,7 +52,7 @@ std::vector<Made> allocations_of(const ProcessHistory& process) {
     work = mix(work, process.side.content_key(i));
     for (const run_file::Pointer& pointer : launch.params().pointers) {
       const auto entry = index.find(pointer.allocation);
-      if (entry == index.end()) continue;
+      if (pointer.unread || entry == index.end()) continue;
       Made& target = made[entry->second];
       target.used = true;
       target.used_by_others = target.used_by_others || target.thread != launch.thread;
@@ -135,6 +136,14 @@ void fix_by_order(const ProcessHistory& a, const ProcessHistory& b, AllocationPa
   std::unordered_map<uint64_t, Series> by_shape;
   for (const Made& made : in_a) by_shape[made.shape].a.push_back(&made);
   for (const Made& made : in_b) by_shape[made.shape].b.push_back(&made);
+  // One buffer of a graph stands for one in each step of an eager run, so their order says nothing.
+  if (run_file::differ_in_use_of_graphs(a.side.run(), b.side.run())) {
+    for (const auto& [process, all] : {std::pair(&a, &in_a), std::pair(&b, &in_b)}) {
+      for (const Made& made : *all) {
+        if (run_file::belongs_to_a_graph(process->side.run(), made.id)) by_shape.erase(made.shape);
+      }
+    }
+  }
   bool more_in_a = false;
   bool more_in_b = false;
   std::vector<Series> found;

@@ -61,12 +61,14 @@ bool AllocationPairing::link(Id a, Id b) {
   return in_b_[a] == b;
 }
 
+void AllocationPairing::part(Id a) {
+  if (a == kNoId || in_b_[a] == kNoId || is_fixed_in_a(a)) return;
+  in_a_[in_b_[a]] = kNoId;
+  in_b_[a] = kNoId;
+}
+
 void AllocationPairing::unlink_after(size_t count) {
-  for (; links_.size() > count; links_.pop_back()) {
-    Id& b = in_b_[links_.back()];
-    if (b != kNoId) in_a_[b] = kNoId;
-    b = kNoId;
-  }
+  for (; links_.size() > count; links_.pop_back()) part(links_.back());
 }
 
 uint32_t& AllocationPairing::uses_ahead(Id a, Id b) {

@@ -30,6 +30,8 @@ class AllocationPairing {
 
   // Pairs two that have no partner yet. Returns whether they are partners now.
   bool link(run::Id a, run::Id b);
+  // Leaves `a`, which may be kNoId, and its partner with none, unless they are paired for good.
+  void part(run::Id a);
   // A's side of each link, in order.
   std::span<const run::Id> links() const { return links_; }
   // Undoes all but the first `count` links.

@@ -6,8 +6,12 @@
 #include <unordered_map>
 
 #include "cmd/diff/allocation_order.h"
+#include "cmd/diff/capture_setup.h"
+#include "cmd/diff/graph_buffers.h"
+#include "cmd/diff/graph_order.h"
 #include "cmd/diff/lane_matching.h"
 #include "cmd/diff/work_queue.h"
+#include "cmd/run_file/graphs.h"
 
 namespace cudatap::diff {
 namespace {
@@ -28,10 +32,18 @@ std::vector<Lane> split(const Side& side, const Lane& lane, Owner owner_of) {
   return parts;
 }
 
-std::vector<Lane> processes_of(const Side& side) {
-  Lane all(side.run().launches.size());
+// Without the launches in `left_out`.
+std::vector<Lane> processes_of(const Side& side, const Lane& left_out) {
+  const run_file::Run& run = side.run();
+  Lane all(run.launches.size());
   std::iota(all.begin(), all.end(), 0);
-  return split(side, all, [&](const Launch& launch) { return side.run().process_of(launch); });
+  std::erase_if(all, [&](uint32_t i) { return std::ranges::binary_search(left_out, i); });
+  std::vector<Lane> lanes =
+      split(side, all, [&](const Launch& launch) { return run.process_of(launch); });
+  std::erase_if(lanes, [&](const Lane& lane) {
+    return !side.options().takes(run.processes[run.process_of(side.launch(lane.front()))]);
+  });
+  return lanes;
 }
 
 // Each thread's launches on each stream.
@@ -87,6 +99,7 @@ class Search {
         b_(b),
         pairing_(pairing),
         aligner_(a, b, pairing),
+        graph_buffers_(a, b, pairing),
         allocations_a_(allocations_by_process(a.run())),
         allocations_b_(allocations_by_process(b.run())) {}
 
@@ -104,15 +117,18 @@ class Search {
     if (!std::is_sorted(steps_.begin(), steps_.end(), earlier)) {
       std::stable_sort(steps_.begin(), steps_.end(), earlier);
     }
-    return {std::move(steps_), unordered_};
+    return {std::move(steps_), unordered_, left_out_};
   }
 
  private:
   using Identity = std::string (*)(const run::Process&);
 
   void match_processes() {
-    std::vector<Lane> a = processes_of(a_);
-    std::vector<Lane> b = processes_of(b_);
+    const Lane setup_a = capture_setup(a_, b_);
+    const Lane setup_b = capture_setup(b_, a_);
+    std::vector<Lane> a = processes_of(a_, setup_a);
+    std::vector<Lane> b = processes_of(b_, setup_b);
+    left_out_ = setup_a.size() + setup_b.size();
     const bool one_each = a.size() == 1 && b.size() == 1;
     match_alike(a, b, [](const run::Process& p) { return rank_of(p) + '/' + program_of(p); });
     match_alike(a, b, rank_of);
@@ -151,8 +167,9 @@ class Search {
     fix_by_order({a_, allocations_a, a}, {b_, allocations_b, b}, pairing_);
     const size_t first = steps_.size();
     const size_t link_count = pairing_.links().size();
-    size_t fewest = add_streams(a, b);
-    if (fewest == 0 || !has_several_threads(a_, a) || !has_several_threads(b_, b)) return;
+    // A graph takes the work of several streams into one, in the order of the calls.
+    const bool is_mixed = run_file::differ_in_use_of_graphs(a_.run(), b_.run());
+    size_t fewest = is_mixed ? add_stream(a, b) : add_streams(a, b);
     const auto attempt = [&](size_t (Search::*reading)(const Lane&, const Lane&)) {
       const size_t end = steps_.size();
       const uint64_t unordered = unordered_;
@@ -167,6 +184,8 @@ class Search {
         unordered_ = unordered;
       }
     };
+    if (fewest > 0 && is_mixed) attempt(&Search::add_streams);
+    if (fewest == 0 || !has_several_threads(a_, a) || !has_several_threads(b_, b)) return;
     if (pairing_.links().size() > link_count &&
         any_has_several_threads(a_, split(a_, a, &Launch::stream))) {
       attempt(&Search::add_streams_after_strands);
@@ -247,15 +266,45 @@ class Search {
     return add_matching(a, b, &Search::add_lane);
   }
 
+  // Where launches seem to differ, a graph may have its parallel branches in another order.
   size_t add_lane(const Lane& a, const Lane& b) {
-    const size_t first = steps_.size();
-    aligner_.align(a, b, steps_);
-    return link_steps_from(first);
+    const size_t step_count = steps_.size();
+    const size_t link_count = pairing_.links().size();
+    const auto attempt = [&](const Lane& of_a, const Lane& of_b) {
+      steps_.resize(step_count);
+      pairing_.unlink_after(link_count);
+      aligner_.align(of_a, of_b, steps_);
+      return link_steps_from(step_count);
+    };
+    const size_t differences = attempt(a, b);
+    if (differences == 0) return 0;
+    const auto in_b = in_order_of(b_, b, a_, a, [this](uint32_t j, uint32_t i) {
+      return may_agree({i, j});
+    });
+    const auto in_a =
+        in_b ? std::nullopt : in_order_of(a_, a, b_, b, [this](uint32_t i, uint32_t j) {
+          return may_agree({i, j});
+        });
+    if (!in_a && !in_b) return differences;
+    const size_t otherwise = attempt(in_a ? *in_a : a, in_b ? *in_b : b);
+    return otherwise < differences ? otherwise : attempt(a, b);
+  }
+
+  // By the pairs of allocations that are beyond doubt.
+  bool may_agree(Step step) const {
+    bool agrees = true;
+    for_each_pointer_pair(a_, b_, step, [&](Id x, Id y) {
+      const bool is_known = pairing_.is_fixed_in_a(x) || pairing_.is_fixed_in_b(y);
+      agrees = agrees && (!is_known || pairing_.partner_in_b(x) == y);
+    });
+    return agrees;
   }
 
   size_t link_steps_from(size_t first) {
     size_t differences = 0;
     for (const Step step : std::span(steps_).subspan(first)) {
+      if (step.is_set_aside()) continue;
+      graph_buffers_.enter(step);
       bool same = step.is_pair() && a_.content_key(step.a) == b_.content_key(step.b);
       for_each_pointer_pair(a_, b_, step, [&](Id x, Id y) { same = pairing_.link(x, y) && same; });
       if (!same) ++differences;
@@ -278,10 +327,12 @@ class Search {
   const Side& b_;
   AllocationPairing& pairing_;
   LaneAligner aligner_;
+  GraphBuffers graph_buffers_;
   std::vector<std::vector<Id>> allocations_a_;
   std::vector<std::vector<Id>> allocations_b_;
   std::vector<Step> steps_;
   uint64_t unordered_ = 0;
+  uint64_t left_out_ = 0;
 };
 
 }  // namespace

@@ -15,6 +15,8 @@ struct Counterparts {
   std::vector<Step> steps;
   // How many of them were paired as the tasks of a work queue, whatever their order.
   uint64_t unordered = 0;
+  // Launches that only prepare a capture, and have no step.
+  uint64_t left_out = 0;
 };
 
 // `pairing` gains the fixed pairs.

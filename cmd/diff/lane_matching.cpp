@@ -35,7 +35,7 @@ std::vector<uint64_t> features_of(const Side& side, const Lane& lane,
     }
     for (const run_file::Pointer& pointer : side.launch(lane[i]).params().pointers) {
       const Id id = id_in_a(pointer.allocation);
-      if (id != kNoId) features.push_back(mix(0, id));
+      if (id != kNoId && !pointer.unread) features.push_back(mix(0, id));
     }
   }
   std::sort(features.begin(), features.end());

@@ -96,7 +96,9 @@ void LaunchComparer::compare_configuration(const Launch& a, const Launch& b) {
   check(Subject::shared, a.shared, b.shared);
   check(Subject::cooperative, is_cooperative(a_.run(), a), is_cooperative(b_.run(), b));
   check(Subject::device, a_.run().context_of(a).device, b_.run().context_of(b).device);
-  check(Subject::stream, a_.run().streams[a.stream].kind, b_.run().streams[b.stream].kind);
+  if (a_.compares_streams()) {
+    check(Subject::stream, a_.run().streams[a.stream].kind, b_.run().streams[b.stream].kind);
+  }
   compare_attributes(a, b);
 }
 

@@ -9,6 +9,7 @@
 #include "cmd/diff/configuration.h"
 #include "cmd/diff/leftovers.h"
 #include "cmd/diff/mix.h"
+#include "cmd/run_file/graphs.h"
 #include "cmd/types/field.h"
 
 namespace cudatap::diff {
@@ -75,6 +76,7 @@ Side::Side(const types::TypedRun& typed, const types::TypedRun& other, const Opt
       neighbours_(typed.run()),
       parameter_uses_(run().kernels.begin(), run().kernels.end()),
       never_read_(never_read_by_namesakes(typed, other)) {
+  compares_streams_ = !run_file::differ_in_use_of_graphs(run(), other.run());
   for (const run::Gap& gap : run().end.gaps) {
     cut_short_ = cut_short_ || (gap.kind != "graph" && gap.kind != "missed");
   }
@@ -102,8 +104,9 @@ Side::Side(const types::TypedRun& typed, const types::TypedRun& other, const Opt
 uint64_t Side::configuration_key(const run_file::Launch& launch) const {
   uint64_t key = attribute_keys_[launch.details];
   for (size_t i = 0; i < 3; ++i) key = mix(key, uint64_t{launch.grid[i]} << 32 | launch.block[i]);
-  key = mix(key, uint64_t{launch.shared} << 8 | (is_cooperative(run(), launch) ? 0x80 : 0) |
-                     static_cast<uint64_t>(run().streams[launch.stream].kind));
+  key = mix(key,
+            uint64_t{launch.shared} << 8 | (is_cooperative(run(), launch) ? 0x80 : 0) |
+                (compares_streams_ ? static_cast<uint64_t>(run().streams[launch.stream].kind) : 0));
   key = mix(key, run().context_of(launch).device.value_or(-1));
   return mix(key, launch.result.value_or(0));
 }

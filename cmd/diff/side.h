@@ -33,6 +33,8 @@ class Side {
   const run_file::ParameterUse& parameter_use(Id kernel) const { return parameter_uses_[kernel]; }
   // Its recording stopped before the program did.
   bool cut_short() const { return cut_short_; }
+  // False where one run has graphs for the other's streams.
+  bool compares_streams() const { return compares_streams_; }
 
   uint64_t kernel_key(const run_file::Launch& launch) const { return kernel_keys_[launch.kernel]; }
   // Knows a pointer's offset, but not its allocation.
@@ -56,6 +58,7 @@ class Side {
   LikelyVariables variables_;
   Neighbours neighbours_;
   bool cut_short_ = false;
+  bool compares_streams_ = true;
   // These two are by kernel. The second has what no kernel of its name reads, in either run.
   std::vector<run_file::ParameterUse> parameter_uses_;
   std::vector<std::vector<run_file::ByteRange>> never_read_;

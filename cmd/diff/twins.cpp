@@ -88,7 +88,7 @@ class Twins {
       const uint64_t content = mix(side.content_key(lane[k]), order_ == Order::counts ? k : 0);
       key += content;
       for (const run_file::Pointer& pointer : side.launch(lane[k]).params().pointers) {
-        uses[pointer.allocation] += mix(content, pointer.at);
+        if (!pointer.unread) uses[pointer.allocation] += mix(content, pointer.at);
       }
     }
     for (const auto& [id, use] : uses) {

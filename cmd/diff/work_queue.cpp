@@ -23,7 +23,7 @@ struct Tasks {
   uint64_t key(uint32_t launch) const {
     uint64_t key = side.content_key(launch);
     for (const run_file::Pointer& pointer : side.launch(launch).params().pointers) {
-      key = mix(key, id_in_a(pointer.allocation));
+      if (!pointer.unread) key = mix(key, id_in_a(pointer.allocation));
     }
     return key;
   }
@@ -40,7 +40,9 @@ struct Tasks {
     for (const Lane& lane : lanes) {
       for (size_t k = 0; lane.size() > 1 && k < lane.size(); ++k) {
         const auto pointers = side.launch(lane[k]).params().pointers;
-        const auto unpaired = [this](const auto& p) { return id_in_a(p.allocation) == kNoId; };
+        const auto unpaired = [this](const auto& p) {
+          return !p.unread && id_in_a(p.allocation) == kNoId;
+        };
         if (std::any_of(pointers.begin(), pointers.end(), unpaired)) singles.push_back(lane[k]);
       }
     }

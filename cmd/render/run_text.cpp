@@ -7,6 +7,7 @@
 
 #include "cmd/render/brief.h"
 #include "cmd/render/short_names.h"
+#include "cmd/run_file/graphs.h"
 #include "cmd/types/value.h"
 #include "cmd/wording/counts.h"
 
@@ -31,6 +32,16 @@ std::string command_line(const std::vector<std::string>& words) {
   return line;
 }
 
+bool has_nodes(const run_file::Run& run) {
+  return run.graphs && run.graphs->node_launches > 0;
+}
+
+std::string node_of(const run_file::Run& run, const Launch& launch) {
+  if (launch.node == run_file::kNoId) return "-";
+  const run_file::Graphs::Node& node = run.graphs->nodes[launch.node];
+  return fmt::format("{}:{}", node.graph, node.index);
+}
+
 std::string launch_counts(const run_file::Run& run) {
   uint64_t rejected = 0;
   uint64_t unanswered = 0;
@@ -43,10 +54,13 @@ std::string launch_counts(const run_file::Run& run) {
   if (rejected > 0) text += fmt::format(", {} rejected", grouped(rejected));
   if (unanswered > 0) text += fmt::format(", {} never returned", grouped(unanswered));
   if (run.counts.captured_launches > 0) {
-    text += fmt::format("; {} captured into graphs", grouped(run.counts.captured_launches));
+    text += fmt::format("; {} that a capture rejected", grouped(run.counts.captured_launches));
   }
   if (run.counts.graph_launches > 0) {
     text += "; " + count_of(run.counts.graph_launches, "graph launch", "graph launches");
+  }
+  if (has_nodes(run)) {
+    text += fmt::format(" made {} of them", grouped(run.graphs->node_launches));
   }
   return text;
 }
@@ -120,6 +134,7 @@ LaunchTable::LaunchTable(const types::TypedRun& typed, std::span<const Launch* c
 
 Row LaunchTable::heading() const {
   Row cells = {{"launch"}, {"kernel"}, {"grid"}, {"block"}, {"shared"}, {"stream"}};
+  if (has_nodes(typed_.run())) cells.push_back({"graph:node"});
   if (shows_process_) cells.push_back({"process"});
   if (shows_time_) cells.push_back({"GPU time"});
   if (shows_result_) cells.push_back({"result"});
@@ -137,6 +152,7 @@ Row LaunchTable::cells_of(const Launch& launch) const {
                {types::format_dimensions(launch.block)},
                {std::to_string(launch.shared)},
                {std::to_string(launch.stream)}};
+  if (has_nodes(run)) cells.push_back({node_of(run, launch)});
   if (shows_process_) cells.push_back({std::to_string(run.process_of(launch))});
   if (shows_time_) {
     const run::Timing* timing = run.find_timing(launch.n);

@@ -9,26 +9,11 @@
 #include "cmd/run_file/definition_checks.h"
 #include "cmd/run_file/host_memory.h"
 #include "cmd/run_file/sites.h"
+#include "cmd/run_file/tables.h"
 #include "common/base/error.h"
 
 namespace cudatap::run_file {
 namespace {
-
-template <class Record>
-const Record& look_up(const std::vector<Record>& table, Id id, const char* type) {
-  if (id >= table.size()) {
-    throw Error(fmt::format("it refers to {} {}, which no earlier record defines", type, id));
-  }
-  return table[id];
-}
-
-template <class Record>
-void append(std::vector<Record>& table, Id id, Record record, const char* type) {
-  if (id != table.size()) {
-    throw Error(fmt::format("{} {} stands where {} {} is due", type, id, type, table.size()));
-  }
-  table.push_back(std::move(record));
-}
 
 // The aligned words, but for those in padding: the stale pointers there would pair up buffers.
 std::vector<uint32_t> address_places_of(const run::Kernel& kernel) {
@@ -185,7 +170,7 @@ Id Assembler::store_details(const run::Launch& record, const AddressSpace& space
   return entry->second;
 }
 
-void Assembler::add(const run::Launch& launch) {
+Launch Assembler::resolved(const run::Launch& launch) {
   const run::Module& module = run_.modules[look_up(run_.kernels, launch.kernel, "kernel").module];
   const Id context = look_up(run_.streams, launch.stream, "stream").context;
   const Id process = look_up(run_.threads, launch.thread, "thread").process;
@@ -193,12 +178,7 @@ void Assembler::add(const run::Launch& launch) {
       run_.contexts[module.context].process != process) {
     throw Error("the launch's thread, stream and kernel belong to different processes");
   }
-  if (!launch.n) {
-    ++run_.counts.captured_launches;
-    return;
-  }
-  Launch stored{.n = *launch.n,
-                .time = launch.time,
+  Launch stored{.time = launch.time,
                 .api = launch.api,
                 .extra = launch.extra,
                 .kernel = launch.kernel,
@@ -212,18 +192,30 @@ void Assembler::add(const run::Launch& launch) {
   const AddressSpace& space = spaces_[process];
   store_params(launch, space, stored);
   stored.details = store_details(launch, space);
-  if (launch.constants) {
-    const Bytes bytes = look_up(constants_, *launch.constants, "constants");
-    stored.constants = constant_resolver_.resolve(run_, module, {*launch.constants, bytes}, space);
-  }
-  run_.launches.push_back(stored);
-  next_launch_[process] = std::max(next_launch_[process], stored.n + 1);
+  return stored;
 }
 
-void Assembler::add(const run::GraphLaunch& launch) {
-  look_up(run_.threads, launch.thread, "thread");
-  look_up(run_.streams, launch.stream, "stream");
-  ++run_.counts.graph_launches;
+Id Assembler::resolved_constants(const Launch& launch, Id constants) {
+  const Bytes bytes = look_up(constants_, constants, "constants");
+  return constant_resolver_.resolve(run_, run_.module_of(launch), {constants, bytes},
+                                    spaces_[run_.process_of(launch)]);
+}
+
+void Assembler::append_launch(const Launch& launch) {
+  run_.launches.push_back(launch);
+  uint64_t& next = next_launch_[run_.process_of(launch)];
+  next = std::max(next, launch.n + 1);
+}
+
+void Assembler::add(const run::Launch& launch) {
+  Launch stored = resolved(launch);
+  if (!launch.n) {
+    ++run_.counts.captured_launches;
+    return;
+  }
+  stored.n = *launch.n;
+  if (launch.constants) stored.constants = resolved_constants(stored, *launch.constants);
+  append_launch(stored);
 }
 
 void Assembler::add(run::Allocation allocation) {
@@ -239,6 +231,7 @@ void Assembler::add(run::Allocation allocation) {
   append(run_.allocations, id, std::move(allocation), "allocation");
   run_.first_launch_after.push_back(next_launch_[process]);
   spaces_[process].allocate(run_.allocations.back());
+  graphs_.allocated(run_.allocations.back(), process);
 }
 
 void Assembler::add(const run::Free& free) {
@@ -246,7 +239,9 @@ void Assembler::add(const run::Free& free) {
   if (free.stream) look_up(run_.streams, *free.stream, "stream");
   if (!free.allocation) return;
   const run::Allocation& allocation = look_up(run_.allocations, *free.allocation, "allocation");
-  if (free.result == 0) spaces_[process].free(allocation);
+  if (free.result != 0) return;
+  spaces_[process].free(allocation);
+  graphs_.freed(allocation.id);
 }
 
 void Assembler::add(const run::MapChange& change) {
@@ -283,6 +278,7 @@ Run Assembler::finish(run::Header header, run::End end) && {
   std::ranges::sort(run_.timings, {}, &run::Timing::launch);
   run_.header = std::move(header);
   run_.end = std::move(end);
+  graphs_.finish();
   finish_contents(run_);
   finish_host_memory(run_);
   finish_baseline(run_);

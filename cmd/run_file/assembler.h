@@ -5,9 +5,9 @@
 #include <unordered_map>
 #include <vector>
 
-#include "cmd/records/graph.h"
 #include "cmd/run_file/address_space.h"
 #include "cmd/run_file/constant_resolver.h"
+#include "cmd/run_file/graph_assembler.h"
 #include "cmd/run_file/run.h"
 
 namespace cudatap::run_file {
@@ -16,6 +16,8 @@ class Assembler {
  public:
   // `most_launches` spares the launches from being moved as they grow in number. It may be wrong.
   explicit Assembler(size_t most_launches = 0);
+  Assembler(const Assembler&) = delete;
+  Assembler& operator=(const Assembler&) = delete;
 
   void add(run::Process process);
   void add(const run::Thread& thread);
@@ -27,7 +29,6 @@ class Assembler {
   void add(run::Kernel kernel);
   void add(const run::Constants& constants);
   void add(const run::Launch& launch);
-  void add(const run::GraphLaunch& launch);
   void add(run::Allocation allocation);
   void add(const run::Free& free);
   void add(const run::MapChange& change);
@@ -38,6 +39,16 @@ class Assembler {
   const run::TypeRef& data_type(Id id) const;
   // As far as it has been put together.
   Run& run() { return run_; }
+
+  // It takes the records of graphs, and uses the functions below.
+  GraphAssembler& graphs() { return graphs_; }
+  // Checked, and with the pointers that its words are now. It has no number yet.
+  Launch resolved(const run::Launch& launch);
+  // Into Run::constant_banks, for a `constants` record.
+  Id resolved_constants(const Launch& launch, Id constants);
+  void append_launch(const Launch& launch);
+  const AddressSpace& space(Id process) const { return spaces_[process]; }
+  uint64_t next_launch(Id process) const { return next_launch_[process]; }
 
   Run finish(run::Header header, run::End end) &&;
 
@@ -56,6 +67,7 @@ class Assembler {
   ConstantResolver constant_resolver_;
   std::unordered_map<std::string, Id> details_by_content_;
   std::vector<Pointer> pointers_;
+  GraphAssembler graphs_{*this};
 };
 
 }  // namespace cudatap::run_file

@@ -270,17 +270,12 @@ Bytes read_bytes(Fields& fields, std::string_view name, ByteBuffer& buffer) {
   return buffer;
 }
 
-run::Launch read_launch(Fields& fields, ByteBuffer& buffer) {
-  run::Launch out;
-  bool captured = false;
-  fields.optional("n", out.n);
-  fields.optional("captured", captured);
-  if (captured == out.n.has_value()) throw Error(R"(a launch has either "n" or "captured")");
+// All but the number and the result.
+void read_launch_fields(Fields& fields, ByteBuffer& buffer, run::Launch& out) {
   fields.required("kernel", out.kernel);
   fields.required("stream", out.stream);
   fields.required("thread", out.thread);
   fields.required("time", out.time);
-  fields.required("result", out.result);
   fields.optional("api", out.api);
   fields.required("grid", out.grid);
   fields.required("block", out.block);
@@ -293,6 +288,24 @@ run::Launch read_launch(Fields& fields, ByteBuffer& buffer) {
   fields.optional("constants_unknown", out.constants_unknown);
   fields.optional("site", out.site);
   out.params = read_bytes(fields, "params", buffer);
+}
+
+run::Launch read_launch(Fields& fields, ByteBuffer& buffer) {
+  run::Launch out;
+  bool captured = false;
+  fields.optional("n", out.n);
+  fields.optional("captured", captured);
+  if (captured == out.n.has_value()) throw Error(R"(a launch has either "n" or "captured")");
+  fields.required("result", out.result);
+  read_launch_fields(fields, buffer, out);
+  return out;
+}
+
+run::KernelNode read_kernel_node(Fields& fields, ByteBuffer& buffer) {
+  run::KernelNode out;
+  fields.required("id", out.id);
+  fields.optional("captured", out.captured);
+  read_launch_fields(fields, buffer, out.launch);
   return out;
 }
 
@@ -421,8 +434,9 @@ void RecordParser::add_record_to(Assembler& assembler) {
   if (type == "context") return assembler.add(read_as<run::Context>(fields));
   if (type == "thread") return assembler.add(read_as<run::Thread>(fields));
   if (type == "process") return assembler.add(read_as<run::Process>(fields));
+  if (type == "kernel_node") return assembler.graphs().add(read_kernel_node(fields, state_->bytes));
   // Each passes over the types that are not its own.
-  add_graph_record(type, fields, assembler);
+  add_graph_record(type, fields, assembler.graphs());
   add_site_record(type, fields, assembler.run());
   add_content_record(type, fields, assembler.run());
   add_host_memory_record(type, fields, assembler.run());

@@ -183,8 +183,7 @@ enum class SnapshotState : uint8_t { none, requested, ring_full, no_ring, copy_f
 // unreadable parameter, the size (uint16_t) of a short buffer, and the parameter bank.
 struct Launch {
   static constexpr Type kType = Type::launch;
-  static constexpr uint64_t kCaptured = UINT64_MAX;
-  uint64_t number;  // Or kCaptured
+  uint64_t number;
   uint32_t kernel;
   uint32_t stream;
   uint32_t thread;
@@ -205,13 +204,6 @@ struct Attribute {
   uint32_t id;
   uint32_t padding;
   std::array<std::byte, 64> value;
-};
-
-struct GraphLaunch {
-  static constexpr Type kType = Type::graph_launch;
-  uint64_t handle;
-  uint32_t thread;
-  uint32_t stream;
 };
 
 // Tail: a symbol's name, or an empty string.

@@ -1,11 +1,9 @@
 #include "interposer/capture/launch.h"
 
-#include <algorithm>
+#include "interposer/capture/launch_record.h"
 
 namespace cudatap {
 namespace {
-
-static_assert(sizeof(CUlaunchAttribute) == sizeof(segment::Attribute));
 
 // Applies --launch-skip and --launch-count to a launch that --kernel has selected.
 bool in_window(Control& control) {
@@ -18,36 +16,21 @@ uint64_t next_number(Control& control) {
   return control.launches.fetch_add(1, std::memory_order_relaxed);
 }
 
-// A cluster size that was set on the function is recorded as the attribute that it stands for.
-[[gnu::noinline]] std::vector<CUlaunchAttribute> with_cluster_size(
-    std::span<const CUlaunchAttribute> given, const std::array<uint16_t, 3>& size) {
-  std::vector<CUlaunchAttribute> all(given.begin(), given.end());
-  if (std::ranges::count(all, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, &CUlaunchAttribute::id) == 0) {
-    all.emplace_back().id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
-    all.back().value.clusterDim = {size[0], size[1], size[2]};
-  }
-  return all;
-}
-
-std::byte* put(Bytes bytes, std::byte* place) {
-  return std::ranges::copy(bytes, place).out;
-}
-
 }  // namespace
 
 RecordedLaunch::RecordedLaunch(Recorder& recorder, const LaunchRequest& request) {
   Control& control = recorder.control;
   const LaunchTarget& target = recorder.launch_targets.find(request.function, request.stream);
   const StreamUse use = recorder.contexts.use_of(target.stream);
-  const bool captured = use == StreamUse::captured;
+  if (use == StreamUse::captured) return;
   uint64_t number = ForwardedLaunch::kFilteredOut;
   const SiteRef site = recorder.sites.note(target.thread);
-  if (target.kernel.selected && (captured || (site.selected && in_window(control)))) {
+  if (target.kernel.selected && site.selected && in_window(control)) {
     number = write(recorder, request, target, use);
-  } else if (!captured) {
+  } else {
     next_number(control);
   }
-  if (!captured) forwarded_.emplace(number);
+  forwarded_.emplace(number);
 }
 
 uint64_t RecordedLaunch::write(Recorder& recorder, const LaunchRequest& request,
@@ -57,9 +40,8 @@ uint64_t RecordedLaunch::write(Recorder& recorder, const LaunchRequest& request,
   ReadableMemory readable;
   const Arguments arguments(request.arguments, kernel.parameters, readable);
 
-  // A copy into a stream that is being captured would become a node of the program's graph.
   SnapshotRequest snapshot;
-  if (kernel.bank.size != 0 && use != StreamUse::captured) {
+  if (kernel.bank.size != 0) {
     // Through an address that it is handed, any kernel can read the bank, and write to it.
     bank_ = {kernel.bank.address, kernel.bank.size};
     const bool handed_address = arguments.point_into(bank_);
@@ -71,39 +53,12 @@ uint64_t RecordedLaunch::write(Recorder& recorder, const LaunchRequest& request,
     }
   }
 
-  const std::optional<uint16_t> short_size = arguments.short_size();
-  const Bytes supplied = short_size ? bytes_of(*short_size) : Bytes{};
-  const Bytes slot =
-      snapshot.state == segment::SnapshotState::requested ? bytes_of(snapshot.slot) : Bytes{};
-  std::span<const CUlaunchAttribute> attributes = request.attributes;
-  std::vector<CUlaunchAttribute> completed;
-  if (kernel.cluster[0] != 0)
-    attributes = completed = with_cluster_size(attributes, kernel.cluster);
-  attributes = attributes.first(std::min<size_t>(attributes.size(), UINT8_MAX));
-  const Bytes unreadable = std::as_bytes(std::span(arguments.unreadable()));
-
-  uint64_t number = segment::Launch::kCaptured;
+  const LaunchRecord record(request, target, arguments, snapshot);
+  uint64_t number = 0;
   call_ = recorder.calls.append_with<segment::Launch>(
-      slot.size() + attributes.size_bytes() + unreadable.size() + supplied.size() +
-          arguments.bank_size(),
-      [&](segment::Launch& launch, std::byte* tail) {
-        if (use != StreamUse::captured) number = next_number(recorder.control);
-        launch = {.number = number,
-                  .kernel = kernel.id,
-                  .stream = target.stream.id,
-                  .thread = target.thread,
-                  .shared = request.shared,
-                  .grid = request.grid,
-                  .block = request.block,
-                  .bank_size = static_cast<uint16_t>(arguments.bank_size()),
-                  .unreadable = static_cast<uint16_t>(arguments.unreadable().size()),
-                  .attributes = static_cast<uint8_t>(attributes.size()),
-                  .api = request.api,
-                  .snapshot = snapshot.state,
-                  .extra = arguments.came_as_extra(),
-                  .short_buffer = short_size.has_value()};
-        tail = put(std::as_bytes(attributes), put(slot, tail));
-        arguments.copy_to(put(supplied, put(unreadable, tail)));
+      record.tail_size(), [&](segment::Launch& launch, std::byte* tail) {
+        number = next_number(recorder.control);
+        record.fill(number, launch, tail);
       });
   if (recorder.hasher.is_on() && use == StreamUse::runs) {
     ByteBuffer bank(arguments.bank_size());

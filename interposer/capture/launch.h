@@ -27,6 +27,9 @@ class RecordedLaunch {
  public:
   RecordedLaunch(Recorder& recorder, const LaunchRequest& request);
 
+  // It goes into a graph and does not run. Nothing of it is recorded then.
+  bool is_captured() const { return !forwarded_; }
+
   void returned(CUresult result) const;
 
  private:

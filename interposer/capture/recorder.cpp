@@ -58,6 +58,7 @@ Recorder::Recorder(const Recording& joined)
       host_memory(calls),
       hasher(joined, driver, calls, late, contexts, process) {
   record_process();
+  hasher.follow(modules);
 }
 
 void Recorder::record_process() {
@@ -114,6 +115,7 @@ void Recorder::forget_stream(CUstream stream) {
 
 void Recorder::forget_kernels_of(const LoadedImage* image) {
   kernels.forget_image(image);
+  hasher.unloading(image);
   LaunchTargets::forget_all();
 }
 

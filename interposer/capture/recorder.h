@@ -13,6 +13,8 @@
 
 namespace cudatap {
 
+class Graphs;
+
 class Recorder {
  public:
   // This process's recorder, made at its first driver call. Null where nothing is being recorded.
@@ -51,6 +53,8 @@ class Recorder {
   Hasher hasher;
   BankAccesses bank_accesses;
   LegacyLaunchState legacy_launches;
+  // The layer above fills this in.
+  std::atomic<Graphs*> graphs = nullptr;
 
  private:
   [[gnu::noinline]] static Recorder* create();

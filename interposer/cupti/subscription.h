@@ -4,9 +4,11 @@
 // while that loads. --timing, --verify and --cupti on keep it subscribed.
 #pragma once
 
+#include <array>
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <vector>
 
 #include "interposer/sink/series.h"
 
@@ -16,6 +18,8 @@ namespace cudatap {
 class ForwardedLaunch {
  public:
   static constexpr uint64_t kFilteredOut = UINT64_MAX;
+  // A launch of cudatap's own kernel.
+  static constexpr uint64_t kOwn = UINT64_MAX - 1;
 
   explicit ForwardedLaunch(uint64_t number) : number_(number), outer_(innermost_) {
     innermost_ = this;
@@ -23,6 +27,8 @@ class ForwardedLaunch {
   ~ForwardedLaunch() { innermost_ = outer_; }
   ForwardedLaunch(const ForwardedLaunch&) = delete;
   ForwardedLaunch& operator=(const ForwardedLaunch&) = delete;
+
+  static bool is_own() { return innermost_ != nullptr && innermost_->number_ == kOwn; }
 
   // There are several in a launch on several devices, and none in one that went past the hooks.
   template <class Visit>
@@ -38,6 +44,39 @@ class ForwardedLaunch {
       nullptr;
   uint64_t number_;
   const ForwardedLaunch* outer_;
+};
+
+// The kernels that a graph launch will run.
+struct GraphKernels {
+  // By what CUPTI's records of them have to be sorted to stand in the order of `all`.
+  enum class Order : uint8_t { start, node_id, unknown };
+  struct Kernel {
+    // Or ForwardedLaunch::kFilteredOut.
+    uint64_t number;
+    std::array<uint32_t, 3> grid;
+  };
+
+  Order order = Order::unknown;
+  std::vector<Kernel> all;
+};
+
+// Tells CUPTI's callbacks of the graph launch that the thread is about to forward.
+class ForwardedGraph {
+ public:
+  explicit ForwardedGraph(GraphKernels kernels) : kernels_(std::move(kernels)) {
+    current_ = &kernels_;
+  }
+  ~ForwardedGraph() { current_ = nullptr; }
+  ForwardedGraph(const ForwardedGraph&) = delete;
+  ForwardedGraph& operator=(const ForwardedGraph&) = delete;
+
+  // Null where there is none.
+  static const GraphKernels* current() { return current_; }
+
+ private:
+  [[gnu::tls_model(
+      "initial-exec")]] static inline constinit thread_local const GraphKernels* current_ = nullptr;
+  GraphKernels kernels_;
 };
 
 class CuptiSubscription {

@@ -98,7 +98,7 @@ void HashKernel::skip(const Work& work, bool is_after, size_t first_range) {
 
 CUresult HashKernel::run(const Work& work, bool is_after) const {
   const size_t count = work.ranges.size();
-  const ForwardedLaunch own(ForwardedLaunch::kFilteredOut);
+  const ForwardedLaunch own(ForwardedLaunch::kOwn);
   for (size_t first = 0; first < count; first += content::kRangesOfJob) {
     content::Job job{work.table, work.workspace, is_after};
     uint32_t blocks = 0;

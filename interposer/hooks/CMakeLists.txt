@@ -1,2 +1,2 @@
 cudatap_library(interposer_hooks PUBLIC interposer_driver
-  PRIVATE interposer_capture)
+  PRIVATE interposer_capture interposer_graphs)

@@ -2,7 +2,8 @@
 //
 // The rules of every hook:
 // - The driver is called exactly once, with the program's arguments, and the program gets its
-//   result and its errno. If the hook does not call forward(), that happens after it.
+//   result and its errno. If the hook does not call forward(), that happens after it. The one
+//   exception is the launch of a graph that is run node by node.
 // - Nothing waits for the GPU.
 // - A pointer that the driver has not yet accepted is checked before it is read.
 // - An exception stops the recording, not the program.
@@ -34,6 +35,11 @@ class Call {
   // Calls the driver, the first time, and returns its result.
   CUresult forward();
   bool succeeds() { return forward() == CUDA_SUCCESS; }
+  // The hook has done the call's work by other means. The driver is not called.
+  void answer(CUresult result) {
+    result_ = result;
+    stage_ = Stage::after;
+  }
 
   // Call it from a handler. It rethrows what came out of the driver, which is the program's own.
   void failed(const std::exception& failure);

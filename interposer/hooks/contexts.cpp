@@ -2,6 +2,7 @@
 
 #include "interposer/capture/recorder.h"
 #include "interposer/driver/readable_memory.h"
+#include "interposer/graphs/graphs.h"
 #include "interposer/hooks/hooks.h"
 
 namespace cudatap::hooks {
@@ -18,7 +19,9 @@ void end_context(Recorder& recorder, CUcontext context, const Ended& ended) {
       recorder.calls.append(segment::ContextEnd{recorder.threads.current(), *id});
   const bool gone = ended();
   pending.returned(gone ? CUDA_SUCCESS : CUDA_ERROR_CONTEXT_ALREADY_IN_USE);
-  if (gone) recorder.ring.retire(*id);
+  if (!gone) return;
+  recorder.ring.retire(*id);
+  recorder.hasher.context_ended(*id);
 }
 
 }  // namespace
@@ -91,17 +94,19 @@ void destroy_stream(Call& call, CUstream stream) {
   call.recorder().forget_stream(stream);
 }
 
-void begin_capture(Call& call) {
+void begin_capture(Call& call, CUstream stream) {
   Contexts& contexts = call.recorder().contexts;
   contexts.capture_begins();
-  if (!call.succeeds()) contexts.capture_ended();
+  if (!call.succeeds()) return contexts.capture_ended();
+  Graphs::of(call.recorder()).origins.capture_began(call.named(stream));
 }
 
-void end_capture(Call& call, CUstream /*stream*/, CUgraph* /*graph*/) {
+void end_capture(Call& call, CUstream stream, CUgraph* /*graph*/) {
   const CUresult result = call.forward();
   if (result == CUDA_SUCCESS || result == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED ||
       result == CUDA_ERROR_STREAM_CAPTURE_UNJOINED) {
     call.recorder().contexts.capture_ended();
+    Graphs::of(call.recorder()).origins.capture_ended(call.named(stream));
   }
 }
 

@@ -32,7 +32,6 @@ void launch_cooperative(Call& call, CUfunction function, unsigned grid_x, unsign
                         unsigned grid_z, unsigned block_x, unsigned block_y, unsigned block_z,
                         unsigned shared, CUstream stream, void** kernel_params);
 void launch_on_devices(Call& call, CUDA_LAUNCH_PARAMS* launches, unsigned count, unsigned flags);
-void launch_graph(Call& call, CUgraphExec graph, CUstream stream);
 void launch_grid(Call& call, CUfunction function, int width = 1, int height = 1,
                  CUstream stream = nullptr);
 void set_block_shape(Call& call, CUfunction function, int x, int y, int z);
@@ -54,11 +53,57 @@ void retain_primary_context(Call& call, CUcontext* context, CUdevice device);
 void release_primary_context(Call& call, CUdevice device);
 void reset_primary_context(Call& call, CUdevice device);
 void destroy_stream(Call& call, CUstream stream);
-void begin_capture(Call& call);
-void begin_capture(Call& call, CUstream /*stream*/, auto... /*rest*/) {
-  begin_capture(call);
+void begin_capture(Call& call, CUstream stream);
+void begin_capture(Call& call, CUstream stream, auto /*second*/, auto... /*rest*/) {
+  begin_capture(call, stream);
 }
 void end_capture(Call& call, CUstream stream, CUgraph* graph);
+
+// graphs.cpp
+// For the hooks of copies and memsets, where one goes into a capture and buffers are hashed.
+void note_captured_transfer(Call& call, CUstream stream);
+void add_kernel_node(Call& call, CUgraphNode* node, CUgraph graph, const CUgraphNode* after,
+                     size_t after_count, const void* params);
+void add_child_node(Call& call, CUgraphNode* node, CUgraph graph, const CUgraphNode* after,
+                    size_t after_count, CUgraph child);
+void add_any_node(Call& call, CUgraphNode* node, CUgraph graph, const CUgraphNode* after,
+                  size_t after_count, CUgraphNodeParams* params);
+void add_any_node(Call& call, CUgraphNode* node, CUgraph graph, const CUgraphNode* after,
+                  const CUgraphEdgeData* edges, size_t after_count, CUgraphNodeParams* params);
+void set_kernel_node(Call& call, CUgraphNode node, const void* params);
+void set_any_node(Call& call, CUgraphNode node, CUgraphNodeParams* params);
+void set_node_attribute(Call& call, CUgraphNode node, CUkernelNodeAttrID id,
+                        const CUkernelNodeAttrValue* value);
+void copy_node_attributes(Call& call, CUgraphNode to, CUgraphNode from);
+void clone_graph(Call& call, CUgraph* clone, CUgraph original);
+void retain_user_object(Call& call, CUgraph graph, CUuserObject object, unsigned count,
+                        unsigned flags);
+void destroy_graph(Call& call, CUgraph graph);
+void destroy_node(Call& call, CUgraphNode node);
+void instantiate(Call& call, CUgraphExec* executable, CUgraph graph, unsigned long long flags);
+void instantiate(Call& call, CUgraphExec* executable, CUgraph graph, CUgraphNode* failed, char* log,
+                 size_t log_size);
+void instantiate(Call& call, CUgraphExec* executable, CUgraph graph,
+                 CUDA_GRAPH_INSTANTIATE_PARAMS* params);
+void destroy_executable(Call& call, CUgraphExec graph);
+void update_executable(Call& call, CUgraphExec graph, CUgraph from, void* failure,
+                       CUgraphExecUpdateResult* result = nullptr);
+void enable_node(Call& call, CUgraphExec graph, CUgraphNode node, unsigned enabled);
+// The type of the parameters tells the kind of node.
+void update_node(Call& call, CUgraphExec graph, CUgraphNode node,
+                 const CUDA_KERNEL_NODE_PARAMS_v1* params);
+void update_node(Call& call, CUgraphExec graph, CUgraphNode node,
+                 const CUDA_KERNEL_NODE_PARAMS_v2* params);
+void update_node(Call& call, CUgraphExec graph, CUgraphNode node, const CUDA_MEMCPY3D* params,
+                 CUcontext context);
+void update_node(Call& call, CUgraphExec graph, CUgraphNode node,
+                 const CUDA_MEMSET_NODE_PARAMS* params, CUcontext context);
+void update_node(Call& call, CUgraphExec graph, CUgraphNode node,
+                 const CUDA_HOST_NODE_PARAMS* params);
+void update_node(Call& call, CUgraphExec graph, CUgraphNode node, CUevent event);
+void update_node(Call& call, CUgraphExec graph, CUgraphNode node, CUgraph child);
+void update_any_node(Call& call, CUgraphExec graph, CUgraphNode node, CUgraphNodeParams* params);
+void launch_graph(Call& call, CUgraphExec graph, CUstream stream);
 
 // modules.cpp
 void load_module(Call& call, CUmodule* module, const void* image, unsigned option_count = 0,

@@ -1,16 +1,22 @@
-// The hooks of the calls that launch kernels and graphs.
+// The hooks of the calls that launch kernels.
 
 #include <cstring>
 #include <forward_list>
 
 #include "interposer/capture/launch.h"
+#include "interposer/graphs/graphs.h"
 #include "interposer/hooks/hooks.h"
 
 namespace cudatap::hooks {
 namespace {
 
+[[gnu::noinline]] void capture(Call& call, const LaunchRequest& request) {
+  Graphs::of(call.recorder()).origins.launch_captured(request, call.forward());
+}
+
 void launch(Call& call, const LaunchRequest& request) {
   const RecordedLaunch recorded(call.recorder(), request);
+  if (recorded.is_captured()) return capture(call, request);
   recorded.returned(call.forward());
 }
 
@@ -76,15 +82,6 @@ void launch_on_devices(Call& call, CUDA_LAUNCH_PARAMS* launches, unsigned count,
                                          .arguments = {one.kernelParams}});
   }
   for (const RecordedLaunch& one : recorded) one.returned(call.forward());
-}
-
-void launch_graph(Call& call, CUgraphExec graph, CUstream stream) {
-  Recorder& recorder = call.recorder();
-  const uint32_t thread = recorder.threads.current();
-  const StreamRef into = recorder.contexts.stream(call.named(stream), thread);
-  const PendingCall pending =
-      recorder.calls.append(segment::GraphLaunch{address_of(graph), thread, into.id});
-  pending.returned(call.forward());
 }
 
 void launch_call_unhooked(Call& call, const char* name) {

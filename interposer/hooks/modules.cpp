@@ -51,13 +51,14 @@ void record_variable(Call& call, const Query& query, const CUdeviceptr* address,
   size_t size = 0;
   if (!call.succeeds() || address == nullptr) return;
   query(nullptr, &size, owner, name);
-  recorder.calls.append(segment::Allocation{.kind = AllocationKind::symbol,
-                                            .address = *address,
-                                            .size = size,
-                                            .owner = address_of(image.get()),
-                                            .thread = recorder.threads.current(),
-                                            .context = recorder.contexts.current().id},
-                        Tail().add_string(name).bytes());
+  const segment::Allocation variable{.kind = AllocationKind::symbol,
+                                     .address = *address,
+                                     .size = size,
+                                     .owner = address_of(image.get()),
+                                     .thread = recorder.threads.current(),
+                                     .context = recorder.contexts.current().id};
+  recorder.calls.append(variable, Tail().add_string(name).bytes());
+  recorder.hasher.allocated(variable);
 }
 
 }  // namespace

@@ -95,7 +95,11 @@ struct Kernels::Description {
 
 Kernels::Kernels(const Recording& recording, const Driver& driver, Series& calls, Images& images,
                  Modules& modules)
-    : driver_(driver), calls_(calls), images_(images), modules_(modules) {
+    : driver_(driver),
+      calls_(calls),
+      images_(images),
+      modules_(modules),
+      steps_graphs_(recording.control().hash != 0) {
   const char* pattern = recording.control().kernel_pattern.data();
   if (*pattern != '\0') pattern_.emplace(pattern);
 }
@@ -103,10 +107,11 @@ Kernels::Kernels(const Recording& recording, const Driver& driver, Series& calls
 KernelRef Kernels::find(CUfunction handle, const ContextRef& context) {
   Entry entry = entry_for(handle, context);
   std::unique_lock lock(mutex_);
-  if (entry.function == nullptr || !with_cluster_size_.contains(entry.name)) return entry.kernel;
+  if (entry.kernel.function == nullptr || !with_cluster_size_.contains(entry.name))
+    return entry.kernel;
   lock.unlock();
   const ContextScope in_context(driver_, context.handle);
-  entry.kernel.cluster = cluster_size_of(driver_, entry.function);
+  entry.kernel.cluster = cluster_size_of(driver_, entry.kernel.function);
   return entry.kernel;
 }
 
@@ -157,7 +162,12 @@ Kernels::Description Kernels::describe(CUfunction handle, const ContextRef& cont
   kernel.function = function;
   // What is known of a function's own handle is left from a module that once had that address.
   if (!identity || !identity->is_library_kernel) kernel.image = images_.of(module);
-  if (!kernel.selected) return kernel;
+  if (!kernel.selected) {
+    if (identity && steps_graphs_) {
+      kernel.parameters = query_parameters(driver_, handle, identity->is_library_kernel, {});
+    }
+    return kernel;
+  }
 
   kernel.module =
       modules_.find(module, context, kernel.settled ? kernel.image.get() : nullptr, kernel.name);
@@ -177,7 +187,11 @@ Kernels::Description Kernels::describe(CUfunction handle, const ContextRef& cont
 }
 
 Kernels::Entry Kernels::publish(const Description& description) {
-  Entry entry{{.settled = description.settled}, description.image.get()};
+  Entry entry{{.settled = description.settled, .function = description.function},
+              description.image.get()};
+  if (description.parameters) {
+    entry.kernel.parameters = &*layouts_.insert(*description.parameters).first;
+  }
   if (!description.selected) return entry;
 
   segment::Kernel record{.code = description.code ? description.code->hash : Hash{},
@@ -186,12 +200,10 @@ Kernels::Entry Kernels::publish(const Description& description) {
                          .constants = description.constants};
   Tail tail;
   if (description.parameters) {
-    entry.kernel.parameters = &*layouts_.insert(*description.parameters).first;
     record.parameters = static_cast<uint32_t>(description.parameters->size());
     for (const segment::Parameter& parameter : *description.parameters) tail.add(parameter);
   }
   calls_.append(record, tail.add_string(description.name).bytes());
-  entry.function = description.function;
   entry.name = hash_of(as_bytes(description.name));
   entry.kernel.selected = true;
   entry.kernel.id = count_++;

@@ -21,11 +21,13 @@ using ParameterLayout = std::vector<segment::Parameter>;
 struct KernelRef {
   // False while the driver refuses the handle: it is asked again at the next launch.
   bool settled = false;
+  // The handle's CUfunction in this context, or null.
+  CUfunction function = nullptr;
+  // Null where the driver cannot tell. For a kernel that --kernel leaves out, only --hash asks.
+  const ParameterLayout* parameters = nullptr;
   // False where --kernel leaves it out. Nothing below is set then.
   bool selected = false;
   uint32_t id = 0;
-  // Null where the driver cannot tell.
-  const ParameterLayout* parameters = nullptr;
   // Its module's. Of size 0 where that has none, or it is unknown.
   ConstantBank bank;
   bool reads_bank = false;
@@ -60,7 +62,6 @@ class Kernels {
   struct Entry {
     KernelRef kernel;
     const LoadedImage* image = nullptr;
-    CUfunction function = nullptr;
     Hash name;
   };
   struct Description;
@@ -74,6 +75,8 @@ class Kernels {
   Images& images_;
   Modules& modules_;
   std::optional<KernelPattern> pattern_;
+  // A graph that runs node by node launches the kernels that are left out too.
+  bool steps_graphs_;
   std::mutex mutex_;
   std::unordered_map<Key, Entry, KeyHash> kernels_;
   // Never shrinks, so a KernelRef may point into it. Programs have few distinct layouts.

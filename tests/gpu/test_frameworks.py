@@ -48,7 +48,7 @@ def check_framework(cudatap, package, script):
     assert len(default.launches) == len(verified.launches)
 
     for recording in (default, verified):
-        assert set(recording.run.gaps) <= {"graph"}, recording.run.end.gaps
+        assert recording.run.gaps == [], recording.run.end.gaps
         kernels = recording.run.all("kernel")
         assert [kernel.name for kernel in kernels if kernel.params is None] == []
         assert [kernel.name for kernel in kernels if not kernel.code] == []
@@ -69,7 +69,8 @@ def test_pytorch(cudatap):
     assert len({launch.thread.id for launch in recording.launches}) > 1, "the backward pass"
     assert recording.run.captured
     assert len(recording.run.all("graph_launch")) == 2
-    assert recording.run.gaps == ["graph"]
+    assert sum(bool(launch.replay) for launch in recording.launches) == 2 * sum(
+        node["kind"] == "kernel" for node in recording.run.all("graph")[0].nodes) > 0
 
 
 def test_triton(cudatap):

@@ -40,9 +40,9 @@ def test_timing_gives_each_launch_its_own_interval(cudatap):
     (CUBIN, SCENARIO, LAUNCHES),
     (JIT, "reset", 3),
     (BUILD / "tests/gpu/launches", "rejected", 1),
-    (BUILD / "tests/gpu/fragile", "first-launch-in-capture", 1),
+    (BUILD / "tests/gpu/fragile", "first-launch-in-capture", 3),
 ], ids=["plain", "reset", "rejected", "graph"])
-def test_verify_counts_the_kernels_that_ran_outside_graphs(cudatap, program, scenario, kernels):
+def test_verify_counts_the_kernels_that_ran(cudatap, program, scenario, kernels):
     verify = cudatap.record(program, scenario, options=["--verify"]).run.end.verify
     assert (verify.kernels, verify.missing, verify.finished) == (kernels, 0, True)
 

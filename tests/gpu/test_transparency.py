@@ -14,8 +14,8 @@ def values(launches):
 
 
 @pytest.mark.parametrize("scenario, output, captured, launched", [
-    ("first-launch-in-capture", "nodes 2\n7\n14\n21\n", [1, 2], [3]),
-    ("first-launch-beside-capture", "nodes 1\n7\n14\n", [2], [1]),
+    ("first-launch-in-capture", "nodes 2\n7\n14\n21\n", [1, 2], [1, 2, 3]),
+    ("first-launch-beside-capture", "nodes 1\n7\n14\n", [2], [1, 2]),
 ], ids=["in", "beside"])
 def test_a_global_capture_survives_a_first_launch(cudatap, scenario, output, captured, launched):
     native = cudatap.native(FRAGILE, scenario)
@@ -26,7 +26,7 @@ def test_a_global_capture_survives_a_first_launch(cudatap, scenario, output, cap
     assert values(recording.launches) == launched
     assert recording.launches[0].constant("factor", "i") == 7
     assert [graph.result for graph in recording.run.all("graph_launch")] == [0]
-    assert recording.run.gaps == ["graph"]
+    assert recording.run.gaps == []
 
 
 @pytest.mark.parametrize("kernel_state", ["unloaded", "loaded", "again"])

@@ -35,6 +35,8 @@ constexpr std::pair<std::string_view, CUpti_CallbackId> kLaunchCalls[] = {
     {"cuLaunch", CUPTI_DRIVER_TRACE_CBID_cuLaunch},
     {"cuLaunchGrid", CUPTI_DRIVER_TRACE_CBID_cuLaunchGrid},
     {"cuLaunchGridAsync", CUPTI_DRIVER_TRACE_CBID_cuLaunchGridAsync},
+    {"cuGraphLaunch", CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch},
+    {"cuGraphLaunch_ptsz", CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch_ptsz},
 };
 
 struct State {
@@ -46,6 +48,7 @@ struct State {
   CUpti_BuffersCallbackRequestFunc request_buffer = nullptr;
   CUpti_BuffersCallbackCompleteFunc return_buffer = nullptr;
   bool tracing = false;
+  uint64_t last_start = 0;
   std::vector<KernelRecord> records;
   std::set<std::string> kernel_names;
 };
@@ -96,8 +99,12 @@ void kernel_ran(const KernelRun& run) {
   record.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
   record.name = state().kernel_names.insert(run.name).first->c_str();
   record.correlationId = run.correlation;
-  record.graphId = run.in_graph ? 1 : 0;
-  record.start = now();
+  record.graphId = run.node != 0 ? 1 : 0;
+  record.graphNodeId = run.node;
+  record.gridX = static_cast<int32_t>(run.grid[0]);
+  record.gridY = static_cast<int32_t>(run.grid[1]);
+  record.gridZ = static_cast<int32_t>(run.grid[2]);
+  record.start = state().last_start = std::max(now(), state().last_start + 1);
   record.end = record.start + kKernelNanoseconds;
   state().records.push_back(record);
 }

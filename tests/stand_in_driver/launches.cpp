@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "tests/stand_in_driver/state.h"
+#include "tests/stand_in_driver/graphs.h"
 
 namespace stand_in {
 namespace {
@@ -42,21 +42,7 @@ std::string unpack(const Function& function, void** extra) {
 void launch(const CUlaunchConfig* config, CUfunction handle, void** slots, void** extra) {
   require(config != nullptr);
   Queue& queue = queue_of(config->hStream);
-  const Function& function = function_to_launch(handle, context_of(queue));
-  const uint64_t threads = uint64_t{config->blockDimX} * config->blockDimY * config->blockDimZ;
-  require(threads > 0 && threads <= kMostThreads && config->sharedMemBytes <= kMostSharedBytes);
-  require(config->gridDimX > 0 && config->gridDimY - 1 < kLargestGridSide &&
-          config->gridDimZ - 1 < kLargestGridSide);
-  require(slots == nullptr || extra == nullptr);
-  Work body =
-      emulate(function, extra != nullptr ? unpack(function, extra) : gather(function, slots));
-  enqueue(queue, [body = std::move(body), name = function.name] {
-    if (!body()) return false;
-    KernelRun run = running_work();
-    run.name = name.c_str();
-    if (const Tool* tool = attached_tool()) tool->kernel_ran(run);
-    return true;
-  });
+  enqueue(queue, kernel_task(*config, context_of(queue), handle, slots, extra));
 }
 
 void launch_kernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
@@ -86,6 +72,33 @@ const auto set_scalar = [](CUfunction function, int offset, auto value) {
 };
 
 }  // namespace
+
+Task kernel_task(const CUlaunchConfig& c, Context& context, CUfunction handle, void** slots,
+                 void** extra) {
+  Function& function = function_to_launch(handle, context);
+  const uint64_t threads = uint64_t{c.blockDimX} * c.blockDimY * c.blockDimZ;
+  require(threads > 0 && threads <= kMostThreads && c.sharedMemBytes <= kMostSharedBytes);
+  require(c.gridDimX > 0 && c.gridDimY - 1 < kLargestGridSide && c.gridDimZ - 1 < kLargestGridSide);
+  require(slots == nullptr || extra == nullptr);
+  auto* own_handle = reinterpret_cast<CUfunction>(&function);
+  Task task{.type = CU_GRAPH_NODE_TYPE_KERNEL,
+            .kernel = {own_handle, c.gridDimX, c.gridDimY, c.gridDimZ, c.blockDimX, c.blockDimY,
+                       c.blockDimZ, c.sharedMemBytes, nullptr, nullptr,
+                       handle != own_handle ? reinterpret_cast<CUkernel>(handle) : nullptr,
+                       handle_of(context)},
+            .bank = extra != nullptr ? unpack(function, extra) : gather(function, slots)};
+  task.work = [body = emulate(function, task.bank), name = function.name, c] {
+    if (!body()) return false;
+    const KernelRun origin = running_work();
+    if (const Tool* tool = attached_tool()) {
+      tool->kernel_ran(
+          {name.c_str(), origin.correlation, origin.node, {c.gridDimX, c.gridDimY, c.gridDimZ}});
+    }
+    return true;
+  };
+  return task;
+}
+
 }  // namespace stand_in
 
 using namespace stand_in;

@@ -88,12 +88,12 @@ struct Queue;
 // Resolves the null stream and the two named default streams.
 Queue& queue_of(CUstream stream);
 Context& context_of(Queue& queue);
-// Adds a node to the graph instead, if the stream is being captured.
+// In a capture it becomes a node that operates on stream memory.
 void enqueue(Queue& queue, Work work);
 void wait_for(Queue& queue);
 void wait_for(Context& context);
 void advance_streams();
-// The correlation id of the call that queued the running work, and whether that was a graph launch.
+// The correlation id of the call that queued the running work, and its node in a graph.
 KernelRun running_work();
 // For calls that a capture in the global mode forbids. It invalidates such a capture.
 void refuse_during_capture();

@@ -1,16 +1,12 @@
-// Streams, their order, and their capture into graphs.
+// Streams, their order, their events, and their capture into graphs.
 
+#include <algorithm>
 #include <cstring>
-#include <optional>
 #include <utility>
 
-#include "tests/stand_in_driver/state.h"
+#include "tests/stand_in_driver/graphs.h"
 
 namespace stand_in {
-
-struct Graph {
-  std::vector<Work> nodes;
-};
 
 struct Queue {
   enum class Kind { legacy, blocking, non_blocking };
@@ -24,14 +20,17 @@ struct Queue {
   struct Capture {
     CUstreamCaptureMode mode;
     bool invalidated = false;
-    Graph graph;
+    Graph* graph = &Handles<Graph>::all().create({});
   };
 
   Context* context = nullptr;
   Kind kind = Kind::legacy;
   uint64_t thread = 0;  // For a per-thread default stream
   std::deque<Entry> entries;
-  std::optional<Capture> capture;
+  // Streams that wait for an event of a capture join it.
+  std::shared_ptr<Capture> capture;
+  // What the next captured node depends on.
+  std::vector<Node*> last_nodes;
 };
 
 namespace {
@@ -39,6 +38,13 @@ namespace {
 // A destroyed stream's work still runs, so the handle and the queue are apart.
 struct Stream {
   Queue* queue = nullptr;
+};
+
+// As of its latest record.
+struct Event {
+  std::shared_ptr<bool> has_happened = std::make_shared<bool>(true);
+  std::shared_ptr<Queue::Capture> capture;
+  std::vector<Node*> nodes;
 };
 
 thread_local CUstreamCaptureMode thread_capture_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
@@ -108,18 +114,34 @@ void invalidate(Queue::Capture* capture, CUresult refusal) {
   throw Refusal{refusal};
 }
 
-void submit(Queue& queue, Work work, bool in_graph) {
+void submit(Queue& queue, Work work, const KernelRun& origin) {
   static uint64_t sequence = 0;
   invalidate(capture_in_the_way(queue), CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
-  if (queue.capture) {
-    require(!queue.capture->invalidated, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
-    queue.capture->graph.nodes.push_back(std::move(work));
-    return;
-  }
-  const KernelRun origin = {nullptr, Call::current().correlation(), in_graph};
   queue.entries.push_back({std::move(work), ++sequence, origin});
   ++waiting_entries;
   advance_streams();
+}
+
+void record_event(CUevent handle, Queue& queue) {
+  Event& event = Handles<Event>::all().at(handle) = {std::make_shared<bool>(), queue.capture,
+                                                     queue.last_nodes};
+  if (!queue.capture) enqueue(queue, [flag = event.has_happened] { return *flag = true; });
+}
+
+void wait_for_event(Queue& queue, CUevent handle) {
+  const Event& event = Handles<Event>::all().at(handle);
+  if (!event.capture) return enqueue(queue, [flag = event.has_happened] { return *flag; });
+  queue.capture = event.capture;
+  for (Node* node : event.nodes) {
+    if (std::ranges::count(queue.last_nodes, node) == 0) queue.last_nodes.push_back(node);
+  }
+}
+
+CUstreamCaptureStatus capture_status(const Queue& queue) {
+  require(capture_in_the_way(queue) == nullptr, CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
+  return !queue.capture               ? CU_STREAM_CAPTURE_STATUS_NONE
+         : queue.capture->invalidated ? CU_STREAM_CAPTURE_STATUS_INVALIDATED
+                                      : CU_STREAM_CAPTURE_STATUS_ACTIVE;
 }
 
 std::byte* word_at(CUdeviceptr address) {
@@ -144,7 +166,33 @@ Context& context_of(Queue& queue) {
 }
 
 void enqueue(Queue& queue, Work work) {
-  submit(queue, std::move(work), false);
+  enqueue(queue, Task{CU_GRAPH_NODE_TYPE_BATCH_MEM_OP, std::move(work)});
+}
+
+void enqueue(Queue& queue, Task task) {
+  if (!queue.capture) {
+    return submit(queue, std::move(task.work), {.correlation = Call::current().correlation()});
+  }
+  require(!queue.capture->invalidated, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
+  queue.last_nodes = {&add_node(*queue.capture->graph, queue.last_nodes, std::move(task))};
+}
+
+void enqueue_node(Queue& queue, const Task& task, const KernelRun& origin) {
+  if (task.type == CU_GRAPH_NODE_TYPE_EVENT_RECORD) return record_event(task.event, queue);
+  if (task.type == CU_GRAPH_NODE_TYPE_WAIT_EVENT) return wait_for_event(queue, task.event);
+  if (task.work) submit(queue, task.work, origin);
+}
+
+bool is_captured(const Queue& queue) {
+  return queue.capture != nullptr;
+}
+
+Task host_task(const CUDA_HOST_NODE_PARAMS& host) {
+  const auto work = [host] {
+    host.fn(host.userData);
+    return true;
+  };
+  return {.type = CU_GRAPH_NODE_TYPE_HOST, .work = work, .host = host};
 }
 
 void advance_streams() {
@@ -228,39 +276,44 @@ TWINS(cuStreamBeginCapture, _v2, _ptsz, 10010, 2, [](CUstream stream, CUstreamCa
   Queue& queue = queue_of(stream);
   require(queue.kind != Queue::Kind::legacy, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
   require(!queue.capture, CUDA_ERROR_ILLEGAL_STATE);
-  queue.capture = Queue::Capture{mode};
+  queue.capture = std::make_shared<Queue::Capture>(Queue::Capture{mode});
 });
 
 TWINS(cuStreamIsCapturing, , _ptsz, 10000, 2, [](CUstream stream, CUstreamCaptureStatus* status) {
-  const Queue& queue = queue_of(stream);
-  require(capture_in_the_way(queue) == nullptr, CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
-  *status = !queue.capture               ? CU_STREAM_CAPTURE_STATUS_NONE
-            : queue.capture->invalidated ? CU_STREAM_CAPTURE_STATUS_INVALIDATED
-                                         : CU_STREAM_CAPTURE_STATUS_ACTIVE;
+  *status = capture_status(queue_of(stream));
 });
+
+TWINS(cuStreamGetCaptureInfo, _v3, _ptsz, 12030, 7,
+      [](CUstream stream, auto* status, auto*, auto*, const CUgraphNode** nodes, auto*,
+         size_t* count) {
+        Queue& queue = queue_of(stream);
+        *status = capture_status(queue);
+        *nodes = reinterpret_cast<CUgraphNode*>(queue.last_nodes.data());
+        *count = queue.last_nodes.size();
+      });
 
 TWINS(cuStreamEndCapture, , _ptsz, 10000, 2, [](CUstream stream, CUgraph* graph) {
-  auto capture = std::exchange(queue_of(stream).capture, std::nullopt);
-  require(capture.has_value(), CUDA_ERROR_ILLEGAL_STATE);
+  const std::shared_ptr<Queue::Capture> capture = queue_of(stream).capture;
+  require(capture != nullptr, CUDA_ERROR_ILLEGAL_STATE);
+  for (Queue* queue : Handles<Queue>::all().live()) {
+    if (queue->capture != capture) continue;
+    queue->capture.reset();
+    queue->last_nodes.clear();
+  }
   require(!capture->invalidated, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
-  *graph = reinterpret_cast<CUgraph>(&Handles<Graph>::all().create(std::move(capture->graph)));
+  *graph = reinterpret_cast<CUgraph>(capture->graph);
 });
 
-ENTRY(cuGraphCreate, , 10000, 2, [](CUgraph* graph, unsigned) {
-  *graph = reinterpret_cast<CUgraph>(&Handles<Graph>::all().create({}));
+TWINS(cuLaunchHostFunc, , _ptsz, 10000, 3, [](CUstream stream, CUhostFn function, void* data) {
+  enqueue(queue_of(stream), host_task({function, data}));
 });
 
-ENTRY(cuGraphGetNodes, , 10000, 3, [](CUgraph graph, CUgraphNode* nodes, size_t* count) {
-  require(nodes == nullptr, CUDA_ERROR_NOT_SUPPORTED);
-  *count = Handles<Graph>::all().at(graph).nodes.size();
+ENTRY(cuEventCreate, , 2000, 2, [](CUevent* event, unsigned) {
+  *event = reinterpret_cast<CUevent>(&Handles<Event>::all().create({}));
 });
-
-ENTRY(cuGraphInstantiateWithFlags, , 11040, 3, [](CUgraphExec* executable, CUgraph graph, auto) {
-  Graph& copy = Handles<Graph>::all().create(Handles<Graph>::all().at(graph));
-  *executable = reinterpret_cast<CUgraphExec>(&copy);
-});
-
-TWINS(cuGraphLaunch, , _ptsz, 10000, 2, [](CUgraphExec executable, CUstream stream) {
-  Queue& queue = queue_of(stream);
-  for (const Work& node : Handles<Graph>::all().at(executable).nodes) submit(queue, node, true);
-});
+ENTRY(cuEventDestroy, _v2, 4000, 1,
+      [](CUevent event) { Handles<Event>::all().destroy(Handles<Event>::all().at(event)); });
+TWINS(cuEventRecord, , _ptsz, 2000, 2,
+      [](CUevent event, CUstream stream) { record_event(event, queue_of(stream)); });
+TWINS(cuStreamWaitEvent, , _ptsz, 3020, 3,
+      [](CUstream stream, CUevent event, unsigned) { wait_for_event(queue_of(stream), event); });

@@ -11,7 +11,8 @@ namespace stand_in {
 struct KernelRun {
   const char* name;
   uint32_t correlation;  // Of the call that launched it
-  bool in_graph;
+  uint64_t node;         // 0 outside graphs
+  unsigned grid[3];
 };
 
 struct Tool {

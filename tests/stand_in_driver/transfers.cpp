@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "tests/stand_in_driver/state.h"
+#include "tests/stand_in_driver/graphs.h"
 
 namespace stand_in {
 namespace {
@@ -55,14 +55,11 @@ std::byte* bytes_of(const Side& side, const Extent& extent) {
   return bytes;
 }
 
-// As on a GPU, a copy from pageable memory reads it at once, and one to it waits for the stream.
-void copy_async(const Side& to, const Side& from, const Extent& extent, CUstream stream) {
-  Queue& queue = queue_of(stream);
-  if (extent.width == 0) return;
+// With `is_staged`, it copies what the source holds now.
+Work copy_work(const Side& to, const Side& from, const Extent& extent, bool is_staged) {
   std::byte* target = bytes_of(to, extent);
   const std::byte* source = bytes_of(from, extent);
-  cudatap::ByteBuffer staged(source, source + (from.pageable() ? from.span(extent) : 0));
-  enqueue(queue, [=, staged = std::move(staged)] {
+  return [=, staged = cudatap::ByteBuffer(source, source + (is_staged ? from.span(extent) : 0))] {
     for (size_t layer = 0; layer < extent.depth; ++layer) {
       for (size_t row = 0; row < extent.height; ++row) {
         const size_t offset = (layer * from.rows + row) * from.pitch;
@@ -71,7 +68,35 @@ void copy_async(const Side& to, const Side& from, const Extent& extent, CUstream
       }
     }
     return true;
-  });
+  };
+}
+
+Task copy_task(const Side& to, const Side& from, const Extent& extent) {
+  const auto kind = [](const Side& side) {
+    return side.type == CU_MEMORYTYPE_DEVICE ? side.type : CU_MEMORYTYPE_UNIFIED;
+  };
+  return {.type = CU_GRAPH_NODE_TYPE_MEMCPY,
+          .work = copy_work(to, from, extent, false),
+          .copy = {.srcMemoryType = kind(from),
+                   .srcDevice = from.address,
+                   .srcPitch = from.pitch,
+                   .srcHeight = from.rows,
+                   .dstMemoryType = kind(to),
+                   .dstDevice = to.address,
+                   .dstPitch = to.pitch,
+                   .dstHeight = to.rows,
+                   .WidthInBytes = extent.width,
+                   .Height = extent.height,
+                   .Depth = extent.depth}};
+}
+
+// As on a GPU, a copy from pageable memory reads it at once, and one to it waits for the stream. A
+// graph's node does neither.
+void copy_async(const Side& to, const Side& from, const Extent& extent, CUstream stream) {
+  Queue& queue = queue_of(stream);
+  if (extent.width == 0) return;
+  if (is_captured(queue)) return enqueue(queue, copy_task(to, from, extent));
+  enqueue(queue, copy_work(to, from, extent, from.pageable()));
   if (to.pageable()) wait_for(queue);
 }
 
@@ -100,12 +125,17 @@ void copy_2d(const CUDA_MEMCPY2D* c) {
   wait_for(queue_of(nullptr));
 }
 
-void copy_3d_async(const CUDA_MEMCPY3D* c, CUstream stream) {
+template <class Use>
+auto with_sides(const CUDA_MEMCPY3D* c, const Use& use) {
   const size_t to = (c->dstZ * c->dstHeight + c->dstY) * c->dstPitch + c->dstXInBytes;
   const size_t from = (c->srcZ * c->srcHeight + c->srcY) * c->srcPitch + c->srcXInBytes;
-  copy_async(strided(c->dstMemoryType, c->dstHost, c->dstDevice, to, c->dstPitch, c->dstHeight),
+  return use(strided(c->dstMemoryType, c->dstHost, c->dstDevice, to, c->dstPitch, c->dstHeight),
              strided(c->srcMemoryType, c->srcHost, c->srcDevice, from, c->srcPitch, c->srcHeight),
-             {c->WidthInBytes, c->Height, c->Depth}, stream);
+             Extent{c->WidthInBytes, c->Height, c->Depth});
+}
+
+void copy_3d_async(const CUDA_MEMCPY3D* c, CUstream stream) {
+  with_sides(c, [stream](auto... sides) { copy_async(sides..., stream); });
 }
 
 Side batch_side(const CUmemcpy3DOperand& operand, const CUextent3D& extent) {
@@ -118,13 +148,7 @@ Side batch_side(const CUmemcpy3DOperand& operand, const CUextent3D& extent) {
 template <class T>
 void fill_2d_async(CUdeviceptr address, size_t pitch, T value, size_t width, size_t height,
                    CUstream stream) {
-  std::byte* target = bytes_of({CU_MEMORYTYPE_DEVICE, address, pitch}, {width * sizeof(T), height});
-  enqueue(queue_of(stream), [=] {
-    for (size_t index = 0; index < width * height; ++index) {
-      std::memcpy(target + index / width * pitch + index % width * sizeof(T), &value, sizeof(T));
-    }
-    return true;
-  });
+  enqueue(queue_of(stream), memset_task({address, pitch, value, sizeof value, width, height}));
 }
 
 const auto fill_2d = [](CUdeviceptr address, size_t pitch, auto value, size_t width, size_t rows) {
@@ -140,6 +164,24 @@ const auto fill = [](CUdeviceptr address, auto value, size_t count) {
 };
 
 }  // namespace
+
+Task copy_task(const CUDA_MEMCPY3D& copy) {
+  return with_sides(&copy, [](auto... sides) { return copy_task(sides...); });
+}
+
+Task memset_task(const CUDA_MEMSET_NODE_PARAMS& p) {
+  std::byte* target =
+      bytes_of({CU_MEMORYTYPE_DEVICE, p.dst, p.pitch}, {p.width * p.elementSize, p.height});
+  const auto work = [=] {
+    for (size_t i = 0; i < p.width * p.height; ++i) {
+      std::memcpy(target + i / p.width * p.pitch + i % p.width * p.elementSize, &p.value,
+                  p.elementSize);
+    }
+    return true;
+  };
+  return {.type = CU_GRAPH_NODE_TYPE_MEMSET, .work = work, .memset = p};
+}
+
 }  // namespace stand_in
 
 using namespace stand_in;
@@ -219,3 +261,13 @@ TWINS(cuMemsetD2D32, _v2, _ptds, 3020, 5, fill_2d);
 TWINS(cuMemsetD2D8Async, , _ptsz, 3020, 6, fill_2d_async<unsigned char>);
 TWINS(cuMemsetD2D16Async, , _ptsz, 3020, 6, fill_2d_async<unsigned short>);
 TWINS(cuMemsetD2D32Async, , _ptsz, 3020, 6, fill_2d_async<unsigned>);
+
+// Pinned memory is the memory that the driver keeps at its own address.
+ENTRY(cuPointerGetAttributes, , 7000, 4,
+      [](unsigned count, auto* attributes, void** data, CUdeviceptr address) {
+        require(count == 1 && *attributes == CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+                CUDA_ERROR_NOT_SUPPORTED);
+        const bool is_pinned = find_bytes(address, 1) == reinterpret_cast<std::byte*>(address);
+        const unsigned type = is_pinned ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
+        *static_cast<unsigned*>(*data) = is_known(address) ? type : 0;
+      });

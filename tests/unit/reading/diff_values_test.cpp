@@ -450,7 +450,7 @@ TEST(CapturedLaunches, AreOnlyCounted) {
               r.next.n.reset();
               r.launch(r.int_kernel('k'), pack(b ? 2 : 1));
             }),
-            "same: 1 launch\nnot compared: launches captured into graphs, 1 in A and 1 in B\n");
+            "same: 1 launch\nnot compared: launches that a capture rejected, 1 in A and 1 in B\n");
 }
 
 TEST(Ending, Counts) {

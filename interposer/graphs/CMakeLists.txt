@@ -1,0 +1,1 @@
+cudatap_library(interposer_graphs PUBLIC interposer_capture)

@@ -1,0 +1,66 @@
+// The driver's functions with which the library reads graphs, and runs their nodes.
+#pragma once
+
+#include <vector>
+
+#include "interposer/driver/driver.h"
+
+namespace cudatap {
+
+struct GraphDriver {
+  template <class Pointer>
+  using F = DriverFunction<Pointer>;
+
+  F<PFN_cuStreamGetCaptureInfo_v12030> capture_info{"cuStreamGetCaptureInfo_v3"};
+  F<PFN_cuGraphGetNodes_v10000> nodes{"cuGraphGetNodes"};
+  F<PFN_cuGraphNodeGetType_v10000> node_type{"cuGraphNodeGetType"};
+  F<PFN_cuGraphNodeGetDependencies_v12030> dependencies{"cuGraphNodeGetDependencies_v2"};
+  F<PFN_cuGraphChildGraphNodeGetGraph_v10000> child_graph{"cuGraphChildGraphNodeGetGraph"};
+  F<PFN_cuGraphKernelNodeGetParams_v12000> kernel_params{"cuGraphKernelNodeGetParams_v2"};
+  F<PFN_cuGraphKernelNodeGetAttribute_v11000> kernel_attribute{"cuGraphKernelNodeGetAttribute"};
+  F<PFN_cuGraphMemcpyNodeGetParams_v10000> copy_params{"cuGraphMemcpyNodeGetParams"};
+  F<PFN_cuGraphMemsetNodeGetParams_v10000> memset_params{"cuGraphMemsetNodeGetParams"};
+  F<PFN_cuGraphHostNodeGetParams_v10000> host_params{"cuGraphHostNodeGetParams"};
+  F<PFN_cuGraphEventRecordNodeGetEvent_v11010> recorded_event{"cuGraphEventRecordNodeGetEvent"};
+  F<PFN_cuGraphEventWaitNodeGetEvent_v11010> awaited_event{"cuGraphEventWaitNodeGetEvent"};
+
+  F<PFN_cuLaunchKernelEx_v11060> launch_kernel{"cuLaunchKernelEx"};
+  F<PFN_cuLaunchHostFunc_v10000> launch_host{"cuLaunchHostFunc"};
+  F<PFN_cuMemcpy3DAsync_v3020> copy{"cuMemcpy3DAsync_v2"};
+  F<PFN_cuMemsetD2D8Async_v3020> fill_8{"cuMemsetD2D8Async"};
+  F<PFN_cuMemsetD2D16Async_v3020> fill_16{"cuMemsetD2D16Async"};
+  F<PFN_cuMemsetD2D32Async_v3020> fill_32{"cuMemsetD2D32Async"};
+  F<PFN_cuPointerGetAttributes_v7000> pointer_attributes{"cuPointerGetAttributes"};
+  F<PFN_cuEventCreate_v2000> create_event{"cuEventCreate"};
+  F<PFN_cuEventDestroy_v4000> destroy_event{"cuEventDestroy_v2"};
+  F<PFN_cuEventRecord_v2000> record_event{"cuEventRecord"};
+  F<PFN_cuStreamWaitEvent_v3020> wait_event{"cuStreamWaitEvent"};
+
+  // In the order of their creation, also in a clone. False if the driver refuses.
+  bool list_nodes(CUgraph graph, std::vector<CUgraphNode>& list) const {
+    size_t count = 0;
+    if (!nodes.ok(graph, nullptr, &count)) return false;
+    list.resize(count);
+    return count == 0 || nodes.ok(graph, list.data(), &count);
+  }
+
+  // Null unless it is a child graph node.
+  CUgraph child_of(CUgraphNode node) const {
+    CUgraphNodeType type{};
+    CUgraph child = nullptr;
+    if (node_type.ok(node, &type) && type == CU_GRAPH_NODE_TYPE_GRAPH) child_graph(node, &child);
+    return child;
+  }
+
+  // The node that the call just before has added to a capture, or null.
+  CUgraphNode last_captured(CUstream stream) const {
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    const CUgraphNode* last = nullptr;
+    const CUgraphEdgeData* edges = nullptr;
+    size_t count = 0;
+    const bool known = capture_info.ok(stream, &status, nullptr, nullptr, &last, &edges, &count);
+    return known && status == CU_STREAM_CAPTURE_STATUS_ACTIVE && count == 1 ? *last : nullptr;
+  }
+};
+
+}  // namespace cudatap

@@ -1,0 +1,22 @@
+// Runs an executable graph's nodes one by one in a stream, in place of the graph, so that other
+// work can go between them.
+#pragma once
+
+#include "interposer/graphs/graphs.h"
+
+namespace cudatap {
+
+// Whether that would do what the graph does. The stream's context must be current.
+WhyWhole why_whole(const Graphs& graphs, const Executable& executable, const StreamRef& stream);
+
+// Queues one node of a graph that need not run whole.
+CUresult run_node(const GraphDriver& driver, const Node& node, CUstream stream);
+
+// The driver runs the launches of one graph in turn, whatever their streams. Where some of them go
+// node by node, these two keep that order.
+void await_last_launch(const GraphDriver& driver, const Executable::LastLaunch& last,
+                       const StreamRef& stream);
+void mark_last_launch(const GraphDriver& driver, Executable::LastLaunch& last,
+                      const StreamRef& stream);
+
+}  // namespace cudatap

@@ -4,6 +4,7 @@
 #include <map>
 #include <numeric>
 #include <unordered_map>
+#include <utility>
 
 #include "cmd/diff/allocation_order.h"
 #include "cmd/diff/capture_setup.h"
@@ -117,6 +118,7 @@ class Search {
     if (!std::is_sorted(steps_.begin(), steps_.end(), earlier)) {
       std::stable_sort(steps_.begin(), steps_.end(), earlier);
     }
+    put_lone_steps_in_place(steps_);
     return {std::move(steps_), unordered_, left_out_};
   }
 
@@ -160,11 +162,12 @@ class Search {
   }
 
   // Tries further readings while launches seem to differ, and keeps the first of the best.
-  void add_process(const Lane& a, const Lane& b) {
+  void add_process(Lane a, Lane b) {
     const std::vector<Id>& allocations_a = allocations_a_[process_of(a_, a).id];
     const std::vector<Id>& allocations_b = allocations_b_[process_of(b_, b).id];
     pairing_.fix_variables(allocations_a, allocations_b);
     fix_by_order({a_, allocations_a, a}, {b_, allocations_b, b}, pairing_);
+    aligner_.take_out_varying_trials(a, b, steps_);
     const size_t first = steps_.size();
     const size_t link_count = pairing_.links().size();
     // A graph takes the work of several streams into one, in the order of the calls.
@@ -302,8 +305,14 @@ class Search {
 
   size_t link_steps_from(size_t first) {
     size_t differences = 0;
+    bool has_spare_trials = false;
     for (const Step step : std::span(steps_).subspan(first)) {
-      if (step.is_set_aside()) continue;
+      if (step.is_set_aside()) {
+        // They are reported as one.
+        if (step.role < Role::varying_trial && !std::exchange(has_spare_trials, true))
+          ++differences;
+        continue;
+      }
       graph_buffers_.enter(step);
       bool same = step.is_pair() && a_.content_key(step.a) == b_.content_key(step.b);
       for_each_pointer_pair(a_, b_, step, [&](Id x, Id y) { same = pairing_.link(x, y) && same; });

@@ -17,11 +17,9 @@ class SiteDecoder {
   // Takes a record of its family. It never has to wait, so it returns true.
   bool decode(SegmentRecord& record, bool last_chance);
 
-  // These take the process's own ids, and write the site's records at its first use.
-  // Where the thread made the call whose record comes next.
+  // Where the thread made the call whose record comes next. It takes the process's own id, and
+  // writes the site's records at their first use.
   std::optional<run::Id> site_of_thread(uint32_t thread);
-  // `site` is a SiteRef's id, which may be segment::kNone.
-  std::optional<run::Id> site_id(uint32_t site);
 
  private:
   struct Site {
@@ -29,6 +27,7 @@ class SiteDecoder {
     std::optional<run::Id> id;
   };
 
+  std::optional<run::Id> site_id(uint32_t site);
   void add_ranges(CheckedReader& content);
   std::vector<std::string> names_of_ranges(uint32_t local) const;
 

@@ -15,7 +15,6 @@ struct LastSite {
   const CallSites* among = nullptr;
   uint64_t ranges_version = 0;
   segment::Site site;
-  uint32_t id = segment::kNone;
 };
 
 [[gnu::tls_model("initial-exec")]] constinit thread_local LastSite last_site;
@@ -75,10 +74,9 @@ SiteRef CallSites::find(uint32_t thread) {
   if (stacks_) stacks_->take(site);
   if (site != last.site) {
     last.site = site;
-    last.id = id_of(site);
-    calls_.append(segment::ThreadSite{thread, last.id});
+    calls_.append(segment::ThreadSite{thread, id_of(site)});
   }
-  return {last.id, !filters_ || (ranges != nullptr && ranges->selects())};
+  return {!filters_ || (ranges != nullptr && ranges->selects())};
 }
 
 uint32_t CallSites::id_of_ranges(const std::string& names) {

@@ -12,7 +12,6 @@
 namespace cudatap {
 
 struct SiteRef {
-  uint32_t id = segment::kNone;
   // False where --range leaves the call out.
   bool selected = true;
 };

@@ -49,6 +49,12 @@ def test_range_keeps_the_launches_inside_it_and_their_numbers(cudatap, scenario,
     assert selected(cudatap, scenario, name) == numbers
 
 
+@pytest.mark.parametrize("name, numbers", [("layer", [1, 3]), ("step", [2, 3])])
+def test_a_node_is_in_the_ranges_of_its_capture_and_of_its_replay(cudatap, name, numbers):
+    recording = cudatap.record("call_sites", "ranges_and_graphs", options=["--range", name])
+    assert [launch.n for launch in recording.launches] == numbers
+
+
 def test_launch_skip_counts_inside_the_range(cudatap):
     options = ["--range", "step", "--launch-skip", 1, "--launch-count", 2]
     recording = cudatap.record("call_sites", "nested_ranges", options=options)

@@ -139,6 +139,14 @@ def test_every_kind_of_call_has_a_site_and_a_loop_adds_none(cudatap):
     assert not any("libcudatap" in frame for frame in frames)
 
 
+def test_a_graphs_nodes_have_the_sites_of_their_capture(cudatap):
+    recording = record(cudatap, "call_sites", "replayed_graph")
+    assert [lines_in(STACKS, launch["stack"]) for launch in cudatap.show_json(recording)] == [
+        [line_of(STACKS, "node 0")], [line_of(STACKS, "node 1")]] * 2
+    assert [lines_in(STACKS, frames_of(recording.run, replay))
+            for replay in recording.run.all("graph_launch")] == [[line_of(STACKS, "replay")]] * 2
+
+
 def test_sites_are_no_difference_and_are_absent_by_default(cudatap):
     plain = cudatap.record("call_sites", "each_call")
     assert plain.run.all("site") == []

@@ -16,9 +16,9 @@ namespace {
 
 class Tags {
  public:
-  void next() {
+  void next(CUstream stream = nullptr) {
     CHECK(cuCtxSetCurrent(context_));
-    launch(tag_, 0, count_++);
+    launch_on(stream, tag_, 0, count_++);
   }
 
  private:
@@ -165,6 +165,25 @@ SCENARIO(ranges_and_threads) {
     nvtxRangeEnd(id);
   });
   tags.next();
+}
+
+SCENARIO(ranges_and_graphs) {
+  Tags tags;
+  CUstream stream = create_stream();
+  CUgraph graph = nullptr;
+  CUgraphExec executable = nullptr;
+  CHECK(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+  tags.next(stream);
+  nvtxRangePushA("layer");
+  tags.next(stream);
+  nvtxRangePop();
+  CHECK(cuStreamEndCapture(stream, &graph));
+  CHECK(cuGraphInstantiate(&executable, graph, 0));
+  CHECK(cuGraphLaunch(executable, stream));
+  nvtxRangePushA("step");
+  CHECK(cuGraphLaunch(executable, stream));
+  nvtxRangePop();
+  CHECK(cuCtxSynchronize());
 }
 
 // Each name is new, and none of the opened ranges is ever ended.

@@ -81,3 +81,18 @@ SCENARIO(libraries_in_turn) {
     CHECK(dlclose(library));
   }
 }
+
+SCENARIO(replayed_graph) {
+  start();
+  tag_kernel = function(load(), "tag");
+  CUstream stream = create_stream();
+  CUgraph graph = nullptr;
+  CUgraphExec executable = nullptr;
+  CHECK(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+  launch_on(stream, tag_kernel, 0, 0);  // node 0
+  launch_on(stream, tag_kernel, 0, 1);  // node 1
+  CHECK(cuStreamEndCapture(stream, &graph));
+  CHECK(cuGraphInstantiate(&executable, graph, 0));
+  for (int step = 0; step < 2; ++step) CHECK(cuGraphLaunch(executable, stream));  // replay
+  CHECK(cuCtxSynchronize());
+}

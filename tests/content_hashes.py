@@ -4,6 +4,8 @@ import json
 import random
 import struct
 
+import harness
+
 MASK = 2**64 - 1
 
 
@@ -11,6 +13,8 @@ def content_hash(data):
     """As a run file spells it."""
     total = 0
     for index, (word,) in enumerate(struct.iter_unpack("<Q", data + bytes(-len(data) % 8))):
+        if word == 0:
+            continue
         for factor in (0xbf58476d1ce4e5b9, (2 * index + 1) * 0x9e3779b97f4a7c15,
                        0x94d049bb133111eb):
             word = word * factor & MASK
@@ -34,16 +38,16 @@ class Scripts:
     def __init__(self, cudatap):
         self.cudatap = cudatap
 
-    def words(self, script, **files):
+    def command(self, script, **files):
         paths = {}
         for name, data in files.items():
             paths[name] = self.cudatap.directory / f"{name}.bin"
             paths[name].write_bytes(data)
         commands = (command.strip() for command in script.format(**paths).split(";"))
-        return ["buffers", "script", *filter(None, commands)]
+        return [harness.PROGRAMS / "buffers", "script", *filter(None, commands)]
 
     def record(self, script, options=(), env=None, exit_code=0, **files):
-        return self.cudatap.record(*self.words(script, **files), options=["--hash", *options],
+        return self.cudatap.record(*self.command(script, **files), options=["--hash", *options],
                                    env=env, exit_code=exit_code)
 
     def buffers(self, recording):

@@ -172,6 +172,9 @@ std::optional<Origin> ContentComparer::explain_output() {
     return Origin::code;
   } else if (had_other_call_) {
     caveat_ = "the launch also differs in values that were let pass";
+  } else if (const BufferMatch& first = matches_.hashed.front();
+             in_a_->stray_writes_before(*first.a) != in_b_->stray_writes_before(*first.b)) {
+    caveat_ = "the host wrote other data to memory that no launch points to";
   } else if (code_ == Code::unknown) {
     caveat_ = "the inputs agree, and the code could not be compared";
   } else if (any([](const BufferMatch& match) {
@@ -238,8 +241,9 @@ void ContentComparer::pass_on(Step step, const Causes& causes, Standing of_launc
       const bool is_reported = std::ranges::binary_search(reported_outputs_, match.place_a);
       after = is_reported ? Standing::different : std::max(of_launch, Standing::excused);
     }
-    in_a_->set_compared(*match.a, after);
-    in_b_->set_compared(*match.b, after);
+    const Id pair = in_a_->contents().id_of(*match.a);
+    in_a_->set_compared(*match.a, after, pair);
+    in_b_->set_compared(*match.b, after, pair);
     has_passed |= is_let_pass(match);
     if (after == Standing::doubtful || match.input.standing == Standing::doubtful) {
       (match.a->has_raced || match.b->has_raced ? raced_ : doubtful_).add(1, n);

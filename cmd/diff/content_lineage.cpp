@@ -20,6 +20,20 @@ bool have_same_places(const std::vector<const Write*>& a, const std::vector<cons
   });
 }
 
+// Adds those that touch `buffer`, the latest first. True once one has replaced all of it.
+bool add_writes(std::span<const Write> writes, const Use& buffer, std::vector<const Write*>& kept) {
+  for (auto write = writes.rbegin(); write != writes.rend(); ++write) {
+    const auto covers_it = [&write](const Write* later) {
+      return later->covers(write->record.offset, write->record.size);
+    };
+    const auto latest = std::span(kept).first(std::min(kept.size(), kCoveringWrites));
+    if (!write->touches(buffer) || std::ranges::any_of(latest, covers_it)) continue;
+    kept.push_back(&*write);
+    if (write->covers(buffer.offset, buffer.size)) return true;
+  }
+  return false;
+}
+
 // What the copies and memsets of both runs did to a buffer.
 struct WriteJudgement {
   Standing standing = Standing::equal;
@@ -61,68 +75,76 @@ std::string writer_in_words(const run::Write& write) {
 }  // namespace
 
 Lineage::Lineage(const run_file::Run& run)
-    : run_(run), contents_(*run.contents), states_(contents_.uses.size()) {}
+    : run_(run), contents_(*run.contents), states_(contents_.uses.size()) {
+  std::vector<bool> is_pointed_to(run.allocations.size());
+  for (const Use& use : contents_.uses) is_pointed_to[use.allocation] = true;
+  for (const Write& write : contents_.writes) {
+    if (is_pointed_to[write.record.allocation] || write.record.source || !write.record.hash)
+      continue;
+    stray_writes_.push_back({write.position, write.record.hash->relative});
+  }
+  std::ranges::sort(stray_writes_, {}, &StrayWrite::position);
+  for (size_t i = 1; i < stray_writes_.size(); ++i)
+    stray_writes_[i].sum += stray_writes_[i - 1].sum;
+}
 
 Standing Lineage::first_standing(run::Id allocation) const {
   return starts_unwritten(run_.allocations[allocation].kind) ? Standing::alike : Standing::equal;
 }
 
-// Adds the writes that came just before `use`. True once one has replaced all of the buffer `of`.
-bool Lineage::add_writes(const Use& use, const Use& of, History& history) const {
-  for (uint32_t i = use.end_write; i-- > use.first_write && use.end_write - i <= kLongestHistory;) {
-    const Write& write = contents_.writes[i];
-    const auto covers_it = [&write](const Write* later) {
-      return later->covers(write.record.offset, write.record.size);
-    };
-    const auto latest =
-        std::span(history.writes).first(std::min(history.writes.size(), kCoveringWrites));
-    if (!write.touches(of) || std::ranges::any_of(latest, covers_it)) continue;
-    history.writes.push_back(&write);
-    if (write.covers(of.offset, of.size)) return true;
-  }
-  return false;
+std::span<const Write> Lineage::writes_before(const Use& use) const {
+  return std::span(contents_.writes).subspan(use.first_write, use.end_write - use.first_write);
 }
 
 Lineage::History Lineage::history(const Use& use) const {
   History history;
+  const auto raise_to = [&history](Standing standing) {
+    history.standing = std::max(history.standing, standing);
+  };
   const Use* later = &use;
   bool is_before_trial = false;
-  for (size_t length = 0; length < kLongestHistory; ++length) {
-    if (!is_before_trial) {
-      if (add_writes(*later, use, history)) return history;
-    } else if (later->first_write != later->end_write) {
-      // In a pool, they may have prepared the trials, or what follows them.
-      history.standing = std::max(history.standing, Standing::doubtful);
-    }
-    length += later->end_write - later->first_write;
-    if (length >= kLongestHistory) break;
+  for (size_t length = 0; (length += writes_before(*later).size() + 1) < kLongestHistory;) {
+    const std::span<const Write> writes = writes_before(*later);
+    const bool was_written =
+        std::ranges::any_of(writes, [&use](const Write& write) { return write.touches(use); });
+    // In a pool, they may have prepared the trials, or what follows them.
+    if (was_written && is_before_trial) raise_to(Standing::doubtful);
+    const bool is_replaced = !is_before_trial && add_writes(writes, use, history.writes);
+    if (later == &use) history.fresh_writes = history.writes.size();
+    if (is_replaced) return history;
     if (later->previous == kNoId) {
+      history.pair = kNoId;
       history.is_new = history.standing == Standing::equal;
-      history.standing = std::max(history.standing, first_standing(use.allocation));
+      raise_to(first_standing(use.allocation));
       return history;
     }
     const Use& earlier = contents_.uses[later->previous];
     const State& state = states_[later->previous];
-    history.has_unseen_write |=
-        later->first_write == later->end_write && later->before.raw != earlier.after.raw;
-    if (state.is_compared || earlier.is_changed()) {
-      history.standing = std::max(history.standing, state.after);
-    }
+    history.has_unseen_write |= !was_written && later->before.raw != earlier.after.raw;
+    if (state.is_compared() || earlier.is_changed()) raise_to(state.after);
     // A write that it raced with may have come after its hash.
-    if (earlier.has_raced) history.standing = std::max(history.standing, Standing::doubtful);
-    if (state.is_compared) return history;
+    if (earlier.has_raced) raise_to(Standing::doubtful);
+    if (state.is_compared()) {
+      history.pair = state.pair;
+      return history;
+    }
     is_before_trial |= state.is_trial && earlier.is_changed();
     later = &earlier;
   }
-  history.standing = std::max(history.standing, Standing::doubtful);
+  raise_to(Standing::doubtful);
   return history;
+}
+
+uint64_t Lineage::stray_writes_before(const Use& use) const {
+  const auto after = std::ranges::upper_bound(stray_writes_, id(use), {}, &StrayWrite::position);
+  return after == stray_writes_.begin() ? 0 : std::prev(after)->sum;
 }
 
 Standing Lineage::standing_of(const Write& write) const {
   if (write.origin == kNoId) return Standing::equal;
   run::Id use = write.origin_use;
   for (size_t i = 0; use != kNoId && i < kLongestSearch; ++i) {
-    if (states_[use].is_compared || contents_.uses[use].is_changed()) return states_[use].after;
+    if (states_[use].is_compared() || contents_.uses[use].is_changed()) return states_[use].after;
     use = contents_.uses[use].previous;
   }
   return use == kNoId ? first_standing(write.origin) : Standing::doubtful;
@@ -148,14 +170,20 @@ std::string Lineage::last_writer(const Use& use) const {
 
 InputJudgement judge_input(const Lineage& in_a, const Use& a, const Lineage& in_b, const Use& b) {
   if (a.before.agrees_with(b.before)) return {};
-  const Lineage::History of_a = in_a.history(a);
-  const Lineage::History of_b = in_b.history(b);
+  Lineage::History of_a = in_a.history(a);
+  Lineage::History of_b = in_b.history(b);
+  // Threads that take turns with a buffer leave each other other bytes in each run.
+  const bool is_reordered = of_a.pair && of_b.pair && of_a.pair != of_b.pair;
+  if (is_reordered) {
+    of_a.writes.resize(of_a.fresh_writes);
+    of_b.writes.resize(of_b.fresh_writes);
+  }
   const WriteJudgement writes = judge_writes(in_a, of_a.writes, in_b, of_b.writes);
   if (writes.brought_difference) return {Standing::different, true};
 
   const Standing standing =
       std::max({of_a.standing, of_b.standing, writes.standing,
-                a.has_raced || b.has_raced ? Standing::doubtful : Standing::equal});
+                is_reordered || a.has_raced || b.has_raced ? Standing::doubtful : Standing::equal});
   if (standing > Standing::alike) return {standing};
   const bool has_writes = !of_a.writes.empty() || !of_b.writes.empty();
   const bool has_unseen_write = of_a.has_unseen_write || of_b.has_unseen_write;

@@ -30,6 +30,10 @@ class Lineage {
     Standing standing = Standing::equal;
     // The latest first, without those that were written over.
     std::vector<const Write*> writes;
+    // How many of them came after the last launch that pointed to it.
+    size_t fresh_writes = 0;
+    // That comparison's pair. kNoId if there was none, and empty if a write has replaced it all.
+    std::optional<run::Id> pair;
     // It was never compared, and no launch has changed it.
     bool is_new = false;
     // Its hash changed between two launches, with no copy or memset.
@@ -40,34 +44,48 @@ class Lineage {
 
   const run_file::Contents& contents() const { return contents_; }
 
-  void set_compared(const Use& use, Standing after) { states_[id(use)] = {after, true}; }
-  bool is_compared(const Use& use) const { return states_[id(use)].is_compared; }
+  // `pair` is a number that the use shares only with its counterpart.
+  void set_compared(const Use& use, Standing after, run::Id pair) {
+    states_[id(use)] = {after, false, pair};
+  }
+  bool is_compared(const Use& use) const { return states_[id(use)].is_compared(); }
   // For a use with no counterpart. It counts only if the launch changed the buffer.
-  void set_alone(const Use& use, Standing after) { states_[id(use)] = {after, false}; }
+  void set_alone(const Use& use, Standing after) { states_[id(use)] = {after}; }
   // What an autotuner's trial writes is a leftover like any other.
-  void set_trial(const Use& use) { states_[id(use)] = {Standing::alike, false, true}; }
+  void set_trial(const Use& use) { states_[id(use)] = {Standing::alike, true}; }
 
   History history(const Use& use) const;
   // Of the bytes that a write brought.
   Standing standing_of(const Write& write) const;
   // "a copy from the host", "launch 3". Empty if nothing has written it.
   std::string last_writer(const Use& use) const;
+  // A hash of what the host has written so far to memory that no launch points to. A kernel may
+  // read that all the same, as it does a __device__ variable.
+  uint64_t stray_writes_before(const Use& use) const;
 
  private:
+  struct StrayWrite {
+    uint32_t position;
+    // With those before it.
+    uint64_t sum;
+  };
   struct State {
     Standing after = Standing::doubtful;
-    bool is_compared = false;
     bool is_trial = false;
+    run::Id pair = run_file::kNoId;
+
+    bool is_compared() const { return pair != run_file::kNoId; }
   };
 
   run::Id id(const Use& use) const { return contents_.id_of(use); }
-  bool add_writes(const Use& use, const Use& of, History& history) const;
+  std::span<const Write> writes_before(const Use& use) const;
   Standing first_standing(run::Id allocation) const;
 
   const run_file::Run& run_;
   const run_file::Contents& contents_;
   // By use.
   std::vector<State> states_;
+  std::vector<StrayWrite> stray_writes_;
 };
 
 struct InputJudgement {

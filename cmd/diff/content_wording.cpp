@@ -91,20 +91,20 @@ void ContentComparer::finish(Comparison& result) {
                     "the GPU got that far, and else `cudatap show` has a note that says why",
                     unhashed_.of("buffer", "buffers")));
   }
+  // The count takes the place of the braces.
   const auto note = [&result](const Tally& tally, const char* one, const char* many,
-                              const char* why) {
+                              std::string_view what) {
     if (tally.count == 0) return;
-    result.notes.push_back(fmt::format("not compared: {} {}", tally.of(one, many), why));
+    result.notes.push_back("not compared: " + fmt::format(fmt::runtime(what), tally.of(one, many)));
   };
-  note(passed_, "launch's output", "launches' outputs",
-       "that came from buffers whose difference was let pass");
-  note(doubtful_, "buffer", "buffers", "whose difference may lie where nothing had been written");
-  note(raced_, "buffer", "buffers", "that another stream worked on at the same time");
-  note(partial_, "buffer's rest", "buffers' rests",
-       "beyond the part that is pointed into, in huge or partly mapped allocations");
-  note(unmatched_, "buffer", "buffers", "that A's launch points to, and B's does not");
-  note(outside_tensors_, "pointer's target", "pointers' targets", "in no tensor of PyTorch's");
-  note(inaccessible_, "buffer", "buffers", "that the launch's device cannot read");
+  note(passed_, "launch", "launches",
+       "the outputs of {} with an input whose difference was let pass");
+  note(doubtful_, "buffer", "buffers", "{} whose difference may lie in leftovers");
+  note(raced_, "buffer", "buffers", "{} that another stream worked on at the same time");
+  note(partial_, "buffer", "buffers", "the rest of {} in huge or partly mapped allocations");
+  note(unmatched_, "buffer", "buffers", "{} that only A's launch points to");
+  note(outside_tensors_, "pointer", "pointers", "what lies at {} into no tensor of PyTorch's");
+  note(inaccessible_, "buffer", "buffers", "{} that the launch's device cannot read");
 }
 
 }  // namespace cudatap::diff

@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "cmd/run_file/graphs.h"
 #include "common/base/error.h"
 
 namespace cudatap::run_file {
@@ -36,8 +37,11 @@ void check_part(const Run& run, Id allocation, uint64_t offset, uint64_t size) {
 // Goes through the uses and writes in the order of their calls, and ties each to those before it.
 class Linker {
  public:
-  Linker(Contents& contents, size_t allocations)
-      : uses_(contents.uses), writes_(contents.writes), first_writes_(allocations + 1) {
+  Linker(const Run& run, Contents& contents)
+      : run_(run),
+        uses_(contents.uses),
+        writes_(contents.writes),
+        first_writes_(run.allocations.size() + 1) {
     for (const BufferWrite& write : writes_) ++first_writes_[write.record.allocation + 1];
     std::partial_sum(first_writes_.begin(), first_writes_.end(), first_writes_.begin());
     end_writes_ = first_writes_;
@@ -86,12 +90,20 @@ class Linker {
     if (is_first) return;
     const Id previous = std::exchange(last->second, id);
     use.first_write = uses_[previous].end_write;
-    // A graph's tensors share their memory, so each replay finds another one's bytes there.
-    const bool starts_anew = use.is_released && use.before.raw != uses_[previous].after.raw &&
-                             use.first_write == use.end_write;
-    if (!starts_anew) use.previous = previous;
+    if (!starts_anew(use, uses_[previous])) use.previous = previous;
   }
 
+  // A graph's tensors share their memory, so each replay finds another one's bytes there.
+  bool starts_anew(const BufferUse& use, const BufferUse& previous) const {
+    if (!use.is_released) return false;
+    if (use.before.raw != previous.after.raw && use.first_write == use.end_write) return true;
+    const Launch* now = run_.find_launch(use.launch);
+    const Launch* then = run_.find_launch(previous.launch);
+    return now != nullptr && then != nullptr && is_made_anew(run_, *now, use.allocation) &&
+           (then->node == kNoId || &replay_of(run_, *now) != &replay_of(run_, *then));
+  }
+
+  const Run& run_;
   std::vector<BufferUse>& uses_;
   std::vector<BufferWrite>& writes_;
   // By allocation.
@@ -179,7 +191,7 @@ void finish_contents(Run& run) {
   if (twin != contents.launches.end()) {
     throw Error(fmt::format("launch {} has two \"contents\" records", twin->launch));
   }
-  Linker(contents, run.allocations.size()).link();
+  Linker(run, contents).link();
   mark_races(contents, run.allocations.size());
 }
 

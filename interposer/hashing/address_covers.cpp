@@ -27,8 +27,10 @@ std::vector<Span> joined(const std::vector<Span>& spans, size_t count) {
   return wide;
 }
 
-std::vector<Span> without_overlaps(std::vector<Span> spans) {
-  std::ranges::sort(spans, {}, &Span::start);
+std::vector<Span> without_overlaps(std::vector<Span> spans, const content::AddressTable& table) {
+  const auto outer = spans.begin() + table.inner;
+  std::ranges::inplace_merge(outer, outer + table.outer, spans.end(), {}, &Span::start);
+  std::ranges::inplace_merge(spans, outer, {}, &Span::start);
   std::vector<Span> apart;
   for (const Span& span : spans) {
     if (!apart.empty() && span.start <= apart.back().end) {
@@ -43,8 +45,9 @@ std::vector<Span> without_overlaps(std::vector<Span> spans) {
 }  // namespace
 
 void cover(const std::vector<Span>& spans, content::AddressTable& table) {
-  const std::vector<Span> apart = without_overlaps(spans);
-  std::ranges::copy(joined(apart, content::kCovers), table.covers);
+  const std::vector<Span> apart = without_overlaps(spans, table);
+  const std::vector<Span> covers = joined(apart, content::kCovers);
+  std::ranges::copy(covers, table.covers);
   std::ranges::transform(joined(apart, std::size(table.halves)), table.halves, [](Span span) {
     const auto lowest = static_cast<uint32_t>(span.start >> 32);
     return content::UpperHalves{lowest, static_cast<uint32_t>(span.end >> 32) - lowest};

@@ -49,6 +49,9 @@ void submit(Call& call, Record record, AsyncOn stream) {
   if (to.is_hashed) hashed.emplace(call.recorder().hasher, record, to.stream);
   pending.returned(call.forward());
   if (hashed) hashed->returned(call.forward());
+  if (to.submission.captured != 0 && call.recorder().hasher.is_on()) {
+    note_captured_transfer(call, *stream);
+  }
 }
 
 template <class CopyAt>

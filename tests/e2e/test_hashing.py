@@ -16,7 +16,7 @@ def scripts(cudatap):
 
 
 def test_hashes_are_those_that_the_host_computes(scripts):
-    # Around the sizes of a word, of a round of the kernel's loop, and of a block's stretch.
+    # Around the sizes of a word, and of one or more rounds of the kernel's loop.
     sizes = [1, 7, 8, 9, 4096, 16384, 16385, 65535, 65536, 65544, 200003]
     files = {f"f{size}": noise(size, size) for size in sizes}
     script = ";".join(f"device b{size} {size}; upload b{size} {{f{size}}}; launch look b{size} 0"
@@ -44,14 +44,15 @@ def test_a_write_is_hashed_wherever_it_starts_and_without_the_gaps_between_its_r
 def test_the_hash_sees_swaps_signs_bits_and_opposite_moves(scripts):
     floats = struct.pack("<8f", *range(1, 9))
     negated = flipped(flipped(floats, 7, 0x80), 15, 0x80)
-    variants = [floats, floats[8:16] + floats[:8] + floats[16:], floats[4:8] + floats[:4] + floats[8:],
+    variants = [floats, floats[8:16] + floats[:8] + floats[16:],
+                floats[4:8] + floats[:4] + floats[8:],
                 negated, flipped(floats, 31, 0x80), flipped(floats, 0),
                 struct.pack("<4Q", 1, 0, 0, 1), struct.pack("<4Q", 0, 1, 1, 0),
                 struct.pack("<8f", -0.0, -0.0, *[0] * 6), struct.pack("<8f", *[0] * 6, -0.0, -0.0),
                 bytes(32)]
-    recording = scripts.record(
-        "device a 32;" + "".join(f"upload a {{v{i}}}; launch look a 0;" for i in range(len(variants))),
-        **{f"v{i}": data for i, data in enumerate(variants)})
+    files = {f"v{i}": data for i, data in enumerate(variants)}
+    script = "".join(f"upload a {{{name}}}; launch look a 0;" for name in files)
+    recording = scripts.record("device a 32;" + script, **files)
     assert len({each["before"] for each, in scripts.buffers(recording)}) == len(variants)
 
 
@@ -97,7 +98,7 @@ def test_a_tensor_is_hashed_and_its_segment_never(scripts):
 
 def test_only_what_is_mapped_and_open_of_a_reserved_range_is_read(scripts):
     recording = scripts.record(
-        f"reserved r {12 * MIB}; map r+{2 * MIB}; map_closed r+{8 * MIB}; fill r+{2 * MIB} {2 * MIB} 0;"
+        f"reserved r {12 * MIB}; map r+{2 * MIB}; map_closed r+{8 * MIB};"
         f"launch look r+{3 * MIB} r; launch look r+{8 * MIB} 0; unmap r+{2 * MIB};"
         f"launch look r+{3 * MIB} 0; wait")
     assert recording.told["waited"] == 0
@@ -105,6 +106,39 @@ def test_only_what_is_mapped_and_open_of_a_reserved_range_is_read(scripts):
             for launch in scripts.buffers(recording)] == [
         [(None, None, "no_access"), (2 * MIB, 2 * MIB, None)], [(None, None, "no_access")],
         [(None, None, "no_access")]]
+
+
+def test_of_a_huge_allocation_the_part_that_is_pointed_into_is_hashed(scripts):
+    start = 8192 * MIB
+    data = noise(4096, 6)
+    script = (f"device pool {start + 4096}; upload pool+{start} {{data}};"
+              f"launch look pool+{start + 64} 0")
+    recording = scripts.record(script, data=data)
+    assert [(each["offset"], each["size"], each["before"])
+            for each in scripts.buffers(recording)[0]] == [(start, 4096, content_hash(data))]
+    assert noted(scripts.diff(recording, recording), "not compared: the rest of 1 buffer")
+    assert scripts.diff(recording, scripts.record(script, data=flipped(data, 0)))[
+        "verdict"] == "different"
+
+
+@pytest.mark.gpu
+def test_a_buffer_with_more_rounds_than_the_kernel_has_blocks(scripts):
+    # Zeros add nothing, which keeps the host's sum short.
+    data = noise(MIB, 7)
+    recording = scripts.record(
+        f"device a {70 * MIB + 3}; fill a {70 * MIB + 3} 0; upload a {{data}};"
+        f"upload a+{69 * MIB + 3} {{data}}; launch look a 0", data=data)
+    assert [each["before"] for each in scripts.buffers(recording)[0]] == [
+        content_hash(data + bytes(68 * MIB + 3) + data)]
+
+
+def test_a_launch_may_point_to_more_buffers_than_one_job_takes(scripts):
+    names = [f"b{i}" for i in range(40)]
+    script = "".join(f"device {name} 16; fill {name} 16 {i};" for i, name in enumerate(names))
+    script += "".join(f"upload_address source+{8 * i} {name};" for i, name in enumerate(names))
+    recording = scripts.record(script + "launch follow b0")
+    assert [each["before"] for each in scripts.buffers(recording)[0]] == [
+        content_hash(bytes([i]) * 16) for i in range(40)]
 
 
 def test_memory_that_is_gone_is_not_read(scripts):
@@ -122,7 +156,7 @@ def test_another_devices_memory_is_not_read(scripts):
 
 
 def test_the_program_computes_the_same_and_nothing_waits_for_a_held_stream(cudatap, scripts):
-    words = scripts.words(
+    words = scripts.command(
         "device in 64; device out 64; upload in {data}; watch in; watch out; stream 1; hold;"
         "launch multiply out in 16 3; copy in out 64; refused look in 0; open", data=noise(64, 5))
     recorded = cudatap.record(*words, options=["--hash"])
@@ -147,6 +181,15 @@ def test_no_hash_is_lost_when_the_pinned_memory_is_used_again(scripts):
                                one=struct.pack("<I508x", 1))
     assert [each["after"] for each, in scripts.buffers(recording)[::2]] == [
         content_hash(struct.pack("<I", pow(3, n, 2**32))) for n in range(1, 151)]
+
+
+def test_threads_may_load_launch_and_free_at_once(cudatap, scripts):
+    recording = cudatap.record("scenarios", "churn", 4, 10, options=["--hash"])
+    buffers = [each for launch in scripts.buffers(recording) for each in launch]
+    assert len([each for each in buffers if "after" in each]) == 80
+    # A constant points to a variable. Only the first thread's buffers have no bytes to spare.
+    assert {each["after"] for each in buffers if each["size"] == 4} == {
+        content_hash(struct.pack("<i", turn)) for turn in range(10)}
 
 
 def test_hashes_outlive_the_program_and_a_fault(scripts):
@@ -180,7 +223,7 @@ def test_the_hash_kernel_is_not_among_the_programs(scripts):
 
 
 def test_a_run_without_hashes_is_compared_in_all_else(cudatap, scripts):
-    words = scripts.words("device a 64; launch multiply a a 1 2")
+    words = scripts.command("device a 64; launch multiply a a 1 2")
     plain = cudatap.record(*words)
     assert not plain.run.all("contents")
     comparison = scripts.diff(cudatap.record(*words, options=["--hash"]), plain)

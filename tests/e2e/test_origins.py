@@ -70,6 +70,39 @@ def test_other_output_from_the_same_of_everything_is_nondeterminism(compare):
     assert comparison["totals"]["inherited"] == 1
 
 
+def test_other_data_where_no_launch_points_keep_it_from_being_called_so(compare):
+    comparison = compare("device a 8; device hidden 4096; upload hidden {data}; launch stamp a",
+                         data=(DATA, OTHER))
+    assert outline(comparison) == [(0, None, "output argument 0")]
+    assert "no launch points to" in comparison["differences"][0]["changes"][0]["note"]
+
+
+def test_what_a_baseline_saw_vary_passes_with_all_that_comes_of_it(cudatap, scripts):
+    script = BUFFERS + ("launch stamp a; %s upload c {data}; launch multiply d c 1024 3;"
+                        "launch multiply b a 2 3; launch look b 0")
+    made = cudatap.run("baseline", "-o", "good.json", "--hash", "--",
+                       *scripts.command(script % "", data=DATA))
+    assert made.exit_code == 0, made.stderr
+    comparison = scripts.diff("good.json", scripts.record(script % "", data=DATA))
+    assert comparison["verdict"] == "same"
+    assert noted(comparison, "the outputs of 2 launches")
+    for changed, origin in [(scripts.record(script % "", data=OTHER), "inputs"),
+                            (scripts.record(script % "load contents/changed.cubin;", data=DATA),
+                             "code")]:
+        assert [each[:2] for each in outline(scripts.diff("good.json", changed))] == [(1, origin)]
+
+
+def test_another_choice_after_other_numbers_of_trials_is_other_code(compare):
+    script = BUFFERS + ("upload a {data}; %s %s launch look d 0; launch %s b a 1024 5;"
+                        "launch spread c b 4096 1 1")
+    plain, tiled = (f"launch look e 0; launch {name} b a 1024 3;"
+                    for name in ("multiply", "multiply_in_tiles"))
+    comparison = compare(script % (plain * 20, tiled * 30, "multiply"),
+                         script % (plain * 25, tiled * 22, "multiply_in_tiles"), data=DATA)
+    assert [each[:2] for each in outline(comparison) if each[1]] == [(101, "code")]
+    assert comparison["totals"]["inherited"] == 1
+
+
 def test_a_second_origin_is_reported_also_in_a_buffer_that_had_differed(compare):
     comparison = compare(CHAIN + "fill d 4096 0; launch stamp d; upload b {data}; launch look b 0",
                          data=(DATA, OTHER))
@@ -90,7 +123,7 @@ def test_the_last_writer_of_an_input_is_named(compare, write, writer):
 def test_an_input_is_found_through_a_constant_and_in_managed_memory(compare):
     comparison = compare("managed m 4096; device out 4; store m {data}; upload_address source m;"
                          "launch follow out", data=(DATA, OTHER))
-    assert outline(comparison) == [(0, "inputs", "input constant source")]
+    assert outline(comparison) == [(0, "inputs", "input constant source+0x0")]
 
 
 def test_what_an_extra_launch_wrote_is_inherited(compare):
@@ -175,7 +208,7 @@ def test_other_results_among_leftovers_are_found(compare, count):
 def test_what_cannot_be_told_from_leftovers_is_said_and_is_no_difference(compare, write, junk):
     comparison = compare(f"{LEFTOVERS} {write}; {USE}", data=DATA, junk=junk)
     assert comparison["verdict"] == "same"
-    assert noted(comparison, "whose difference may lie where nothing had been written")
+    assert noted(comparison, "whose difference may lie in leftovers")
 
 
 def test_zeros_that_are_written_over_zeros_in_one_run_agree(compare):
@@ -202,9 +235,37 @@ def test_strict_lets_no_leftovers_pass(compare):
     assert outline(comparison) == [(0, "inputs", "input argument 0", "output argument 0")]
 
 
+# Its tensors share one block, and are gone before it is replayed.
+STEP = ("tensor t segment 1024; launch multiply t in 200 3; copy out t 800; release t;"
+        "tensor u segment 1024; fill u 400 0; launch multiply u out 50 5;"
+        "launch multiply out u 100 7; release u;")
+BEFORE_STEPS = LEFTOVERS + "release t; wait; stream 1;"
+EAGER = f"{BEFORE_STEPS} {STEP} wait; upload in {{next}}; {STEP} {STEP}"
+REPLAYED = (f"{BEFORE_STEPS} capture; {STEP} instantiate; replay; wait; upload in {{next}};"
+            "replay; replay")
+
+
+@pytest.mark.parametrize("first", [EAGER, REPLAYED], ids=["eager", "replayed"])
+def test_the_nodes_of_a_graph_are_followed_like_other_launches(compare, first):
+    same = compare(first, REPLAYED, data=DATA, junk=JUNK, next=noise(4096, 4))
+    assert (same["verdict"], same["totals"]["buffers_compared"]) == ("same", 18)
+    changed = compare(first, REPLAYED, data=DATA, junk=JUNK, next=(DATA, flipped(DATA, 0)))
+    assert outline(changed) == [(3, "inputs", "input argument 1", "output argument 0")]
+    assert changed["totals"]["inherited"] == 5
+
+
+def test_tasks_that_take_turns_with_a_buffer_in_another_order_raise_no_alarm(compare):
+    start = "device in 64; fill in 64 1; device pool 64; fill pool 64 0; wait; launch look pool 0;"
+    first = "wait; stream 1; launch multiply pool in 4 3;"
+    second = "wait; stream 2; launch spread pool+32 in 16 1 1;"
+    comparison = compare(start + first + second, start + second + first)
+    assert comparison["verdict"] == "same"
+    assert noted(comparison, "not compared: 2 buffers")
+
+
 def test_streams_that_share_a_buffer_in_another_order_raise_no_alarm(compare):
-    script = ("device a 64; fill a 64 1; wait; stream 1; hold; %s launch multiply a a 4 3; stream 2;"
-              "launch multiply a+32 a+32 4 5; wait; %s launch look a 0")
+    script = ("device a 64; fill a 64 1; wait; stream 1; hold; %s launch multiply a a 4 3;"
+              "stream 2; launch multiply a+32 a+32 4 5; wait; %s launch look a 0")
     comparison = compare(script % ("open;", ""), script % ("", "open;"))
     assert not [each for each in outline(comparison) if each[0] != 0]
     assert noted(comparison, "that another stream worked on at the same time")

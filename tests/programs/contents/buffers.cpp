@@ -172,6 +172,14 @@ class Script {
     } else if (verb == "stream") {
       CUstream& stream = streams_[text()];
       stream_ = stream != nullptr ? stream : stream = create_stream();
+    } else if (verb == "capture") {
+      CHECK(cuStreamBeginCapture(stream_, CU_STREAM_CAPTURE_MODE_GLOBAL));
+    } else if (verb == "instantiate") {
+      CUgraph graph = nullptr;
+      CHECK(cuStreamEndCapture(stream_, &graph));
+      CHECK(cuGraphInstantiateWithFlags(&graph_, graph, 0));
+    } else if (verb == "replay") {
+      CHECK(cuGraphLaunch(graph_, stream_));
     } else if (verb == "hold") {
       gate_.emplace_back(load(), stream_);
     } else if (verb == "open") {
@@ -196,6 +204,7 @@ class Script {
 
   CUmodule module_ = nullptr;
   CUstream stream_ = nullptr;
+  CUgraphExec graph_ = nullptr;
   std::istringstream fields_;
   std::map<std::string, CUfunction> kernels_;
   std::map<std::string, CUdeviceptr> buffers_;

@@ -9,7 +9,7 @@ __device__ int is_changed;
 constexpr unsigned kRounding = 0;
 #endif
 
-__constant__ const int* source;
+__constant__ const int* source[40];
 
 extern "C" {
 
@@ -32,7 +32,7 @@ __global__ void stamp(unsigned long long* out) {
 }
 
 __global__ void follow(int* out) {
-  *out = *source;
+  *out = *source[0];
 }
 
 // As far as its code tells, it may follow its first pointer. It never reads the second.

@@ -70,7 +70,7 @@ ContentComparer::Code ContentComparer::compare_code(Step step) const {
   return x == y ? Code::same : Code::other;
 }
 
-void ContentComparer::judge(BufferMatch& match) const {
+void ContentComparer::judge(BufferMatch& match, bool has_other_block) const {
   match.input = judge_input(*in_a_, *match.a, *in_b_, *match.b);
   Standing& standing = match.input.standing;
   if (is_strict_ && standing != Standing::equal && standing != Standing::different) {
@@ -78,6 +78,10 @@ void ContentComparer::judge(BufferMatch& match) const {
     match.input.is_origin = true;
   }
   match.output = judge_output(*match.a, *match.b, standing);
+  // The same results in another block of a pool give it another hash.
+  if (has_other_block && match.is_shifted && match.output == OutputJudgement::different) {
+    match.output = OutputJudgement::unknown;
+  }
   if (is_strict_ && match.output == OutputJudgement::unknown) {
     match.output = OutputJudgement::different;
   }
@@ -109,7 +113,7 @@ void ContentComparer::compare_buffers(Step step, Findings& findings) {
   if (a.result.value_or(0) != 0 || b.result.value_or(0) != 0) return;
   code_ = compare_code(step);
   matcher_.match(a, b, !had_other_kernel_, matches_);
-  for (BufferMatch& match : matches_.hashed) judge(match);
+  for (BufferMatch& match : matches_.hashed) judge(match, findings.ignored[Reason::pool_block] > 0);
   let_overwritten_inputs_pass();
 
   bool has_other_input = false;

@@ -60,7 +60,7 @@ class ContentComparer {
   };
 
   void compare_buffers(Step step, Findings& findings);
-  void judge(BufferMatch& match) const;
+  void judge(BufferMatch& match, bool has_other_block) const;
   void let_overwritten_inputs_pass();
   Code compare_code(Step step) const;
 

@@ -14,10 +14,9 @@ constexpr size_t kLongestHistory = 1 << 16;
 constexpr size_t kLongestSearch = 256;
 constexpr size_t kCoveringWrites = 8;
 
-bool have_same_places(const std::vector<const Write*>& a, const std::vector<const Write*>& b) {
-  return std::ranges::equal(a, b, [](const Write* x, const Write* y) {
-    return x->record.offset == y->record.offset && x->record.size == y->record.size;
-  });
+bool have_same_sizes(const std::vector<const Write*>& a, const std::vector<const Write*>& b) {
+  return std::ranges::equal(
+      a, b, [](const Write* x, const Write* y) { return x->record.size == y->record.size; });
 }
 
 // Adds those that touch `buffer`, the latest first. True once one has replaced all of it.
@@ -49,13 +48,15 @@ struct WriteJudgement {
 WriteJudgement judge_writes(const Lineage& in_a, const std::vector<const Write*>& a,
                             const Lineage& in_b, const std::vector<const Write*>& b) {
   WriteJudgement judgement;
-  if (!have_same_places(a, b)) {
+  if (!have_same_sizes(a, b)) {
     judgement.are_uncompared = true;
     for (const Write* write : a) judgement.add_differing(in_a.standing_of(*write));
     for (const Write* write : b) judgement.add_differing(in_b.standing_of(*write));
     return judgement;
   }
   for (size_t i = 0; i < a.size(); ++i) {
+    // A pool may hand out another block in each run.
+    if (a[i]->record.offset != b[i]->record.offset) judgement.add_differing(Standing::doubtful);
     const bool are_hashed = a[i]->record.hash && b[i]->record.hash;
     if (are_hashed && a[i]->record.hash->agrees_with(*b[i]->record.hash)) continue;
     const Standing source = std::max(in_a.standing_of(*a[i]), in_b.standing_of(*b[i]));

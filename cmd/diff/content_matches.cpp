@@ -1,5 +1,7 @@
 #include "cmd/diff/content_matches.h"
 
+#include <utility>
+
 namespace cudatap::diff {
 
 const BufferPointer* BufferMatcher::counterpart(const BufferPointer& pointer,
@@ -27,7 +29,7 @@ void BufferMatcher::match(const run_file::Launch& a, const run_file::Launch& b, 
   const auto uses_b = b_.run().contents->of_launch(b.n);
   find_buffer_pointers(a_, a, pointers_a_);
   find_buffer_pointers(b_, b, pointers_b_);
-  is_taken_.assign(uses_a.size(), false);
+  taken_.assign(uses_a.size(), {});
   for (const BufferPointer& in_a : pointers_a_) {
     const BufferPointer* in_b = counterpart(in_a, same_kernel);
     if (in_b == nullptr) {
@@ -36,9 +38,11 @@ void BufferMatcher::match(const run_file::Launch& a, const run_file::Launch& b, 
     }
     const run_file::BufferUse* x = find_use(uses_a, in_a.allocation, in_a.offset);
     const run_file::BufferUse* y = find_use(uses_b, in_b->allocation, in_b->offset);
+    const bool is_shifted = in_a.offset != in_b->offset;
     if (x != nullptr) {
-      if (is_taken_[x - uses_a.data()]) continue;
-      is_taken_[x - uses_a.data()] = true;
+      Taken& taken = taken_[x - uses_a.data()];
+      if (taken.match) found.hashed[*taken.match].is_shifted |= is_shifted;
+      if (std::exchange(taken.is_taken, true)) continue;
     }
     const auto either_is = [&](Skip skip) {
       return (x != nullptr && x->skipped == skip) || (y != nullptr && y->skipped == skip);
@@ -51,7 +55,8 @@ void BufferMatcher::match(const run_file::Launch& a, const run_file::Launch& b, 
     } else if (either_is(Skip::no_access)) {
       ++found.inaccessible;
     } else {
-      found.hashed.push_back({in_a.place, in_b->place, x, y});
+      taken_[x - uses_a.data()].match = found.hashed.size();
+      found.hashed.push_back({in_a.place, in_b->place, x, y, is_shifted});
     }
   }
 }

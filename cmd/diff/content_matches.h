@@ -15,6 +15,8 @@ struct BufferMatch {
   uint32_t place_b;
   const run_file::BufferUse* a;
   const run_file::BufferUse* b;
+  // A pointer leads to another place in it in each run.
+  bool is_shifted = false;
   InputJudgement input;
   OutputJudgement output = OutputJudgement::equal;
 };
@@ -49,8 +51,12 @@ class BufferMatcher {
   const AllocationPairing& pairing_;
   std::vector<BufferPointer> pointers_a_;
   std::vector<BufferPointer> pointers_b_;
-  // By A's use.
-  std::vector<bool> is_taken_;
+  // By A's use: its index among the hashed, if it has one.
+  struct Taken {
+    bool is_taken = false;
+    std::optional<size_t> match;
+  };
+  std::vector<Taken> taken_;
 };
 
 }  // namespace cudatap::diff

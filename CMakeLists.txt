@@ -19,6 +19,7 @@ include(cmake/Nvcc.cmake)
 add_subdirectory(common)
 add_subdirectory(interposer)
 add_subdirectory(cmd)
+add_subdirectory(cmake/package)
 add_subdirectory(examples)
 
 if(BUILD_TESTING)

@@ -86,6 +86,17 @@ std::string check_tolerance(const std::string& text) {
   return is_sound ? "" : "'" + text + "' is not a number from 0 up, such as 1e-6";
 }
 
+std::vector<std::string> read_ranks(const std::string& text) {
+  const size_t comma = std::min(text.find(','), text.size());
+  std::vector<std::string> ranks = {text.substr(0, comma),
+                                    text.substr(std::min(comma + 1, text.size()))};
+  for (std::string& rank : ranks) {
+    if (read_whole_number(rank).empty()) continue;
+    throw CLI::ValidationError("--ranks", "'" + text + "' is not two ranks, as in 0,1");
+  }
+  return ranks;
+}
+
 void add_signature_option(CLI::App& parser, std::vector<std::string>& signatures) {
   parser
       .add_option("--signature", signatures,
@@ -260,8 +271,16 @@ Verb add_diff(CLI::App& app) {
   parser->footer(
       "Exits with 0 if the runs are the same, 1 if they differ, and 2 if it cannot tell.\n"
       "Example: cudatap diff good.json bad.json");
-  parser->add_option("A", arguments->a, "The run to compare with")->required();
-  parser->add_option("B", arguments->b, "The other run")->required();
+  parser
+      ->add_option("A", arguments->a,
+                   "The run to compare with; for a job's files, a folder or a name with %r")
+      ->required();
+  parser->add_option("B", arguments->b, "The other; without it, the ranks of A are compared");
+  parser
+      ->add_option_function<std::string>(
+          "--ranks", [arguments](const std::string& text) { arguments->ranks = read_ranks(text); },
+          "Compare only rank R of A with rank S of B")
+      ->type_name("R,S");
   parser->add_flag("--strict", arguments->strict,
                    "Ignore nothing, and count changed code as a difference");
   parser

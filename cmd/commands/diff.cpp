@@ -3,53 +3,157 @@
 #include "cmd/commands/signatures.h"
 #include "cmd/diff/compare.h"
 #include "cmd/diff/ignore_rules.h"
+#include "cmd/jobs/rank_pairs.h"
+#include "cmd/jobs/run_set.h"
 #include "cmd/render/diff_text.h"
+#include "cmd/render/job_text.h"
 #include "cmd/render/json.h"
 #include "cmd/render/output.h"
 #include "cmd/run_file/reader.h"
+#include "common/base/error.h"
 
 namespace cudatap {
 namespace {
 
-// Prints the comparison, and completes `outcome`.
-void compare_and_print(const DiffArguments& arguments, render::Outcome& outcome) {
-  declarations::Signatures signatures(arguments.signatures);
-  const diff::IgnoreRules rules(arguments.ignore_files);
-  const auto runs = run_file::read_runs(arguments.a, arguments.b);
-  const types::TypedRun a(runs.first, &signatures);
-  const types::TypedRun b(runs.second, &signatures);
-  warn_of_idle_signatures(signatures, {&a, &b});
-  const diff::Comparison comparison =
-      diff::compare(a, b, {arguments.strict, {arguments.rtol, arguments.atol}, &rules});
-  const auto text = [&](bool colour) {
-    render::Page page(colour);
-    render::add_comparison(comparison, a, b, page);
-    return page.take();
-  };
+using render::Outcome;
+
+Outcome::Kind outcome_of(diff::Verdict verdict) {
+  if (verdict == diff::Verdict::unknown) return Outcome::Kind::trouble;
+  return verdict == diff::Verdict::same ? Outcome::Kind::passed : Outcome::Kind::failed;
+}
+
+std::string comparison_text(const diff::Comparison& comparison, const types::TypedRun& a,
+                            const types::TypedRun& b, bool colour) {
+  render::Page page(colour);
+  render::add_comparison(comparison, a, b, page);
+  return page.take();
+}
+
+void print_result(const std::string& text) {
   render::Output output;
-  output.write(arguments.json ? render::comparison_json(comparison) : text(render::wants_colour()));
+  output.write(text);
   output.flush();
-  if (arguments.reports.any()) outcome.text = text(false);
-  if (comparison.verdict == diff::Verdict::same) outcome.kind = render::Outcome::Kind::passed;
-  if (comparison.verdict == diff::Verdict::different) outcome.kind = render::Outcome::Kind::failed;
+}
+
+// Its two comparisons print their result, and complete the outcome.
+class DiffCommand {
+ public:
+  explicit DiffCommand(const DiffArguments& arguments)
+      : arguments_(arguments),
+        signatures_(arguments.signatures),
+        rules_(arguments.ignore_files),
+        options_{arguments.strict, {arguments.rtol, arguments.atol}, &rules_} {}
+
+  void compare_runs(const std::string& path_a, const std::string& path_b, Outcome& outcome) {
+    const auto runs = run_file::read_runs(path_a, path_b);
+    const types::TypedRun a(runs.first, &signatures_);
+    const types::TypedRun b(runs.second, &signatures_);
+    warn_of_idle_signatures(signatures_, {&a, &b});
+    const diff::Comparison comparison = diff::compare(a, b, options_);
+    print_result(arguments_.json ? render::comparison_json(comparison)
+                                 : comparison_text(comparison, a, b, render::wants_colour()));
+    if (arguments_.reports.any()) outcome.text = comparison_text(comparison, a, b, false);
+    outcome.kind = outcome_of(comparison.verdict);
+  }
+
+  void compare_jobs(Outcome& outcome) {
+    const jobs::JobComparison job = job_comparison();
+    print_result(arguments_.json ? render::job_json(job)
+                                 : render::job_text(job, render::wants_colour()));
+    outcome.text = render::job_text(job, false);
+    outcome.kind = outcome_of(job.verdict());
+    for (const jobs::RankComparison& rank : job.ranks) {
+      outcome.parts.push_back({.kind = outcome_of(rank.comparison.verdict),
+                               .subject = render::ranks_in_words(rank),
+                               .text = rank.text});
+    }
+  }
+
+ private:
+  jobs::JobComparison job_comparison() {
+    const std::vector<std::string> a = jobs::files_of(arguments_.a);
+    const auto b = arguments_.b ? jobs::files_of(*arguments_.b) : std::vector<std::string>();
+    jobs::JobComparison job;
+    jobs::RankPairs pairs(signatures_, [&](const jobs::Rank& x, const jobs::Rank& y) {
+      job.ranks.push_back(rank_comparison(x, y));
+    });
+    if (!arguments_.ranks.empty()) {
+      pairs.chosen(a, arguments_.ranks[0], b, arguments_.ranks[1]);
+    } else if (arguments_.b) {
+      pairs.across(a, b);
+    } else {
+      pairs.within(a);
+    }
+    std::ranges::sort(job.ranks, jobs::ByNumber(), [](const auto& rank) { return rank.b.rank; });
+    for (const std::string& file : pairs.files_without_ranks()) {
+      job.unseen.push_back(file + " has no launches");
+    }
+    return job;
+  }
+
+  jobs::RankComparison rank_comparison(const jobs::Rank& a, const jobs::Rank& b) {
+    jobs::RankComparison rank{{a.name}, {b.name}};
+    if (a.in) rank.a.file = a.in->run.path;
+    if (b.in) rank.b.file = b.in->run.path;
+    if (!a.in || !b.in) {
+      rank.comparison.verdict = diff::Verdict::different;
+      rank.text = (a.in ? "missing from B; A has it in " + *rank.a.file
+                        : "extra in B, in " + *rank.b.file) +
+                  '\n';
+      return rank;
+    }
+    if (!std::exchange(has_warned_, true)) {
+      warn_of_idle_signatures(signatures_, {&a.in->typed, &b.in->typed});
+    }
+    rank.comparison = diff::compare_ranks(a.in->typed, a.name, b.in->typed, b.name, options_);
+    rank.text = comparison_text(rank.comparison, a.in->typed, b.in->typed, false);
+    rank.coloured_text = comparison_text(rank.comparison, a.in->typed, b.in->typed, true);
+    return rank;
+  }
+
+  const DiffArguments& arguments_;
+  declarations::Signatures signatures_;
+  const diff::IgnoreRules rules_;
+  const diff::Options options_;
+  bool has_warned_ = false;
+};
+
+// A set that cannot be listed has nothing to overwrite, and is reported later.
+std::vector<std::string> inputs_of(const DiffArguments& arguments) {
+  std::vector<std::string> inputs = arguments.ignore_files;
+  for (const std::string& name : {arguments.a, arguments.b.value_or("")}) {
+    try {
+      std::ranges::move(jobs::files_of(name), std::back_inserter(inputs));
+    } catch (const Error&) {
+      continue;
+    }
+  }
+  return inputs;
 }
 
 }  // namespace
 
 int diff_command(const DiffArguments& arguments) {
-  arguments.reports.check_against({arguments.a, arguments.b});
-  render::Outcome outcome{.command = "cudatap diff",
-                          .subject = arguments.a + " against " + arguments.b};
+  arguments.reports.check_against(inputs_of(arguments));
+  Outcome outcome{.command = "cudatap diff",
+                  .subject = arguments.b ? arguments.a + " against " + *arguments.b
+                                         : "the ranks of " + arguments.a};
   try {
-    compare_and_print(arguments, outcome);
+    DiffCommand command(arguments);
+    if (arguments.b && arguments.ranks.empty() && !jobs::is_set(arguments.a) &&
+        !jobs::is_set(*arguments.b)) {
+      command.compare_runs(arguments.a, *arguments.b, outcome);
+    } else {
+      command.compare_jobs(outcome);
+    }
   } catch (const std::exception& trouble) {
     // Else CI would show the report of an earlier run, or none.
     log::error(trouble.what());
     outcome.text = trouble.what();
   }
   arguments.reports.write(outcome);
-  if (outcome.kind == render::Outcome::Kind::trouble) return 2;
-  return outcome.kind == render::Outcome::Kind::passed ? 0 : 1;
+  if (outcome.kind == Outcome::Kind::trouble) return 2;
+  return outcome.kind == Outcome::Kind::passed ? 0 : 1;
 }
 
 }  // namespace cudatap

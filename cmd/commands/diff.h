@@ -1,6 +1,7 @@
 // `cudatap diff`
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,7 +11,10 @@ namespace cudatap {
 
 struct DiffArguments {
   std::string a;
-  std::string b;
+  // Empty to compare the ranks of `a` with each other.
+  std::optional<std::string> b;
+  // None, or one of `a` and one of `b`.
+  std::vector<std::string> ranks;
   std::vector<std::string> signatures;
   std::vector<std::string> ignore_files;
   ReportFiles reports;

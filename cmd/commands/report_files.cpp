@@ -26,7 +26,7 @@ void write_whole(const std::string& path, const std::string& content) {
 
 }  // namespace
 
-void ReportFiles::check_against(std::initializer_list<std::string> inputs) const {
+void ReportFiles::check_against(const std::vector<std::string>& inputs) const {
   for (const std::string& input : inputs) {
     if ((junit && are_one_file(*junit, input)) || (markdown && are_one_file(*markdown, input))) {
       throw Error("the report would overwrite " + input + ": give it a name of its own");

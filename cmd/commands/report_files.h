@@ -1,9 +1,9 @@
 // The files that --junit and --markdown name.
 #pragma once
 
-#include <initializer_list>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "cmd/render/ci_reports.h"
 
@@ -15,7 +15,7 @@ struct ReportFiles {
 
   bool any() const { return junit || markdown; }
   // Throws Error if one of them would overwrite an input.
-  void check_against(std::initializer_list<std::string> inputs) const;
+  void check_against(const std::vector<std::string>& inputs) const;
   void write(const render::Outcome& outcome) const;
 };
 

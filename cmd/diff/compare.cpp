@@ -243,12 +243,20 @@ void add_notes(const run_file::Run& a, const run_file::Run& b, Comparison& resul
   }
 }
 
-}  // namespace
+uint64_t launches_taken(const run_file::Run& run, const Options& options) {
+  if (!options.rank) return run.launches.size();
+  std::vector<bool> taken;
+  for (const run::Process& process : run.processes) taken.push_back(options.takes(process));
+  return std::ranges::count_if(run.launches,
+                               [&](const auto& launch) { return taken[run.process_of(launch)]; });
+}
 
-Comparison compare(const types::TypedRun& a, const types::TypedRun& b, const Options& options) {
+// The two sets of options differ in their ranks at most.
+Comparison compare_sides(const types::TypedRun& a, const Options& options, const types::TypedRun& b,
+                         const Options& options_of_b) {
   Comparison result;
-  result.totals.launches_a = a.run().launches.size();
-  result.totals.launches_b = b.run().launches.size();
+  result.totals.launches_a = launches_taken(a.run(), options);
+  result.totals.launches_b = launches_taken(b.run(), options_of_b);
   const std::string filter_a = run_file::filter_of(a.run().header.options);
   const std::string filter_b = run_file::filter_of(b.run().header.options);
   if (filter_a != filter_b) {
@@ -260,9 +268,12 @@ Comparison compare(const types::TypedRun& a, const types::TypedRun& b, const Opt
     return result;
   }
   result.unseen = blind_spots(a.run());
-  for (std::string& message : blind_spots(b.run())) result.unseen.push_back(std::move(message));
+  if (&a != &b) std::ranges::move(blind_spots(b.run()), std::back_inserter(result.unseen));
+  if (result.unseen.empty() && result.totals.launches_a + result.totals.launches_b == 0) {
+    result.unseen.emplace_back("neither rank has a launch");
+  }
   const Side side_a(a, b, options);
-  const Side side_b(b, a, options);
+  const Side side_b(b, a, options_of_b);
   Excuses excuses(side_a, side_b, options);
   compare_code(a, b, compare_launches(side_a, side_b, options, excuses, result), result);
   compare_endings(a.run().end, b.run().end, result);
@@ -275,6 +286,20 @@ Comparison compare(const types::TypedRun& a, const types::TypedRun& b, const Opt
     result.verdict = Verdict::same;
   }
   return result;
+}
+
+}  // namespace
+
+Comparison compare(const types::TypedRun& a, const types::TypedRun& b, const Options& options) {
+  return compare_sides(a, options, b, options);
+}
+
+Comparison compare_ranks(const types::TypedRun& a, const std::string& rank_a,
+                         const types::TypedRun& b, const std::string& rank_b, Options options) {
+  Options options_of_b = options;
+  options.rank = rank_a;
+  options_of_b.rank = rank_b;
+  return compare_sides(a, options, b, options_of_b);
 }
 
 }  // namespace cudatap::diff

@@ -15,13 +15,28 @@
 namespace cudatap {
 namespace {
 
-std::string rank() {
+// Empty outside a launcher.
+std::string own_rank() {
   for (const char* name : kRankVariables) {
     const char* value = std::getenv(name);
     if (value != nullptr && *value != '\0') return value;
   }
+  return "";
+}
+
+std::string rank() {
+  if (std::string given = own_rank(); !given.empty()) return given;
   log::warning("%r is 0, since no launcher has given cudatap a rank");
   return "0";
+}
+
+// A name with the rank in it, as a shell can make, is taken to be this rank's own.
+void warn_if_ranks_share(const std::string& pattern) {
+  const std::string given = own_rank();
+  if (given.empty() || given == "0" || pattern.find(given) != std::string::npos) return;
+  if (pattern.find("%r") != std::string::npos || pattern.find("%p") != std::string::npos) return;
+  log::warning("rank " + given + " writes " + pattern +
+               ", and the last rank to end replaces the others' runs: put %r in the name");
 }
 
 }  // namespace
@@ -33,6 +48,7 @@ std::string host_name() {
 }
 
 std::string expand_output_name(const std::string& pattern) {
+  warn_if_ranks_share(pattern);
   std::string name;
   for (size_t i = 0; i < pattern.size(); ++i) {
     if (pattern[i] != '%') {

@@ -43,27 +43,37 @@ std::string fence_for(const std::string& text) {
   return fence;
 }
 
-}  // namespace
-
-std::string junit_report(const Outcome& outcome) {
+std::string junit_case(const std::string& command, const Outcome& outcome) {
   const std::string text = as_xml(printable_lines(outcome.text));
-  const bool failed = outcome.kind == Outcome::Kind::failed;
   const std::string body =
       outcome.kind == Outcome::Kind::passed
           ? fmt::format("<system-out>{}</system-out>", text)
-          : fmt::format(R"(<{0} message="{1}">{2}</{0}>)", failed ? "failure" : "error",
+          : fmt::format(R"(<{0} message="{1}">{2}</{0}>)",
+                        outcome.kind == Outcome::Kind::failed ? "failure" : "error",
                         text.substr(0, text.find('\n')), text);
+  return fmt::format(R"(    <testcase classname="{}" name="{}">
+      {}
+    </testcase>
+)",
+                     command, as_xml(run_file::printable(outcome.subject)), body);
+}
+
+}  // namespace
+
+std::string junit_report(const Outcome& outcome) {
+  std::string cases = junit_case(outcome.command, outcome);
+  for (const Outcome& part : outcome.parts) cases += junit_case(outcome.command, part);
+  const auto count = [&](Outcome::Kind kind) {
+    return std::ranges::count(outcome.parts, kind, &Outcome::kind) + (outcome.kind == kind ? 1 : 0);
+  };
   return fmt::format(R"(<?xml version="1.0" encoding="UTF-8"?>
 <testsuites>
-  <testsuite name="{0}" tests="1" failures="{2:d}" errors="{3:d}">
-    <testcase classname="{0}" name="{1}">
-      {4}
-    </testcase>
-  </testsuite>
+  <testsuite name="{}" tests="{}" failures="{}" errors="{}">
+{}  </testsuite>
 </testsuites>
 )",
-                     outcome.command, as_xml(run_file::printable(outcome.subject)), failed,
-                     outcome.kind == Outcome::Kind::trouble, body);
+                     outcome.command, outcome.parts.size() + 1, count(Outcome::Kind::failed),
+                     count(Outcome::Kind::trouble), cases);
 }
 
 std::string markdown_report(const Outcome& outcome) {

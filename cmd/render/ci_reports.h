@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 namespace cudatap::render {
 
@@ -15,9 +16,11 @@ struct Outcome {
   std::string subject;
   // As on a terminal, without colour. Its first line is the verdict.
   std::string text;
+  // Where it has parts with verdicts of their own, such as ranks.
+  std::vector<Outcome> parts;
 };
 
-// One suite with one case.
+// One suite, with a case for the whole and one for each part.
 std::string junit_report(const Outcome& outcome);
 std::string markdown_report(const Outcome& outcome);
 

@@ -185,6 +185,25 @@ Json totals_json(const diff::Totals& totals) {
   return json;
 }
 
+void add_comparison_fields(const diff::Comparison& comparison, Json& json) {
+  json["verdict"] = name_of(comparison.verdict);
+  json["differences"] = Json::array();
+  for (const diff::Difference& difference : comparison.differences) {
+    json["differences"].push_back(difference_json(difference));
+  }
+  json["code_changes"] = Json::array();
+  for (const diff::CodeChange& change : comparison.code_changes) {
+    Json& entry = json["code_changes"].emplace_back();
+    entry["kernel"] = change.kernel;
+    entry["a"] = change.a;
+    entry["b"] = change.b;
+    entry["launches"] = change.launches;
+  }
+  json["unseen"] = comparison.unseen;
+  json["notes"] = comparison.notes;
+  json["totals"] = totals_json(comparison.totals);
+}
+
 }  // namespace
 
 std::string launch_json(const types::TypedRun& typed, const Launch& launch) {
@@ -231,22 +250,23 @@ std::string launch_json(const types::TypedRun& typed, const Launch& launch) {
 
 std::string comparison_json(const diff::Comparison& comparison) {
   Json json;
-  json["verdict"] = name_of(comparison.verdict);
-  json["differences"] = Json::array();
-  for (const diff::Difference& difference : comparison.differences) {
-    json["differences"].push_back(difference_json(difference));
+  add_comparison_fields(comparison, json);
+  return json_text(json, 2);
+}
+
+std::string job_json(const jobs::JobComparison& job) {
+  Json json;
+  json["verdict"] = name_of(job.verdict());
+  json["ranks"] = Json::array();
+  for (const jobs::RankComparison& rank : job.ranks) {
+    Json& entry = json["ranks"].emplace_back();
+    entry["rank_a"] = or_null(rank.a.rank);
+    entry["rank_b"] = or_null(rank.b.rank);
+    entry["file_a"] = or_null(rank.a.file);
+    entry["file_b"] = or_null(rank.b.file);
+    add_comparison_fields(rank.comparison, entry);
   }
-  json["code_changes"] = Json::array();
-  for (const diff::CodeChange& change : comparison.code_changes) {
-    Json& entry = json["code_changes"].emplace_back();
-    entry["kernel"] = change.kernel;
-    entry["a"] = change.a;
-    entry["b"] = change.b;
-    entry["launches"] = change.launches;
-  }
-  json["unseen"] = comparison.unseen;
-  json["notes"] = comparison.notes;
-  json["totals"] = totals_json(comparison.totals);
+  json["unseen"] = job.unseen;
   return json_text(json, 2);
 }
 

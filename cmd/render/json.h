@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "cmd/diff/comparison.h"
+#include "cmd/jobs/job_comparison.h"
 #include "cmd/types/typed_run.h"
 
 namespace cudatap::render {
@@ -12,5 +12,6 @@ namespace cudatap::render {
 std::string launch_json(const types::TypedRun& typed, const run_file::Launch& launch);
 
 std::string comparison_json(const diff::Comparison& comparison);
+std::string job_json(const jobs::JobComparison& job);
 
 }  // namespace cudatap::render

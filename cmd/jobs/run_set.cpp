@@ -1,0 +1,76 @@
+#include "cmd/jobs/run_set.h"
+
+#include <glob.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "cmd/run_file/printable.h"
+#include "common/base/error.h"
+
+namespace cudatap::jobs {
+namespace {
+
+bool is_folder(const std::string& path) {
+  struct stat status {};
+  return stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+std::string quoted_for_glob(std::string_view text) {
+  std::string quoted;
+  for (const char c : text) quoted.append(std::strchr("*?[\\", c) != nullptr ? "\\" : "") += c;
+  return quoted;
+}
+
+// Empty where `name` has no placeholder.
+std::string glob_of(const std::string& name) {
+  std::string pattern;
+  bool has_placeholder = false;
+  for (size_t i = 0; i < name.size(); ++i) {
+    const char next = name[i] == '%' ? name[i + 1] : '\0';
+    if (next == 'r' || next == 'p' || next == 'h') {
+      pattern += next == 'h' ? "?*" : "[0-9]*";
+      has_placeholder = true;
+    } else {
+      pattern += quoted_for_glob(name.substr(i, 1));
+    }
+    if (next != '\0' && std::strchr("rph%", next) != nullptr) ++i;
+  }
+  return has_placeholder ? pattern : "";
+}
+
+}  // namespace
+
+bool is_set(const std::string& name) {
+  struct stat status {};
+  return stat(name.c_str(), &status) == 0 ? S_ISDIR(status.st_mode) : !glob_of(name).empty();
+}
+
+std::vector<std::string> files_of(const std::string& name) {
+  if (!is_set(name)) return {name};
+  const bool whole_folder = is_folder(name);
+  const std::string pattern =
+      whole_folder ? quoted_for_glob(name) + (name.ends_with('/') ? "" : "/") + "*.json"
+                   : glob_of(name);
+  glob_t found{};
+  std::vector<std::string> files;
+  if (glob(pattern.c_str(), GLOB_NOSORT, nullptr, &found) == 0) {
+    files.assign(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  }
+  globfree(&found);
+  // A pattern that ends in a placeholder also matches the folders of cubins.
+  std::erase_if(files, is_folder);
+  if (files.empty()) {
+    throw Error(whole_folder ? run_file::printable(name) + " is a folder with no .json file"
+                             : "no file matches " + run_file::printable(name));
+  }
+  std::ranges::sort(files, ByNumber());
+  return files;
+}
+
+bool ByNumber::operator()(const std::string& first, const std::string& second) const {
+  return strverscmp(first.c_str(), second.c_str()) < 0;
+}
+
+}  // namespace cudatap::jobs

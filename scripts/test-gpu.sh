@@ -35,11 +35,14 @@ fi
 
 # xdist hands out neighbouring tests together, which would queue the few slow ones on one worker.
 frameworks=tests/gpu/test_frameworks.py
+# It keeps all cores busy by itself.
+baselines=tests/gpu/test_baselines.py
 log=$(mktemp)
 trap 'rm -f "$log"' EXIT
 "${pytest[@]}" -n "$workers" "$frameworks" >"$log" 2>&1 &
 status=0
-"${pytest[@]}" -n "$workers" --ignore "$frameworks" tests || status=$?
+"${pytest[@]}" -n "$workers" --ignore "$frameworks" --ignore "$baselines" tests || status=$?
 wait $! || status=$?
 cat "$log"
+"${pytest[@]}" "$baselines" || status=$?
 exit "$status"

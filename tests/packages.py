@@ -6,7 +6,11 @@ import sys
 import pytest
 
 
+def has(package):
+    return importlib.util.find_spec(package) is not None
+
+
 def require(package):
     """Skips the calling test without it. Not importorskip: importing a framework takes seconds."""
-    if importlib.util.find_spec(package) is None:
+    if not has(package):
         pytest.skip(f"{package} is not installed for {sys.executable}")

@@ -10,7 +10,7 @@ import pytest
 import harness
 
 SCENARIOS = harness.PROGRAMS / "scenarios"
-# Each rank launches its own list of tags.
+# Each rank has its own arguments for the scenario `tags`: WHO and COUNT.
 BY_RANK = ('shift "$OMPI_COMM_WORLD_RANK"; exec "$0" tags $1', SCENARIOS)
 
 
@@ -51,10 +51,10 @@ def test_two_ranks_under_mpirun_inside_and_outside(cudatap):
                                         "-c", *BY_RANK, *tags))
         assert result.exit_code == 0, result.stderr
 
-    inside("good.%r.json", "1 2 3", "1 2 3")
-    inside("bad.%r.json", "1 2 3", "1 2 9 3")
-    cudatap.record(*mpirun("sh", "-c", *BY_RANK, "1 2 3", "1 2 3"), output="good.json")
-    cudatap.record(*mpirun("sh", "-c", *BY_RANK, "1 2 3", "1 2 9 3"), output="bad.json")
+    inside("good.%r.json", "1 3", "1 3")
+    inside("bad.%r.json", "1 3", "1 4")
+    cudatap.record(*mpirun("sh", "-c", *BY_RANK, "1 3", "1 3"), output="good.json")
+    cudatap.record(*mpirun("sh", "-c", *BY_RANK, "1 3", "1 4"), output="bad.json")
 
     for good in ("good.%r.json", "good.json"):
         assert verdicts(cudatap, good) == [("0", "1", "same")]
@@ -67,31 +67,31 @@ def test_two_ranks_under_mpirun_inside_and_outside(cudatap):
 
 
 def test_the_text_lists_the_ranks_that_differ_and_shows_the_first(cudatap):
-    record_ranks(cudatap, "r.%r.json", "1 2", "1 2", "1 7", "1 2 3")
+    record_ranks(cudatap, "r.%r.json", "1 2", "1 2", "7 2", "1 3")
     result = cudatap.run("diff", "r.%r.json")
     assert result.exit_code == 1
     assert result.stdout.splitlines()[:6] == [
         "different: 2 of 3 pairs of ranks",
-        "  rank 0 against rank 2  first difference: launch 1 of 2, tag",
+        "  rank 0 against rank 2  first difference: launch 0 of 2, tag",
         "  rank 0 against rank 3  first difference: launch 2 of 3 in B, tag",
         "",
         "rank 0 against rank 2:",
-        "first difference: launch 1 of 2, tag"]
+        "first difference: launch 0 of 2, tag"]
 
 
 def test_ranks_match_by_their_number_and_not_by_file(cudatap):
-    tags = [str(rank) for rank in range(11)]
+    tags = [f"{rank} 1" for rank in range(11)]
     (cudatap.directory / "a").mkdir()
     record_ranks(cudatap, "a/%p.json", *tags)
     record_job(cudatap, "b.json", *tags)
-    assert verdicts(cudatap, "a", "b.json") == [(rank, rank, "same") for rank in tags]
+    assert verdicts(cudatap, "a", "b.json") == [(str(i), str(i), "same") for i in range(11)]
     assert cudatap.diff("b.json", "a/%p.json").stdout.startswith(
         "same: 11 pairs of ranks, 11 launches\n")
 
 
 def test_a_rank_that_one_job_lacks_is_a_difference(cudatap):
-    record_ranks(cudatap, "a.%r.json", "1", "1", None)
-    record_ranks(cudatap, "b.%r.json", "1", None, "1")
+    record_ranks(cudatap, "a.%r.json", "1 1", "1 1", None)
+    record_ranks(cudatap, "b.%r.json", "1 1", None, "1 1")
     result = cudatap.diff("a.%r.json", "b.%r.json", "--junit", "out.xml")
     assert (result.exit_code, result.stdout) == (1, (
         "different: 2 of 3 pairs of ranks\n"
@@ -105,7 +105,7 @@ def test_a_rank_that_one_job_lacks_is_a_difference(cudatap):
 
 
 def test_a_rank_that_never_reached_the_gpu_is_not_the_same(cudatap):
-    record_ranks(cudatap, "a.%r.json", "1", "1")
+    record_ranks(cudatap, "a.%r.json", "1 1", "1 1")
     cudatap.record("no_cuda", output="a.%r.json", env={"SLURM_PROCID": 2}, exit_code=None)
     result = cudatap.run("diff", "a.%r.json")
     assert result.exit_code == 2
@@ -113,8 +113,8 @@ def test_a_rank_that_never_reached_the_gpu_is_not_the_same(cudatap):
 
 
 def test_chosen_ranks(cudatap):
-    record_job(cudatap, "a.json", "1", "2", "2")
-    record_ranks(cudatap, "b.%r.json", "2", "1")
+    record_job(cudatap, "a.json", "1 1", "2 1", "2 1")
+    record_ranks(cudatap, "b.%r.json", "2 1", "1 1")
     assert verdicts(cudatap, "a.json", "--ranks", "1,2") == [("1", "2", "same")]
     assert verdicts(cudatap, "--ranks", "0,2", "a.json") == [("0", "2", "different")]
     assert verdicts(cudatap, "a.json", "b.%r.json", "--ranks=2,0") == [("2", "0", "same")]
@@ -122,7 +122,7 @@ def test_chosen_ranks(cudatap):
 
 def test_the_device_counts_only_within_a_rank(cudatap):
     for job in "ab":
-        record_ranks(cudatap, job + ".%r.json", "1", "1")
+        record_ranks(cudatap, job + ".%r.json", "1 1", "1 1")
     moved = cudatap.directory / "b.1.json"
     moved.write_text(moved.read_text().replace('"device":0', '"device":1'))
     assert verdicts(cudatap, "b.%r.json") == [("0", "1", "same")]
@@ -147,9 +147,9 @@ def test_what_is_no_job_is_refused(jobs, arguments, message):
 
 @pytest.fixture(scope="module")
 def jobs(module_cudatap):
-    record_ranks(module_cudatap, "a.%r.json", "1", "1")
-    record_ranks(module_cudatap, "b.%r.json", "1")
-    module_cudatap.record("scenarios", "tags", 1, output="plain.json")
+    record_ranks(module_cudatap, "a.%r.json", "1 1", "1 1")
+    record_ranks(module_cudatap, "b.%r.json", "1 1")
+    module_cudatap.record("scenarios", "tags", 1, 1, output="plain.json")
     (module_cudatap.directory / "empty").mkdir()
     return module_cudatap
 
@@ -157,5 +157,5 @@ def jobs(module_cudatap):
 @pytest.mark.parametrize("output, warns", [("run.json", True), ("run.%r.json", False),
                                            ("run3.json", False)])
 def test_ranks_that_would_share_a_file_are_warned(cudatap, output, warns):
-    result = cudatap.record("scenarios", "tags", 1, output=output, env={"RANK": 3})
+    result = cudatap.record("scenarios", "tags", 1, 1, output=output, env={"RANK": 3})
     assert ("put %r in the name" in result.stderr) == warns

@@ -7,7 +7,7 @@ source "$(dirname "$0")/build-folder.sh"
 "$root/scripts/setup.sh"
 # A folder that has tests keeps them, or they would stay behind and grow stale.
 options=()
-[[ -f $build/CMakeCache.txt ]] || options=(-DBUILD_TESTING=OFF)
+[[ -f $build/CMakeCache.txt ]] || options=(-DBUILD_TESTING=OFF -DCUDATAP_UNITY=ON)
 configure "$build" "${options[@]}"
 cmake --build "$build" --parallel "$(nproc)"
 PATH=$build/bin:$PATH

@@ -23,13 +23,11 @@ CUDATAP_NVCC_STORE=$(mktemp -d)
 export CUDATAP_NVCC_STORE
 trap 'rm -rf "$CUDATAP_NVCC_STORE"' EXIT
 
-# build_and_test FOLDER SANITIZERS
+# build_and_test FOLDER SANITIZERS [CMAKE_OPTION...]
 build_and_test() {
-  local folder=$1 sanitizers=$2 options=(-DCUDATAP_UNITY_TESTS=ON) launcher=()
+  local folder=$1 sanitizers=$2 options=(-DCUDATAP_UNITY=ON "${@:3}") launcher=()
   # Optimising instrumented code takes far longer than the tests gain from it.
   [[ -z $sanitizers ]] || options+=(-DCMAKE_BUILD_TYPE=Debug -DCMAKE_{C,CXX}_FLAGS_DEBUG=-g1)
-  # The plain build of the product is the one that users make: each file by itself.
-  [[ -z $sanitizers ]] || options+=(-DCUDATAP_UNITY=ON)
   # GCC 12's sanitizers cannot lay out their shadow where the kernel randomises by 32 bits.
   if [[ -n $sanitizers ]] && setarch -R true 2>/dev/null; then
     launcher=(setarch -R)
@@ -54,7 +52,12 @@ for mode in "$@"; do
   case $mode in
     plain) build_and_test "$build" "" ;;
     asan) build_and_test "$build-asan" address,undefined ;;
-    tsan) build_and_test "$build-tsan" thread ;;
+    tsan)
+      # The threads are in the library. Of the program only the reader has any, in its own test.
+      configure "$build" -DCUDATAP_UNITY=ON
+      cmake --build "$build" --parallel "$jobs" --target cudatap
+      build_and_test "$build-tsan" thread -DCUDATAP_PLAIN_PROGRAM="$build/bin/cudatap"
+      ;;
   esac
   echo "== Passed: $mode, in $((SECONDS - started)) s"
 done

@@ -1,7 +1,3 @@
-if(CUDATAP_UNITY_TESTS)
-  set(CUDATAP_UNITY ON)
-endif()
-
 add_subdirectory(unit)
 add_subdirectory(stand_in_driver)
 add_subdirectory(programs)

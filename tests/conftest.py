@@ -6,7 +6,7 @@ pytest.register_assert_rewrite("harness")
 
 import harness  # noqa: E402
 
-# They only read. The one thread that reading starts, for diff's second run, other tests meet too.
+# They only read, and TSan is only in the library.
 NOT_FOR_TSAN = ("test_bank", "test_binaries", "test_sass", "test_reading", "test_recordings",
                 "test_reports")
 

@@ -63,4 +63,4 @@ def test_the_commands_of_the_workflow_file(cudatap):
 
     assert [step(baseline), step(record), step(compare)] == [0, 0, 0]
     assert [step(record, 16), step(compare)] == [0, 1]
-    assert "15  ->  16" in (cudatap.directory / "summary.md").read_text()
+    assert re.search("15 +-> +16", (cudatap.directory / "summary.md").read_text())

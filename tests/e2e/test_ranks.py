@@ -42,7 +42,7 @@ def mpirun(*command):
     if harness.SANITIZE:
         pytest.skip("mpirun does not run with a sanitizer preloaded")
     as_root = ["--allow-run-as-root"] if os.geteuid() == 0 else []
-    return ["mpirun", *as_root, "--oversubscribe", "--mca", "plm_rsh_agent", "", "-n", "2", *command]
+    return ["mpirun", *as_root, "--oversubscribe", "--mca", "plm_rsh_agent", "", "-n", 2, *command]
 
 
 def test_two_ranks_under_mpirun_inside_and_outside(cudatap):

@@ -299,7 +299,12 @@ Verb add_diff(CLI::App& app) {
   parser->add_option("--markdown", arguments->reports.markdown, "Also write it as Markdown")
       ->type_name("FILE");
   add_signature_option(*parser, arguments->signatures);
-  parser->add_flag("--json", arguments->json, "Print the result as one JSON object");
+  CLI::Option* json =
+      parser->add_flag("--json", arguments->json, "Print the result as one JSON object");
+  parser
+      ->add_flag("--print-rules", arguments->print_rules,
+                 "Print the ignore rules that would silence the differences")
+      ->excludes(json);
   return {parser, [arguments] { return diff_command(*arguments); }};
 }
 

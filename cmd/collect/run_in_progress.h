@@ -44,7 +44,6 @@ struct RunInProgress {
 
   uint64_t launches = 0;
   uint64_t unknown_snapshots = 0;
-  uint64_t graph_launches = 0;
   uint64_t last_time = 0;
   std::set<std::string> cubins;
   // Sets, since every process of a job tends to say the same.

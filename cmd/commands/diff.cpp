@@ -3,6 +3,7 @@
 #include "cmd/commands/signatures.h"
 #include "cmd/diff/compare.h"
 #include "cmd/diff/ignore_rules.h"
+#include "cmd/diff/ignore_suggestions.h"
 #include "cmd/jobs/rank_pairs.h"
 #include "cmd/jobs/run_set.h"
 #include "cmd/render/diff_text.h"
@@ -35,6 +36,17 @@ void print_result(const std::string& text) {
   output.flush();
 }
 
+void print_rules(const std::vector<const diff::Comparison*>& comparisons) {
+  render::Page page(false);
+  std::set<std::string> printed;
+  for (const diff::Comparison* comparison : comparisons) {
+    for (const std::string& rule : diff::rules_for(*comparison)) {
+      if (printed.insert(rule).second) page.line(rule);
+    }
+  }
+  print_result(page.take());
+}
+
 // Its two comparisons print their result, and complete the outcome.
 class DiffCommand {
  public:
@@ -50,16 +62,26 @@ class DiffCommand {
     const types::TypedRun b(runs.second, &signatures_);
     warn_of_idle_signatures(signatures_, {&a, &b});
     const diff::Comparison comparison = diff::compare(a, b, options_);
-    print_result(arguments_.json ? render::comparison_json(comparison)
-                                 : comparison_text(comparison, a, b, render::wants_colour()));
+    if (arguments_.print_rules) {
+      print_rules({&comparison});
+    } else {
+      print_result(arguments_.json ? render::comparison_json(comparison)
+                                   : comparison_text(comparison, a, b, render::wants_colour()));
+    }
     if (arguments_.reports.any()) outcome.text = comparison_text(comparison, a, b, false);
     outcome.kind = outcome_of(comparison.verdict);
   }
 
   void compare_jobs(Outcome& outcome) {
     const jobs::JobComparison job = job_comparison();
-    print_result(arguments_.json ? render::job_json(job)
-                                 : render::job_text(job, render::wants_colour()));
+    if (arguments_.print_rules) {
+      std::vector<const diff::Comparison*> comparisons;
+      for (const jobs::RankComparison& rank : job.ranks) comparisons.push_back(&rank.comparison);
+      print_rules(comparisons);
+    } else {
+      print_result(arguments_.json ? render::job_json(job)
+                                   : render::job_text(job, render::wants_colour()));
+    }
     outcome.text = render::job_text(job, false);
     outcome.kind = outcome_of(job.verdict());
     for (const jobs::RankComparison& rank : job.ranks) {

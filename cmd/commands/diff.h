@@ -22,6 +22,7 @@ struct DiffArguments {
   double atol = 0;
   bool json = false;
   bool strict = false;
+  bool print_rules = false;
 };
 
 // Returns the exit code.

@@ -11,6 +11,7 @@
 #include "cmd/diff/counterparts.h"
 #include "cmd/diff/description.h"
 #include "cmd/diff/excuses.h"
+#include "cmd/diff/graph_buffers.h"
 #include "cmd/diff/graph_notes.h"
 #include "cmd/diff/launch_comparer.h"
 #include "cmd/run_file/sites.h"
@@ -75,6 +76,7 @@ KernelPairs compare_launches(const Side& a, const Side& b, const Options& option
   for (const Step step : steps) {
     for_each_pointer_pair(a, b, step, [&](Id x, Id y) { pairing.expect_use(x, y); });
   }
+  GraphBuffers graph_buffers(a, b, pairing);
   LaunchComparer comparer(a, b, pairing, options);
   ContentComparer contents(a, b, pairing, options);
   excuses.prepare(steps);
@@ -83,6 +85,7 @@ KernelPairs compare_launches(const Side& a, const Side& b, const Options& option
   Totals& totals = result.totals;
   uint64_t in_doubt = 0;
   for (const Step step : steps) {
+    graph_buffers.enter(step);
     for_each_pointer_pair(a, b, step, [&](Id x, Id y) { pairing.pass_use(x, y); });
     Findings& findings = comparer.compare(step);
     contents.compare(step, findings);
@@ -115,7 +118,8 @@ KernelPairs compare_launches(const Side& a, const Side& b, const Options& option
       ++totals.ungrouped;
     }
   }
-  const uint64_t beyond = totals.launches_a + totals.launches_b - steps.size() - totals.compared;
+  const uint64_t beyond = totals.launches_a + totals.launches_b - counterparts.left_out -
+                          steps.size() - totals.compared;
   if (beyond > 0) {
     result.notes.push_back(fmt::format("not compared: {} after the other recording stopped",
                                        count_of(beyond, "launch", "launches")));

@@ -77,6 +77,7 @@ Side::Side(const types::TypedRun& typed, const types::TypedRun& other, const Opt
       parameter_uses_(run().kernels.begin(), run().kernels.end()),
       never_read_(never_read_by_namesakes(typed, other)) {
   compares_streams_ = !run_file::differ_in_use_of_graphs(run(), other.run());
+  if (PoolFlow::uses_cupy(run()) && PoolFlow::uses_cupy(other.run())) pool_flow_ = PoolFlow(run());
   for (const run::Gap& gap : run().end.gaps) {
     cut_short_ = cut_short_ || (gap.kind != "graph" && gap.kind != "missed");
   }
@@ -202,13 +203,16 @@ Token Side::token(uint32_t index, std::span<const uint64_t> labels,
       const bool points = pointer != bank.pointers.end() && pointer->at == place &&
                           bank.word_at(place) == subject.params().word_at(place);
       std::optional<uint64_t> key;
-      if (argument.may_point_at(at)) {
+      const bool may_move = points && pool_flow_.may_move(*pointer);
+      if (may_move && argument.may_point_at(at)) {
+        key = bank.word_at(place) % PoolFlow::kBlockAlignment;
+      } else if (argument.may_point_at(at)) {
         key = points ? address_key(bank.word_at(place), &*pointer)
                      : stray_key(subject, bank.word_at(place), argument.holds_address_at(at));
       }
       if (key) {
         part = mix(part, *key);
-        if (points && !labels.empty()) part = mix(part, labels[pointer->allocation]);
+        if (points && !may_move && !labels.empty()) part = mix(part, labels[pointer->allocation]);
         at += kAddressSize;
         continue;
       }

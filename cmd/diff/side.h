@@ -7,6 +7,7 @@
 
 #include "cmd/diff/neighbours.h"
 #include "cmd/diff/options.h"
+#include "cmd/diff/pool_flow.h"
 #include "cmd/diff/reading.h"
 #include "cmd/diff/token.h"
 #include "cmd/run_file/byte_use.h"
@@ -31,6 +32,7 @@ class Side {
   const Options& options() const { return options_; }
   const Neighbours& neighbours() const { return neighbours_; }
   const run_file::ParameterUse& parameter_use(Id kernel) const { return parameter_uses_[kernel]; }
+  const PoolFlow& pool_flow() const { return pool_flow_; }
   // Its recording stopped before the program did.
   bool cut_short() const { return cut_short_; }
   // False where one run has graphs for the other's streams.
@@ -57,6 +59,7 @@ class Side {
   Options options_;
   LikelyVariables variables_;
   Neighbours neighbours_;
+  PoolFlow pool_flow_;
   bool cut_short_ = false;
   bool compares_streams_ = true;
   // These two are by kernel. The second has what no kernel of its name reads, in either run.

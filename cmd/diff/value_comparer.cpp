@@ -253,14 +253,22 @@ void ValueComparer::compare(Address a, Address b, Mismatch place, Findings& find
   if (outcome == Outcome::different) findings.mismatches.add(place);
 }
 
-// It may be stale, so it makes no pair.
-bool ValueComparer::is_same_unused_pointer(Address a, Address b) const {
+// It makes no pair, as a pointer that may be stale must not.
+bool ValueComparer::could_be_same_place(Address a, Address b) const {
   if (a.pointer == nullptr || b.pointer == nullptr) return false;
   const Id x = a.pointer->allocation;
   const Id y = b.pointer->allocation;
   const bool are_free = pairing_.partner_in_b(x) == kNoId && pairing_.partner_in_a(y) == kNoId;
   return a_.offset_in(x, a.word) == b_.offset_in(y, b.word) &&
          (are_free || pairing_.partner_in_b(x) == y);
+}
+
+// For two arguments.
+bool ValueComparer::is_moved_block(Address a, Address b) const {
+  if (a.pointer == nullptr || b.pointer == nullptr) return false;
+  const uint64_t key = flow_a_.key_of(*launch_a_, *a.pointer);
+  return key != 0 && key == flow_b_.key_of(*launch_b_, *b.pointer) &&
+         (a.word - b.word) % PoolFlow::kBlockAlignment == 0 && !could_be_same_place(a, b);
 }
 
 // For a word that has the type of a pointer, or lies in or beside an allocation.
@@ -279,7 +287,7 @@ void ValueComparer::compare_words(const Value& a, const Value& b, uint32_t at, M
   const uint32_t read = is_marked_read ? kAddressSize : leftovers.count_read(at, kAddressSize);
   place.piece = {at, kAddressSize, 0, at * 8};
   if (read == 0 || (read < kAddressSize && kind < WordKind::pointer)) {
-    if (is_same_unused_pointer(x, y)) {
+    if (could_be_same_place(x, y)) {
       ++findings.pointers_matched;
     } else if (read > 0) {
       compare_bytes(a, b, at, at + kAddressSize, options_, place, findings);
@@ -287,6 +295,9 @@ void ValueComparer::compare_words(const Value& a, const Value& b, uint32_t at, M
       let_pass(leftovers.why_unread(at), place, options_, findings);
     }
     return;
+  }
+  if (place.subject == Subject::argument && is_moved_block(x, y)) {
+    return let_pass(Reason::pool_block, place, options_, findings);
   }
   const Outcome outcome = compare_addresses(x, y, kind, place);
   if (outcome == Outcome::matched) ++findings.pointers_matched;

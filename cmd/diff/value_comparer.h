@@ -36,6 +36,8 @@ class ValueComparer {
         b_(b.run()),
         near_a_(a.neighbours()),
         near_b_(b.neighbours()),
+        flow_a_(a.pool_flow()),
+        flow_b_(b.pool_flow()),
         pairing_(pairing),
         options_(options) {}
 
@@ -56,7 +58,8 @@ class ValueComparer {
   enum class Outcome : uint8_t { same, matched, in_no_allocation, different };
 
   Outcome compare_addresses(Address a, Address b, types::WordKind kind, Mismatch& place);
-  bool is_same_unused_pointer(Address a, Address b) const;
+  bool could_be_same_place(Address a, Address b) const;
+  bool is_moved_block(Address a, Address b) const;
   void compare_words(const Value& a, const Value& b, uint32_t at, Mismatch place,
                      Findings& findings);
   bool point_alike(Address a, Address b);
@@ -68,6 +71,8 @@ class ValueComparer {
   const run_file::Run& b_;
   const Neighbours& near_a_;
   const Neighbours& near_b_;
+  const PoolFlow& flow_a_;
+  const PoolFlow& flow_b_;
   AllocationPairing& pairing_;
   Options options_;
   const run_file::Launch* launch_a_ = nullptr;

@@ -174,6 +174,7 @@ std::string explain_excuse(Reason reason) {
   if (reason == Reason::unused_slot) why = "an array slot that the launch does not use";
   if (reason == Reason::host_address) why = "a host address";
   if (reason == Reason::canary) why = "the stack canary";
+  if (reason == Reason::pool_block) why = "another block of CuPy's pool, used by the same launches";
   return fmt::format("ignored without --strict: {}", why);
 }
 

@@ -10,6 +10,7 @@
 #include "cmd/run_file/host_memory.h"
 #include "cmd/run_file/sites.h"
 #include "cmd/run_file/tables.h"
+#include "cmd/run_file/transfers.h"
 #include "common/base/error.h"
 
 namespace cudatap::run_file {
@@ -252,12 +253,14 @@ void Assembler::add(const run::Copy& copy) {
   look_up(run_.threads, copy.thread, "thread");
   look_up(run_.streams, copy.stream, "stream");
   ++run_.counts.copies;
+  add_transfer(run_, copy, next_launch_[run_.threads[copy.thread].process]);
 }
 
 void Assembler::add(const run::Memset& memset) {
   look_up(run_.threads, memset.thread, "thread");
   look_up(run_.streams, memset.stream, "stream");
   ++run_.counts.memsets;
+  add_transfer(run_, memset, next_launch_[run_.threads[memset.thread].process]);
 }
 
 void Assembler::add(const run::Timing& timing) {

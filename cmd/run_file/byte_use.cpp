@@ -19,8 +19,8 @@ ByteUse VariableUse::of(uint32_t at) const {
   if (direct != reads->direct.end() && (*direct)[0] <= at) {
     return {ByteUse::Way::direct, (*direct)[2]};
   }
-  const bool may_be_reached = reads->indirect != 0 && reads->indirect <= place.size &&
-                              at >= indexed.begin && at < indexed.end;
+  const bool may_be_reached =
+      reads->indirect != 0 && reads->indirect <= place.size && !overlaps(never_indexed, at, 1);
   return may_be_reached ? ByteUse{ByteUse::Way::indirect, reads->indirect}
                         : ByteUse{ByteUse::Way::never};
 }
@@ -29,8 +29,15 @@ ParameterUse::ParameterUse(const run::Kernel& kernel)
     : reads_(kernel.banks && kernel.banks->parameter_reads ? &*kernel.banks->parameter_reads
                                                            : nullptr),
       structs_(known_structs_of(kernel)) {
-  if (structs_.size() == 1 && structs_[0].indexed().end != 0) indexed_ = structs_[0].indexed();
   if (reads_ == nullptr || !kernel.params) return;
+  if (structs_.size() == 1 && structs_[0].indexed().end != 0) {
+    never_indexed_ = {{0, structs_[0].indexed().begin}, {structs_[0].indexed().end, UINT32_MAX}};
+  } else if (indexes_only_whole_members(kernel)) {
+    for (const auto& [offset, size, width] : reads_->direct) {
+      never_indexed_.push_back({offset - offset % kAddressSize,
+                                (offset + size + kAddressSize - 1) / kAddressSize * kAddressSize});
+    }
+  }
   for (const run::Parameter& parameter : *kernel.params) {
     const VariableUse use = of(parameter);
     for (uint32_t at = parameter.offset; at < parameter.offset + parameter.size; ++at) {

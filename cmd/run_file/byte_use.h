@@ -24,8 +24,8 @@ struct VariableUse {
   const BankReads* reads = nullptr;
   // By the offsets of `reads`.
   run::Parameter place;
-  ByteRange indexed{0, UINT32_MAX};
-  // They rise.
+  // What no index reaches, by what is known of the kernel. These two rise.
+  std::span<const ByteRange> never_indexed;
   std::span<const ByteRange> unused_slots;
 
   // `at` counts from the variable's start.
@@ -42,7 +42,7 @@ class ParameterUse {
   void find_unused_slots(const Launch& launch, std::vector<ByteRange>& unused) const;
   // The result has a view of `unused_slots`.
   VariableUse of(run::Parameter parameter, std::span<const ByteRange> unused_slots = {}) const {
-    return {reads_, parameter, indexed_, unused_slots};
+    return {reads_, parameter, never_indexed_, unused_slots};
   }
   // The bytes of the parameters that no launch reads. They rise.
   const std::vector<ByteRange>& never_read() const { return never_read_; }
@@ -50,7 +50,7 @@ class ParameterUse {
  private:
   const BankReads* reads_;
   std::vector<KnownStruct> structs_;
-  ByteRange indexed_{0, UINT32_MAX};
+  std::vector<ByteRange> never_indexed_;
   std::vector<ByteRange> never_read_;
 };
 

@@ -1,5 +1,5 @@
 // The layouts are those of ATen's OffsetCalculator.cuh, IntegerDivider.cuh, TensorInfo.cuh,
-// Reduce.cuh, MultiTensorApply.cuh and Shape.cu. cuDNN's was read from recordings.
+// Reduce.cuh, MultiTensorApply.cuh and Shape.cu. The others were read from recordings.
 #include "cmd/run_file/known_structs.h"
 
 #include <bit>
@@ -22,6 +22,10 @@ constexpr uint32_t kStridesOfOperand = kMostDimensions * kInt;
 // ReduceOp ends with a calculator of one operand, one of two, and this much more.
 constexpr uint32_t kReductionTail = 64;
 
+// The closure of take and put has a second calculator, of one operand.
+constexpr std::string_view kTakeOrPut = "::cuda_take_put_kernel<";
+constexpr run::Parameter kIndexedCalculator{532, 404};
+
 // The lists of multi_tensor_apply end with a byte and an int for each block.
 constexpr uint32_t kListBlocks = 320;
 // By the number of lists.
@@ -36,6 +40,10 @@ constexpr uint32_t kCatShapeSize = 2 * kCatDimensions * kInt;
 // An address, three indices and a flag.
 constexpr uint32_t kCatSlotSize = kAddressSize + 3 * kInt + 1;
 
+// Attention's parameters end with a flag for a captured launch, and two addresses. Only a captured
+// launch stores its seed and offset there; in any other they are host addresses.
+constexpr uint32_t kAttentionTail = 3 * kAddressSize;
+
 // A rank, and that many of 12 sizes and 12 strides, all of 64 bits.
 constexpr uint32_t kCudnnDimensions = 12;
 constexpr uint32_t kCudnnShapeSize = (1 + 2 * kCudnnDimensions) * kAddressSize;
@@ -47,6 +55,9 @@ constexpr uint32_t rounded_up(uint32_t size, uint32_t alignment) {
 constexpr uint32_t calculator_size(uint32_t operands) {
   return kFirstStride + operands * kStridesOfOperand;
 }
+
+constexpr uint32_t kLeastReductionSize =
+    kInt + calculator_size(1) + calculator_size(2) + kReductionTail;
 
 uint32_t blocks_start(const KnownStruct& list) {
   return list.slots * ((list.count + 1) * kAddressSize + list.item_size);
@@ -90,6 +101,10 @@ uint32_t operands_of_closure(Spelling type, uint32_t size) {
       {"::gpu_index_kernel<", 3},
       {"::_cuda_scatter_gather_internal_kernel<", 3},
       {"::_cuda_scatter_fill_internal_kernel<", 2},
+      {"::index_copy_kernel_impl<", 3},
+      {"::index_fill_kernel_impl<", 2},
+      {"::flip_kernel_impl<", 2},
+      {kTakeOrPut, 2},
       {"::distribution_nullary_kernel<", 1}};
   if (type.has("::gpu_kernel_impl")) {
     return (size - std::min(size, kFirstStride)) / (kStridesOfOperand + kAddressSize);
@@ -146,9 +161,7 @@ std::optional<KnownStruct> pytorch_struct(Spelling kernel, Spelling type, run::P
       return KnownStruct{Kind::offset_calculator, place, operands};
     }
   } else if (type.is("ReduceOp")) {
-    if (size > calculator_size(1) + calculator_size(2) + kInt + kReductionTail) {
-      return KnownStruct{Kind::reduction, place};
-    }
+    if (size >= kLeastReductionSize) return KnownStruct{Kind::reduction, place};
   } else if (type.is("TensorInfo")) {
     for (const uint32_t index_size : {kInt, kAddressSize}) {
       if (size != 2 * (kAddressSize + kMostDimensions * index_size)) continue;
@@ -156,6 +169,13 @@ std::optional<KnownStruct> pytorch_struct(Spelling kernel, Spelling type, run::P
     }
   } else if (type.is("TensorListAddresses")) {
     return KnownStruct{.kind = Kind::address_list, .place = place, .slots = size / kAddressSize};
+  } else if (type.is("TensorDims")) {
+    if (size == kMostDimensions * kInt || size == kMostDimensions * kAddressSize) {
+      return KnownStruct{
+          .kind = Kind::dimensions, .place = place, .item_size = size / kMostDimensions};
+    }
+  } else if (type.is("Msg") && kernel.has("_assert_async_cuda_kernel")) {
+    return KnownStruct{Kind::text, place};
   } else if (type.is("CatArrInputTensorMetadata")) {
     return concatenation(kernel, place);
   }
@@ -171,7 +191,7 @@ class Slots {
   void add() {
     switch (known_.kind) {
       case Kind::offset_calculator:
-        if (is_calculator(0)) add_calculator(0, known_.count);
+        if (number_at(0) > 0 && is_calculator(0)) add_calculator(0, known_.count);
         return;
       case Kind::captured_calculator:
         return add_captured_calculator();
@@ -186,6 +206,12 @@ class Slots {
         return;
       case Kind::concatenation:
         return add_concatenation();
+      case Kind::dimensions:
+        return add_dimensions();
+      case Kind::text:
+        return add_text();
+      case Kind::attention:
+        return add_attention();
       case Kind::cudnn_shape:
         return add_cudnn_shape();
     }
@@ -235,6 +261,7 @@ class Slots {
     if (number_at(0) > 0 && is_calculator(0) &&
         bank_.pointer_at(known_.place.offset + operand) != nullptr) {
       add_calculator(0, known_.count);
+      add_array(calculator_size(known_.count), 1, 0, operand - calculator_size(known_.count));
     }
   }
 
@@ -255,7 +282,7 @@ class Slots {
   // An address, the sizes, the strides, and the number of dimensions.
   void add_tensor_info() {
     const uint32_t dimensions = number_at(known_.place.size - kAddressSize);
-    if (dimensions == 0 || dimensions > kMostDimensions) return;
+    if (dimensions > kMostDimensions) return;
     const uint32_t strides = add_array(kAddressSize, known_.item_size, dimensions, kMostDimensions);
     const uint32_t end = add_array(strides, known_.item_size, dimensions, kMostDimensions);
     add_array(end, kInt, 1, 2);
@@ -291,6 +318,23 @@ class Slots {
     add_array(at, kCatShapeSize, 0, known_.slots - used);
   }
 
+  void add_dimensions() {
+    if (known_.place.offset + known_.place.size + kInt > bank_.bytes.size()) return;
+    add_array(0, known_.item_size, number_at(known_.place.size), kMostDimensions);
+  }
+
+  void add_text() {
+    const size_t length =
+        as_text(bank_.bytes.subspan(known_.place.offset, known_.place.size)).find('\0');
+    if (length < known_.place.size)
+      add_array(0, 1, static_cast<uint32_t>(length) + 1, known_.place.size);
+  }
+
+  void add_attention() {
+    const uint32_t flag = known_.place.size - kAttentionTail;
+    if (number_at<uint8_t>(flag) == 0) add_array(flag, kAddressSize, 1, 3);
+  }
+
   void add_cudnn_shape() {
     const auto rank = number_at<uint64_t>(0);
     if (rank == 0 || rank > kCudnnDimensions) return;
@@ -322,7 +366,37 @@ bool is_cudnn_shape(const run::Kernel& kernel, run::Parameter place) {
   return is_read;
 }
 
+// The code has to bear the layout out: it reads the flag as a byte, and nothing else before the
+// addresses.
+bool is_attention(const run::Kernel& kernel) {
+  if (kernel.name.find("fmha_cutlassF") == std::string::npos || kernel.params->size() != 1 ||
+      !kernel.banks || !kernel.banks->parameter_reads) {
+    return false;
+  }
+  const auto [offset, size] = kernel.params->front();
+  const auto& direct = kernel.banks->parameter_reads->direct;
+  const uint32_t flag = offset + size - kAttentionTail;
+  const auto read = std::ranges::find(direct, std::array{flag, 1U, 1U});
+  return size > kAttentionTail && read != direct.end() && read + 1 != direct.end() &&
+         read[1][0] == flag + kAddressSize;
+}
+
+// PyTorch compiles some kernels as it runs. They have C names, so only sizes and contents tell.
+std::optional<KnownStruct> compiled_at_run_time(std::string_view kernel, run::Parameter place) {
+  if (kernel.starts_with("reduction_") && place.size >= kLeastReductionSize) {
+    return KnownStruct{Kind::reduction, place};
+  }
+  const uint32_t operands = (place.size - std::min(place.size, kFirstStride)) / kStridesOfOperand;
+  if (operands == 0 || place.size != calculator_size(operands)) return std::nullopt;
+  return KnownStruct{Kind::offset_calculator, place, operands};
+}
+
 }  // namespace
+
+bool indexes_only_whole_members(const run::Kernel& kernel) {
+  return kernel.name.find("cutlass") != std::string::npos && kernel.banks &&
+         kernel.banks->parameter_reads && kernel.banks->parameter_reads->indirect == kAddressSize;
+}
 
 ByteRange KnownStruct::indexed() const {
   if (kind == Kind::tensor_list) {
@@ -343,6 +417,12 @@ std::vector<KnownStruct> known_structs_of(const run::Kernel& kernel) {
       if (is_cudnn_shape(kernel, place)) found.push_back({Kind::cudnn_shape, place});
     }
   }
+  if (!kernel.name.starts_with("_Z") && kernel.name.ends_with("_kernel")) {
+    for (const run::Parameter& place : *kernel.params) {
+      if (const auto known = compiled_at_run_time(kernel.name, place)) found.push_back(*known);
+    }
+  }
+  if (is_attention(kernel)) found.push_back({Kind::attention, kernel.params->front()});
   // In namespace at, or with an argument from there.
   if (kernel.name.find("N2at") == std::string::npos) return found;
   const std::string name = declarations::readable_name(kernel.name);
@@ -350,9 +430,14 @@ std::vector<KnownStruct> known_structs_of(const run::Kernel& kernel) {
   const std::vector<run::TypeRef> types = declarations::parameter_types(name, *kernel.params);
   for (size_t i = 0; i < types.size(); ++i) {
     if (!types[i] || types[i]->kind != run::TypeKind::opaque) continue;
-    if (const auto known =
-            pytorch_struct(function, Spelling(types[i]->name), (*kernel.params)[i])) {
-      found.push_back(*known);
+    const Spelling type(types[i]->name);
+    const auto [offset, size] = (*kernel.params)[i];
+    if (const auto known = pytorch_struct(function, type, {offset, size})) found.push_back(*known);
+    if (type.is_closure() && type.has(kTakeOrPut) &&
+        size == kIndexedCalculator.offset + kIndexedCalculator.size + kAddressSize) {
+      found.push_back({Kind::offset_calculator,
+                       {offset + kIndexedCalculator.offset, kIndexedCalculator.size},
+                       1});
     }
   }
   return found;

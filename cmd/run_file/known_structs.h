@@ -24,6 +24,12 @@ struct KnownStruct {
     tensor_list,
     address_list,
     concatenation,
+    // Followed by a parameter that tells how many it has.
+    dimensions,
+    // It ends at its NUL.
+    text,
+    // The parameters of the memory-efficient attention kernel.
+    attention,
     cudnn_shape,
   };
 
@@ -39,6 +45,9 @@ struct KnownStruct {
   // Where this is not empty, the kernel indexes no other part of its parameters.
   ByteRange indexed() const;
 };
+
+// CUTLASS indexes only arrays of 64-bit numbers, so no word that holds a smaller member.
+bool indexes_only_whole_members(const run::Kernel& kernel);
 
 std::vector<KnownStruct> known_structs_of(const run::Kernel& kernel);
 

@@ -100,6 +100,15 @@ struct Launch {
   }
 };
 
+// A copy or a memset. An address is 0 where that side is not on a device.
+struct Transfer {
+  Id process = 0;
+  uint64_t first_launch_after = 0;
+  uint64_t to = 0;
+  uint64_t from = 0;
+  uint64_t size = 0;
+};
+
 // The records of which only the number is kept.
 struct Counts {
   uint64_t captured_launches = 0;
@@ -137,6 +146,8 @@ struct Run {
   std::map<std::string, run::TensorMap> tensor_maps;
   // In the order of their launches.
   std::vector<run::Timing> timings;
+  // Only those that transfers.h keeps.
+  std::vector<Transfer> transfers;
   // Null where the run has none.
   std::shared_ptr<Graphs> graphs;
   std::shared_ptr<Sites> sites;

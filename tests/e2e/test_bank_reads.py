@@ -14,7 +14,7 @@ OPTIMISED = [*(("release.fatbin", sm) for sm in ARCHITECTURES), ("linked.fatbin"
              ("linked.fatbin", 100), *((WIDTHS, sm) for sm in (75, 89, 90, 120))]
 if harness.SANITIZE:
     OPTIMISED = [("release.fatbin", 120), (WIDTHS, 75)]
-OPERAND = re.compile(r"\bc\[(0x\w+)\]\[([^\]]+)\]")
+OPERAND = re.compile(r"\bc\[(0x\w+)\] ?\[([^\]]+)\]")
 # Up to sm_89 a texture instruction names its handle by bank and word.
 HANDLE = re.compile(r"^(?:TEX|TLD)\S* .*, (0x\w+), (0x\w+), \dD")
 

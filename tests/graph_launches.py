@@ -4,7 +4,7 @@ import copy
 
 
 def expand(run):
-    """A copy of a `kernel_node` record for each node that ran, with its graph launch as `replay`."""
+    """A copy of its `kernel_node` for each node that ran, with the graph launch as `replay`."""
     graphs = []
     launches = {}
     for record in run.records:

@@ -8,8 +8,10 @@
 namespace cudatap::diff {
 namespace {
 
-// Keeps this linear for a graph with thousands of like branches.
+// These keep it linear for a graph with thousands of like branches, and for one of which a filter
+// has left little.
 constexpr size_t kLikeNodesTried = 64;
+constexpr size_t kMostNodesForLaunch = 256;
 
 // Hands out the launches of one replay in any order that the graph's edges allow.
 class ReplaySchedule {
@@ -115,15 +117,13 @@ class GuidedOrder {
     while (ordered_.size() < lane_.size()) {
       const size_t start = ordered_.size();
       const size_t length = replay_length(side_, lane_, start);
-      if (length > 1) {
-        add_replay(std::span(lane_).subspan(start, length));
-        continue;
+      const std::span<const uint32_t> launches =
+          std::span(lane_).subspan(start, std::max<size_t>(length, 1));
+      if (length > 1 && graph_of(launches[0]).nodes.size() <= length * kMostNodesForLaunch) {
+        add_replay(launches);
+      } else {
+        for (const uint32_t launch : launches) add_in_place(launch);
       }
-      const uint32_t launch = lane_[start];
-      const uint32_t match = follow_guide([&](uint32_t guide) {
-        return other_.content_key(guide) == side_.content_key(launch) ? launch : kNoId;
-      });
-      add(launch, match != kNoId);
     }
     return std::move(ordered_);
   }
@@ -153,10 +153,20 @@ class GuidedOrder {
     ordered_.push_back(launch);
   }
 
-  void add_replay(std::span<const uint32_t> launches) {
+  void add_in_place(uint32_t launch) {
+    const uint32_t match = follow_guide([&](uint32_t guide) {
+      return other_.content_key(guide) == side_.content_key(launch) ? launch : kNoId;
+    });
+    add(launch, match != kNoId);
+  }
+
+  const run::Graph& graph_of(uint32_t launch) const {
     const run_file::Graphs& graphs = *side_.run().graphs;
-    const Id graph = graphs.nodes[side_.launch(launches.front()).node].graph;
-    for (ReplaySchedule schedule(side_, graphs.all[graph], launches); !schedule.is_done();) {
+    return graphs.all[graphs.nodes[side_.launch(launch).node].graph];
+  }
+
+  void add_replay(std::span<const uint32_t> launches) {
+    for (ReplaySchedule schedule(side_, graph_of(launches[0]), launches); !schedule.is_done();) {
       const uint32_t match = follow_guide([&](uint32_t guide) {
         return schedule.find(other_.content_key(guide),
                              [&](uint32_t own) { return may_agree_(own, guide); });

@@ -125,10 +125,12 @@ def test_constants_are_read_at_each_replay(cudatap):
     recorded = cudatap.record(PROGRAM, "constants", "host")
     assert [launch.constant("scale", "i") for launch in recorded.launches] == (
         recorded.series("seen")) == [10, 10, 11, 11]
-    assert "as they were when the graph began" in cudatap.run("show", recorded, "--launch", 1).stdout
+    shown = cudatap.run("show", recorded, "--launch", 1).stdout
+    assert "as they were when the graph began" in shown
 
 
-@pytest.mark.parametrize("writer, known", [("node", [10, None, 11, None]), ("branch", [None] * 4)])
+@pytest.mark.parametrize("writer, known", [("node", [10, None, 11, None]),
+                                           ("branch", [None] * 4)])
 def test_constants_that_a_node_may_have_changed_are_unknown(cudatap, writer, known):
     recorded = cudatap.record(PROGRAM, "constants", writer)
     assert [launch.constants and launch.constant("scale", "i")
@@ -258,6 +260,38 @@ def test_stepping_computes_what_the_graph_does(cudatap, memory, is_stepped):
 def test_launches_of_one_graph_take_turns(cudatap, options):
     recorded = cudatap.record(PROGRAM, "two_streams", options=options)
     assert recorded.told == {"gate_timed_out": 0, "last": 2}
+
+
+def test_threads_keep_their_graphs_apart(cudatap):
+    first, second = (cudatap.record(PROGRAM, "threads") for _ in range(2))
+    by_thread = collections.defaultdict(list)
+    for launch in first.launches:
+        by_thread[launch.thread.id].append(launch.arguments("ii"))
+    assert sorted(by_thread.values()) == [
+        [tag for step in range(20) for tag in [(worker, step), (-1, 0), (-1, 1)]]
+        for worker in range(4)]
+    assert cudatap.diff(first, second).exit_code == 0
+
+
+@pytest.mark.parametrize("elements, verdict", [(1, "same"), (2, "different")])
+def test_pytorchs_fills_before_a_capture_are_left_out(cudatap, elements, verdict):
+    eager, graph = (cudatap.record(PROGRAM, "pool", how) for how in ("eager", "graph"))
+    document = graph.run.document
+    records = document["records"]
+    begin = records.index(first_of(document, "capture_begin"))
+    for later in records[begin:]:
+        if "n" in later:
+            later["n"] += 2
+    kernel = {"type": "kernel", "id": 1, "module": 0, "params": [[0, 4]], "constants": "unread",
+              "name": "_ZN2at6native4fillINS0_11FillFunctorIlEEEEvi"}
+    fill = {**first_of(document, "launch"), "kernel": 1, "params": f"{elements:02x}000000"}
+    records[begin:begin] = [kernel, {**fill, "n": 4}, {**fill, "n": 5}]
+    document["end"]["launches"] += 2
+    graph.path.write_text(json.dumps(document))
+    result = compare(cudatap, eager, graph)
+    assert result["verdict"] == verdict
+    assert [note for note in result["notes"] if note.startswith("not compared")] == (
+        ["not compared: 2 launches with which PyTorch prepares a capture"] if elements == 1 else [])
 
 
 def first_of(document, kind):

@@ -78,6 +78,8 @@ void destroy(Graph& graph) {
 }
 
 Task kernel_task(const CUDA_KERNEL_NODE_PARAMS& p) {
+  // Unlike a launch, a node takes no CUkernel in place of a function.
+  if (p.func != nullptr) Handles<Function>::all().at(p.func);
   return kernel_task(
       {p.gridDimX, p.gridDimY, p.gridDimZ, p.blockDimX, p.blockDimY, p.blockDimZ, p.sharedMemBytes},
       current_context(), p.func != nullptr ? p.func : reinterpret_cast<CUfunction>(p.kern),

@@ -1,7 +1,7 @@
 // Scenarios of graphs that are built, changed and launched in every way.
 
 #include <cstring>
-#include <utility>
+#include <thread>
 
 #include "graph.h"
 
@@ -30,7 +30,8 @@ struct Stores {
   CUcontext context = start();
   // The runtime passes such handles, where a node's query gives the function.
   CUlibrary library = load_library();
-  CUfunction store = kernel(library, "store");
+  CUfunction to_launch = kernel(library, "store");
+  CUkernel store = reinterpret_cast<CUkernel>(to_launch);
   int* slots = pinned_ints(kSlots);
   CUstream stream = create_stream();
 };
@@ -54,7 +55,6 @@ void change_nodes(const Stores& s) {
   const auto set_generically = [&](const CUDA_KERNEL_NODE_PARAMS& kernel) {
     CUgraphNodeParams params{CU_GRAPH_NODE_TYPE_KERNEL};
     std::memcpy(&params.kernel, &kernel, sizeof kernel);
-    params.kernel.kern = reinterpret_cast<CUkernel>(std::exchange(params.kernel.func, nullptr));
     return cuGraphExecNodeSetParams(executable, last, &params);
   };
   CHECK(with_params(set_generically, s.store, s.slots + 2, 6));
@@ -87,8 +87,8 @@ void change_nodes(const Stores& s) {
 void change_children(const Stores& s) {
   const auto chain = [&](int value) {
     return capture(s.stream, [&] {
-      launch_on(s.stream, s.store, s.slots + 1, value);
-      launch_on(s.stream, s.store, s.slots + 2, value + 1);
+      launch_on(s.stream, s.to_launch, s.slots + 1, value);
+      launch_on(s.stream, s.to_launch, s.slots + 2, value + 1);
     });
   };
   CUgraph graph = create_graph();
@@ -294,4 +294,32 @@ SCENARIO(two_streams) {
   CHECK(cuGraphLaunch(executable, other));
   gate.open();
   tell("last", download(out));
+}
+
+// Each thread captures, updates and launches a graph of its own, and all launch a shared one.
+SCENARIO(threads) {
+  constexpr int kThreads = 4;
+  constexpr int kRounds = 20;
+  CUcontext context = start();
+  CUfunction tag = function(load(), "tag");
+  CUgraph built = create_graph();
+  add_kernel(built, {add_kernel(built, {}, tag, -1, 0)}, tag, -1, 1);
+  CUgraphExec shared = instantiate(built);
+  const auto work = [&](int id, CUstream stream) {
+    CHECK(cuCtxSetCurrent(context));
+    CUgraphExec own = nullptr;
+    for (int round = 0; round < kRounds; ++round) {
+      CUgraph graph = capture(stream, [&] { launch_on(stream, tag, id, round); });
+      if (own == nullptr) own = instantiate(graph);
+      CHECK(try_update(own, graph));
+      CHECK(cuGraphDestroy(graph));
+      CHECK(cuGraphLaunch(own, stream));
+      CHECK(cuGraphLaunch(shared, stream));
+    }
+  };
+  {
+    std::vector<std::jthread> workers;
+    for (int id = 0; id < kThreads; ++id) workers.emplace_back(work, id, create_stream());
+  }
+  CHECK(cuCtxSynchronize());
 }

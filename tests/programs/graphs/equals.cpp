@@ -163,3 +163,26 @@ SCENARIO(pool) {
   }
   tell("total", download(total));
 }
+
+// HOW: `eager` or `graph` steps that allocate in stream order. The eager launches may overlap,
+// which a graph would say with an edge.
+SCENARIO(stream_order) {
+  start();
+  CUfunction pointers = function(load(), "pointers");
+  CUstream stream = create_stream();
+  const auto step = [&] {
+    CUdeviceptr scratch = 0;
+    CHECK(cuMemAllocAsync(&scratch, kBytes, stream));
+    CUlaunchAttribute overlap{CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION};
+    overlap.value.programmaticStreamSerializationAllowed = 1;
+    const CUlaunchConfig config{1, 1, 1, 1, 1, 1, 0, stream, &overlap, word(0) == "eager"};
+    void* slots[] = {&scratch, &scratch};
+    CHECK(cuLaunchKernelEx(&config, pointers, slots, nullptr));
+  };
+  CUgraphExec graph = nullptr;
+  if (word(0) == "graph") {
+    graph = instantiate(capture(stream, step), CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH);
+  }
+  for (int i = 0; i < kSteps; ++i) graph != nullptr ? CHECK(cuGraphLaunch(graph, stream)) : step();
+  CHECK(cuCtxSynchronize());
+}

@@ -1,17 +1,23 @@
 // The driver calls that the scenarios of graphs share.
 #pragma once
 
+#include <type_traits>
 #include <vector>
 
 #include "gpu.h"
 
 using Nodes = std::vector<CUgraphNode>;
 
-// Calls `use` with the parameters of a node of one thread.
-template <class Use, class... Arguments>
-CUresult with_params(const Use& use, CUfunction kernel, Arguments... arguments) {
+// Calls `use` with the parameters of a node of one thread. A CUkernel has a field of its own.
+template <class Use, class Handle, class... Arguments>
+CUresult with_params(const Use& use, Handle kernel, Arguments... arguments) {
   void* slots[] = {&arguments..., nullptr};
-  const CUDA_KERNEL_NODE_PARAMS params{kernel, 1, 1, 1, 1, 1, 1, 0, slots};
+  CUDA_KERNEL_NODE_PARAMS params{nullptr, 1, 1, 1, 1, 1, 1, 0, slots};
+  if constexpr (std::is_same_v<Handle, CUkernel>) {
+    params.kern = kernel;
+  } else {
+    params.func = kernel;
+  }
   return use(params);
 }
 
@@ -58,7 +64,7 @@ inline CUresult try_update(CUgraphExec graph, CUgraph from) {
 template <class Body>
 CUgraph capture(CUstream stream, const Body& body) {
   CUgraph graph = nullptr;
-  CHECK(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+  CHECK(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL));
   body();
   CHECK(cuStreamEndCapture(stream, &graph));
   return graph;

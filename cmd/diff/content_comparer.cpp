@@ -158,6 +158,9 @@ ContentComparer::Causes ContentComparer::find_causes(const Findings& findings) {
       causes.unwritten = &match;
     }
   }
+  if (matches_.unhashed + matches_.outside_tensors > 0) {
+    causes.passed = std::max(causes.passed, Standing::doubtful);
+  }
   // Another kernel that was let pass may give other results.
   if (had_other_kernel_ && !causes.in_call) causes.passed = Standing::excused;
   return causes;
@@ -204,13 +207,15 @@ Descent ContentComparer::classify(const Causes& causes, Findings& findings) {
                   ->input.is_origin;
     });
     const bool has_same_inputs = !causes.new_input && !causes.inherited_input &&
-                                 causes.passed == Standing::equal && !matches_.hashed.empty() &&
-                                 matches_.unhashed == 0;
+                                 causes.passed == Standing::equal && !matches_.hashed.empty();
     if (!causes.in_call) return {false, Origin::inputs};
     if (code_ == Code::other && has_same_inputs && !causes.in_arguments) {
       return {false, Origin::code};
     }
-    if (causes.has_output && !had_other_kernel_) return {false, Origin::arguments};
+    // Another configuration goes with other code.
+    if (causes.has_output && (causes.in_arguments || code_ != Code::other)) {
+      return {false, Origin::arguments};
+    }
     return {};
   }
   if (causes.inherited_input) return {true};

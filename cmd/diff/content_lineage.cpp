@@ -36,7 +36,8 @@ bool add_writes(std::span<const Write> writes, const Use& buffer, std::vector<co
 // What the copies and memsets of both runs did to a buffer.
 struct WriteJudgement {
   Standing standing = Standing::equal;
-  bool brought_difference = false;
+  // The index of the first pair that brought a difference of its own.
+  std::optional<size_t> origin;
   bool are_uncompared = false;
 
   void add_differing(Standing source) {
@@ -62,15 +63,9 @@ WriteJudgement judge_writes(const Lineage& in_a, const std::vector<const Write*>
     const Standing source = std::max(in_a.standing_of(*a[i]), in_b.standing_of(*b[i]));
     judgement.add_differing(source);
     judgement.are_uncompared |= !are_hashed;
-    judgement.brought_difference |= are_hashed && source == Standing::equal;
+    if (are_hashed && source == Standing::equal) judgement.origin = i;
   }
   return judgement;
-}
-
-std::string writer_in_words(const run::Write& write) {
-  if (write.source) return fmt::format("a copy from allocation {}", *write.source);
-  if (write.by == WriteKind::memset) return "a memset";
-  return write.by == WriteKind::host ? "a copy from the host" : "a copy on the GPU";
 }
 
 }  // namespace
@@ -129,6 +124,7 @@ Lineage::History Lineage::history(const Use& use) const {
       history.pair = state.pair;
       return history;
     }
+    history.has_lone_uses = true;
     is_before_trial |= state.is_trial && earlier.is_changed();
     later = &earlier;
   }
@@ -151,13 +147,20 @@ Standing Lineage::standing_of(const Write& write) const {
   return use == kNoId ? first_standing(write.origin) : Standing::doubtful;
 }
 
+std::string Lineage::writer(const Write& write) {
+  const run::Write& record = write.record;
+  if (record.source) return fmt::format("a copy from allocation {}", *record.source);
+  if (record.by == WriteKind::memset) return "a memset";
+  return record.by == WriteKind::host ? "a copy from the host" : "a copy on the GPU";
+}
+
 std::string Lineage::last_writer(const Use& use) const {
   const bool host_can_write = first_standing(use.allocation) == Standing::equal &&
                               run_.allocations[use.allocation].kind != AllocationKind::symbol;
   const char* unseen = host_can_write ? "the host, or something unseen" : "something unseen";
   for (const Use* later = &use;;) {
     for (uint32_t i = later->end_write; i-- > later->first_write;) {
-      if (contents_.writes[i].touches(use)) return writer_in_words(contents_.writes[i].record);
+      if (contents_.writes[i].touches(use)) return writer(contents_.writes[i]);
     }
     if (later->previous == kNoId) {
       return first_standing(use.allocation) == Standing::equal ? unseen : "";
@@ -180,11 +183,15 @@ InputJudgement judge_input(const Lineage& in_a, const Use& a, const Lineage& in_
     of_b.writes.resize(of_b.fresh_writes);
   }
   const WriteJudgement writes = judge_writes(in_a, of_a.writes, in_b, of_b.writes);
-  if (writes.brought_difference) return {Standing::different, true};
+  if (const auto i = writes.origin) {
+    return {Standing::different, true, false, of_a.writes[*i]};
+  }
+  const bool are_for_others = writes.are_uncompared && (of_a.has_lone_uses || of_b.has_lone_uses);
 
   const Standing standing =
       std::max({of_a.standing, of_b.standing, writes.standing,
-                is_reordered || a.has_raced || b.has_raced ? Standing::doubtful : Standing::equal});
+                is_reordered || are_for_others || a.has_raced || b.has_raced ? Standing::doubtful
+                                                                             : Standing::equal});
   if (standing > Standing::alike) return {standing};
   const bool has_writes = !of_a.writes.empty() || !of_b.writes.empty();
   const bool has_unseen_write = of_a.has_unseen_write || of_b.has_unseen_write;

@@ -34,6 +34,8 @@ class Lineage {
     size_t fresh_writes = 0;
     // That comparison's pair. kNoId if there was none, and empty if a write has replaced it all.
     std::optional<run::Id> pair;
+    // Uses with no counterpart lie in between, and some of the writes may have been for those.
+    bool has_lone_uses = false;
     // It was never compared, and no launch has changed it.
     bool is_new = false;
     // Its hash changed between two launches, with no copy or memset.
@@ -59,6 +61,7 @@ class Lineage {
   Standing standing_of(const Write& write) const;
   // "a copy from the host", "launch 3". Empty if nothing has written it.
   std::string last_writer(const Use& use) const;
+  static std::string writer(const Write& write);
   // A hash of what the host has written so far to memory that no launch points to. A kernel may
   // read that all the same, as it does a __device__ variable.
   uint64_t stray_writes_before(const Use& use) const;
@@ -94,6 +97,8 @@ struct InputJudgement {
   bool is_origin = false;
   // No launch, copy or memset that was seen has written it.
   bool is_unwritten = false;
+  // A's write that brought the difference, where that is known.
+  const Lineage::Write* write = nullptr;
 };
 
 InputJudgement judge_input(const Lineage& in_a, const Lineage::Use& a, const Lineage& in_b,

@@ -52,8 +52,14 @@ Change ContentComparer::describe(Step step, const Mismatch& mismatch) const {
         place.argument ? run::kParameterBank : run::kConstantBank, *bank_offset + place.at);
   }
   if (is_input) {
-    change.note +=
-        "; " + writers_in_words(in_a_->last_writer(*match.a), in_b_->last_writer(*match.b));
+    const InputJudgement& input = match.input;
+    const std::string last = in_a_->last_writer(*match.a);
+    // In a pool, other arrays may have been written since.
+    if (input.write != nullptr && Lineage::writer(*input.write) != last) {
+      change.note += "; the difference came with " + Lineage::writer(*input.write);
+    } else {
+      change.note += "; " + writers_in_words(last, in_b_->last_writer(*match.b));
+    }
   } else if (!caveat_.empty() && mismatch.a == reported_outputs_.front()) {
     change.note += "; " + caveat_;
   }

@@ -133,12 +133,25 @@ def test_what_an_extra_launch_wrote_is_inherited(compare):
     assert comparison["totals"]["inherited"] == 1
 
 
+def test_what_was_written_for_an_extra_launch_is_no_new_origin(compare):
+    script = BUFFERS + "launch look a 0; %s launch look e 0; launch multiply b a 2 3"
+    comparison = compare(script % "", script % "fill a 8 1; launch spread c a 0 1 1;")
+    assert outline(comparison) == [(None, None, "launch")]
+
+
 def test_a_pool_that_one_launch_dirtied_is_no_new_origin(compare):
     comparison = compare("device pool 8192; fill pool 8192 1; launch stamp pool;"
                          "launch multiply pool+4096 pool+512 8 3; upload pool+1024 {data};"
                          "launch look pool 0", data=DATA[:64])
     assert outline(comparison) == [(0, "nondeterminism", "output argument 0")]
     assert comparison["totals"]["inherited"] == 2
+
+
+def test_in_a_pool_the_write_that_brought_the_difference_is_named(compare):
+    comparison = compare("device pool 8192; fill pool 8192 1; upload pool {data};"
+                         "fill pool+4096 8 2; launch look pool 0", data=(DATA, OTHER))
+    assert comparison["differences"][0]["changes"][0]["note"].endswith(
+        "the difference came with a copy from the host")
 
 
 def test_a_tensor_that_starts_where_another_ends_is_followed_too(compare):

@@ -12,7 +12,7 @@ from runtime_programs import compile_with_nvcc
 pytestmark = pytest.mark.gpu
 
 ROUNDING = "tests/gpu/programs/rounding.cu"
-WORKLOADS = Path(__file__).parent / "frameworks/workloads"
+SCRIPTS = Path(__file__).parent / "frameworks"
 
 
 def record_all(cudatap, *commands):
@@ -38,9 +38,11 @@ def test_float_atomics_are_nondeterminism_and_no_fused_multiply_add_is_other_cod
 
 def test_training_is_the_same_twice_and_one_other_element_is_the_only_origin(cudatap):
     packages.require("torch")
-    command = [sys.executable, WORKLOADS / "transformer.py"]
+    command = [sys.executable, SCRIPTS / "workloads/transformer.py"]
     native = cudatap.start(*command)
-    first, again, changed = record_all(cudatap, command, command, [*command, "element"])
+    # Tensors then lie elsewhere, among other leftovers.
+    expandable = ["env", "PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True", *command]
+    first, again, changed = record_all(cudatap, command, expandable, [*command, "element"])
     assert first.stdout == cudatap.finish(native).stdout
     diff = Scripts(cudatap).diff
     same = diff(first, again)
@@ -49,3 +51,12 @@ def test_training_is_the_same_twice_and_one_other_element_is_the_only_origin(cud
     origin, = diff(first, changed)["differences"]
     assert origin["origin"] == "inputs"
     assert origin["changes"][0]["note"].endswith("last written by a copy from the host")
+
+
+def test_another_tile_size_after_tuning_is_other_code_on_the_same_inputs(cudatap):
+    packages.require("triton")
+    command = [sys.executable, SCRIPTS / "autotuning/triton_tiles.py"]
+    comparison = Scripts(cudatap).diff(
+        *record_all(cudatap, [*command, "small"], [*command, "large"]))
+    assert [(each["kernel"], each["origin"], each["count"])
+            for each in comparison["differences"] if each.get("origin")] == [("scale", "code", 3)]

@@ -79,7 +79,7 @@ struct Contents {
 const BufferUse* find_use(std::span<const BufferUse> uses, Id allocation, uint64_t offset);
 
 // These take the records in the file's order. Damage throws Error.
-void add_contents(Run& run, run::LaunchContents contents);
+void add_contents(Run& run, run::LaunchContents record);
 void add_write(Run& run, const run::Write& write);
 // Call it once all records are read, and the launches sorted. A run that was recorded with --hash
 // then has its `contents`.

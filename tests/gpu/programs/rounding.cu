@@ -2,6 +2,7 @@
 // word "atomics" those of the third depend on the order in which its threads run.
 
 #include <cstdio>
+#include <cstdlib>
 #include <vector>
 
 constexpr int kThreads = 256;

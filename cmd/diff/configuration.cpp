@@ -6,6 +6,9 @@ namespace {
 // CU_LAUNCH_ATTRIBUTE_IGNORE and CU_LAUNCH_ATTRIBUTE_COOPERATIVE
 constexpr uint32_t kIgnore = 0;
 constexpr uint32_t kCooperative = 2;
+// CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, _PROGRAMMATIC_EVENT and
+// _LAUNCH_COMPLETION_EVENT
+constexpr std::array<uint32_t, 3> kOrdering = {6, 7, 12};
 
 }  // namespace
 
@@ -21,6 +24,10 @@ bool is_cooperative(const run_file::Run& run, const run_file::Launch& launch) {
 
 bool is_compared(const run::Attribute& attribute) {
   return attribute.id != kIgnore && attribute.id != kCooperative;
+}
+
+bool orders_launches(const run::Attribute& attribute) {
+  return std::ranges::count(kOrdering, attribute.id) != 0;
 }
 
 }  // namespace cudatap::diff

@@ -107,7 +107,7 @@ void LaunchComparer::compare_attributes(const Launch& a, const Launch& b) {
   const run_file::LaunchDetails& of_b = b_.run().details[b.details];
   for (uint32_t i = 0; i < of_a.attributes.size(); ++i) {
     const run::Attribute& x = of_a.attributes[i];
-    if (!is_compared(x) || find_attribute(of_a.attributes, x.id) != i) continue;
+    if (!a_.compares(x) || find_attribute(of_a.attributes, x.id) != i) continue;
     const uint32_t j = find_attribute(of_b.attributes, x.id);
     const Mismatch place{Subject::attribute, Cause::value, i, j};
     if (j == kNoId) {
@@ -125,7 +125,7 @@ void LaunchComparer::compare_attributes(const Launch& a, const Launch& b) {
   }
   for (uint32_t j = 0; j < of_b.attributes.size(); ++j) {
     const run::Attribute& y = of_b.attributes[j];
-    if (is_compared(y) && find_attribute(of_a.attributes, y.id) == kNoId) {
+    if (b_.compares(y) && find_attribute(of_a.attributes, y.id) == kNoId) {
       findings_.mismatches.add({Subject::attribute, Cause::value, kNoId, j});
     }
   }

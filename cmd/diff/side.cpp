@@ -24,10 +24,10 @@ constexpr size_t kConstantsPart = 1;
 constexpr size_t kFirstArgumentPart = 2;
 constexpr size_t kParts = 8;
 
-uint64_t attributes_key(const run_file::LaunchDetails& details) {
+uint64_t attributes_key(const Side& side, const run_file::LaunchDetails& details) {
   uint64_t sum = 0;
   for (const run::Attribute& attribute : details.attributes) {
-    if (!is_compared(attribute)) continue;
+    if (!side.compares(attribute)) continue;
     uint64_t key = mix(0, attribute.id);
     for (const auto& field : attribute.fields)
       key = mix(key, std::bit_cast<uint64_t>(field.second));
@@ -84,7 +84,8 @@ Side::Side(const types::TypedRun& typed, const types::TypedRun& other, const Opt
   for (const run::Kernel& kernel : run().kernels) {
     kernel_keys_.push_back(key_of(typed.kernel_name(kernel.id)));
   }
-  for (const auto& details : run().details) attribute_keys_.push_back(attributes_key(details));
+  for (const auto& details : run().details)
+    attribute_keys_.push_back(attributes_key(*this, details));
 
   // A value is hashed once, however often its pointers change their allocations.
   std::map<std::pair<Id, const std::byte*>, uint64_t> hashed;
@@ -100,6 +101,10 @@ Side::Side(const types::TypedRun& typed, const types::TypedRun& other, const Opt
     }
     content_keys_.push_back(token(static_cast<uint32_t>(content_keys_.size()), {}).exact);
   }
+}
+
+bool Side::compares(const run::Attribute& attribute) const {
+  return is_compared(attribute) && (compares_streams_ || !orders_launches(attribute));
 }
 
 uint64_t Side::configuration_key(const run_file::Launch& launch) const {

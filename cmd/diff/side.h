@@ -37,6 +37,7 @@ class Side {
   bool cut_short() const { return cut_short_; }
   // False where one run has graphs for the other's streams.
   bool compares_streams() const { return compares_streams_; }
+  bool compares(const run::Attribute& attribute) const;
 
   uint64_t kernel_key(const run_file::Launch& launch) const { return kernel_keys_[launch.kernel]; }
   // Knows a pointer's offset, but not its allocation.

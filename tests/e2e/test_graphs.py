@@ -273,6 +273,15 @@ def test_threads_keep_their_graphs_apart(cudatap):
     assert cudatap.diff(first, second).exit_code == 0
 
 
+def test_what_a_graph_allocates_is_new_in_each_replay(cudatap):
+    eager = cudatap.record(PROGRAM, "stream_order", "eager")
+    graph = cudatap.record(PROGRAM, "stream_order", "graph", options=["--hash"])
+    assert "it has a node that allocates" in graph.stderr
+    assert [len(launch.attributes) for launch in eager.launches] == [1] * 3
+    result = compare(cudatap, eager, graph)
+    assert (result["differences"], result["totals"]["pointers_matched"]) == ([], 6)
+
+
 @pytest.mark.parametrize("elements, verdict", [(1, "same"), (2, "different")])
 def test_pytorchs_fills_before_a_capture_are_left_out(cudatap, elements, verdict):
     eager, graph = (cudatap.record(PROGRAM, "pool", how) for how in ("eager", "graph"))

@@ -66,8 +66,9 @@ mkdir -p "$bundle/lib/cudatap/bundled"
 copy_from "$build" bin lib/cudatap examples tests/{programs,kernels,gpu,bench}
 copy_from "$root" pytest.ini README.md docs/run-format.schema.json examples/recordings \
   interposer/loader/entry_points.def scripts/{build-folder,test-gpu,benchmark,record-examples}.sh
-(cd "$root" && copy_from . tests/*.py tests/{e2e,kernels,recordings} tests/gpu/{*.py,frameworks} \
-  tests/bench/*.py examples/*.cu tests/programs/mistaken.cu tests/unit/debug_info/kernels/typed.*)
+# Some tests and benchmarks compile their programs there.
+(cd "$root" && copy_from . tests/*.py tests/{e2e,kernels,recordings,gpu,bench,programs} \
+  examples/*.cu tests/unit/debug_info/kernels/typed.*)
 
 mkdir "$bundle/python"
 for package in "${runner[@]}" "${runner_extras[@]}"; do

@@ -44,6 +44,15 @@ cudaError_t cudaMemcpyToSymbol(const T&, const void*, size_t, size_t = 0,
 template <class T>
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes*, T*);
 
+__device__ float atomicAdd(float*, float);
+__device__ unsigned atomicAdd(unsigned*, unsigned);
+__device__ unsigned long long atomicAdd(unsigned long long*, unsigned long long);
+__device__ unsigned long long atomicExch(unsigned long long*, unsigned long long);
+__device__ unsigned long long __shfl_down_sync(unsigned, unsigned long long, unsigned);
+__device__ unsigned long min(unsigned long, unsigned long);
+template <class T>
+__device__ T __ldg(const T*);
+
 namespace cooperative_groups {
 struct grid_group {
   __device__ void sync() const;

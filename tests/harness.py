@@ -320,8 +320,7 @@ def schema_validator():
 def check_schema(run):
     """Validates the run. Of a long one it takes the first and the last records of each type."""
     if schema_validator() is not None:
-        described = schema_validator().schema["$defs"]["record"]["properties"]["type"]["enum"]
-        kinds = {record.type for record in run.records} & set(described) - {"graph_launch"}
+        kinds = {record.type for record in run.records}
         sample = [record.raw for kind in kinds
                   for record in run.all(kind)[:20] + run.all(kind)[20:][-5:]]
         schema_validator().validate({**run.document, "records": sample})

@@ -14,6 +14,7 @@
 #include "cmd/diff/graph_buffers.h"
 #include "cmd/diff/graph_notes.h"
 #include "cmd/diff/launch_comparer.h"
+#include "cmd/run_file/both.h"
 #include "cmd/run_file/sites.h"
 #include "cmd/wording/counts.h"
 
@@ -276,8 +277,9 @@ Comparison compare_sides(const types::TypedRun& a, const Options& options, const
   if (result.unseen.empty() && result.totals.launches_a + result.totals.launches_b == 0) {
     result.unseen.emplace_back("neither rank has a launch");
   }
-  const Side side_a(a, b, options);
-  const Side side_b(b, a, options_of_b);
+  const auto [side_a, side_b] = run_file::both(
+      a.run().launches.size() > run_file::kLaunchesWorthAThread,
+      [&] { return Side(a, b, options); }, [&] { return Side(b, a, options_of_b); });
   Excuses excuses(side_a, side_b, options);
   compare_code(a, b, compare_launches(side_a, side_b, options, excuses, result), result);
   compare_endings(a.run().end, b.run().end, result);

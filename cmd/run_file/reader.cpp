@@ -4,11 +4,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <future>
 #include <set>
 
 #include "cmd/run_file/assembler.h"
+#include "cmd/run_file/both.h"
 #include "cmd/run_file/json_splitter.h"
+#include "cmd/run_file/launch_scanner.h"
 #include "cmd/run_file/printable.h"
 #include "cmd/run_file/record_parser.h"
 
@@ -141,6 +142,11 @@ class Reader {
     if (splitter_.take(']')) return;
     do {
       const std::string_view line = splitter_.peek_object_line();
+      if (const run::Launch* launch = scanner_.scan(line)) {
+        splitter_.skip(line.size());
+        unless_damaged([&] { assembler_.add(*launch); });
+        continue;
+      }
       if (!line.empty() && parser_.parse(line)) {
         splitter_.skip(line.size());
       } else {
@@ -154,6 +160,7 @@ class Reader {
 
   std::string name_;
   JsonSplitter splitter_;
+  LaunchScanner scanner_;
   RecordParser parser_;
   Assembler assembler_;
   std::set<std::string> keys_;
@@ -177,10 +184,8 @@ Run read_run(const std::string& path) {
 
 std::pair<Run, Run> read_runs(const std::string& first, const std::string& second) {
   if (first == "-" && second == "-") throw Error("only one run can come from standard input");
-  // With both policies, a process that may start no thread reads one run after the other.
-  std::future<Run> other = std::async(std::launch::async | std::launch::deferred, read_run, second);
-  Run run = read_run(first);
-  return {std::move(run), other.get()};
+  return both(
+      true, [&] { return read_run(first); }, [&] { return read_run(second); });
 }
 
 }  // namespace cudatap::run_file

@@ -60,7 +60,7 @@ CASES: dict[str, tuple[Callable[[int], Launches], int]] = {
 
 
 def write_run(path: Path, launches: Launches, base: int) -> None:
-    """Each launch has two scalars, three pointers and 64 KB of constants."""
+    """In the form that cudatap writes. A launch has two scalars, three pointers and constants."""
     buffers = [base + i * BUFFER_SIZE for i in range(BUFFERS)]
     with open(path, "w") as out:
         out.write(HEAD)
@@ -77,8 +77,8 @@ def write_run(path: Path, launches: Launches, base: int) -> None:
         for kernel, step, rate in launches:
             params = struct.pack("<if3Q", step, rate, *buffers[3 * kernel:3 * kernel + 3])
             out.write(f',\n{{"type":"launch","n":{count},"kernel":{kernel},"stream":0,"thread":0,'
-                      f'"time":{count * 4000},"result":0,"grid":[128,1,1],"block":[256,1,1],'
-                      f'"shared":0,"params":"{params.hex()}","constants":0}}')
+                      f'"time":{count * 4000},"grid":[128,1,1],"block":[256,1,1],'
+                      f'"shared":0,"params":"{params.hex()}","constants":0,"result":0}}')
             count += 1
         out.write(f'\n],\n"end":{{"exit_code":0,"duration":1,"launches":{count},'
                   f'"launches_seen":{count},"gaps":[],"notes":[]}}}}\n')

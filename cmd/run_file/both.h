@@ -1,0 +1,22 @@
+// Does the same work for two runs at once.
+#pragma once
+
+#include <future>
+#include <utility>
+
+namespace cudatap::run_file {
+
+// Below this, a second thread gains nothing that can be noticed.
+inline constexpr size_t kLaunchesWorthAThread = 20'000;
+
+// The two calls must change nothing that they share.
+template <class First, class Second>
+auto both(bool at_once, const First& first, const Second& second) {
+  // With both policies, a process that may start no thread makes one call after the other.
+  auto other = std::async(
+      at_once ? std::launch::async | std::launch::deferred : std::launch::deferred, second);
+  auto own = first();
+  return std::pair(std::move(own), other.get());
+}
+
+}  // namespace cudatap::run_file

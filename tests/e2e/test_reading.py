@@ -365,3 +365,28 @@ def test_the_schema_refuses_any_wrong_field():
         wrong = [{**record, field: -0.5} for field in [*record, "misspelt"]]
         wrong.append({"type": record["type"]})
         assert not any(validator.is_valid({**sample(), "records": [each]}) for each in wrong)
+
+
+WRITTEN = ('{"type":"launch","n":0,"kernel":0,"stream":0,"thread":0,"time":5000,"grid":[4,3,2],'
+           '"block":[32,2,1],"shared":16,"params":"0a0000000f0000001010000000f70000","result":0}')
+
+
+@pytest.mark.parametrize("old, new, exit_code", [
+    ("", "", 0), (',"grid"', ',"api":"ex","grid"', 0), (',"grid"', ',"api":"legacy","grid"', 0),
+    (',"result"', ',"extra":true,"result"', 0), ('"result":0', '"result":null', 0),
+    ('"result":0', '"result":-1', 0), (":5000", ":9007199254740993", 0), (":5000", ":5e3", 0),
+    ("0a00", "0A00", 0), ('"result":0', '"result":2147483648', 2), (":16", ":4294967296", 2),
+    (":16", ":016", 2), (":16", ":", 2), (":5000", ":18446744073709551617", 2), ("3,2]", "3]", 2),
+    ("0a00", "0g00", 2), ("0a00", "a00", 2), (',"result"', ',"constants":7,"result"', 2),
+    (',"result"', ',"site":0,"result"', 2),
+])
+def test_a_launch_as_cudatap_writes_it_reads_as_in_any_other_form(cudatap, write, old, new,
+                                                                  exit_code):
+    def shown(line):
+        text = by_line(sample()).replace(json.dumps(first(sample(), "launch")), line)
+        result = cudatap.run("show", write(text), "--json")
+        return result.exit_code, result.stdout, result.stderr
+
+    line = WRITTEN.replace(old, new)
+    assert shown(line) == shown(line.replace("{", "{ "))
+    assert shown(line)[0] == exit_code

@@ -59,13 +59,34 @@ class Flow {
     const bool is_input = piece != pieces_.end() && piece->first <= access.start &&
                           !writes_[piece->second.write].is_read;
     link(access, is_input);
-    if (!is_input) handed_[access.start] = access;
+    if (!is_input) {
+      Access& latest = handed_[access.start];
+      if (latest.key != nullptr && latest.time == access.time) {
+        twins_.emplace_back(latest.key, access.key);
+      }
+      latest = access;
+    }
+    if (piece != pieces_.end() && piece->first <= access.start) mark_slices_from(piece);
+  }
+
+  // A result that nothing uses may lie in any block.
+  void finish() {
+    for (const Write& write : std::span(writes_).subspan(first_followed_)) {
+      const Access& access = write.access;
+      if (!write.is_read && !write.may_be_slice && access.key != nullptr && *access.key == 0 &&
+          access.start % PoolFlow::kBlockAlignment == 0) {
+        *access.key = mix(0, access.size);
+      }
+    }
+    for (auto twin = twins_.rbegin(); twin != twins_.rend(); ++twin) *twin->first = *twin->second;
   }
 
  private:
   struct Write {
     Access access;
     bool is_read = false;
+    // Of an array that a library's kernel had.
+    bool may_be_slice = false;
   };
   struct Piece {
     uint64_t end;
@@ -86,13 +107,29 @@ class Flow {
     piece->second.end = address;
   }
 
+  // The array reaches as far as the write that made it, or as the unread writes that abut, if they
+  // came later.
+  void mark_slices_from(Pieces::iterator piece) {
+    const size_t first = piece->second.write;
+    uint64_t end = writes_[first].access.start + writes_[first].access.size;
+    for (size_t count = 0; piece != pieces_.end() && piece->first <= end; ++piece) {
+      if (++count > kMostPieces) return lose_track();
+      Write& write = writes_[piece->second.write];
+      if (piece->first == end && (write.is_read || piece->second.write < first)) return;
+      write.may_be_slice = true;
+      end = std::max(end, piece->second.end);
+    }
+  }
+
+  void lose_track() { first_followed_ = writes_.size(); }
+
   // Gives the reader a key of all that it reads, and adds it to the keys of their writers.
   void link(const Access& reader, bool is_sure) {
     uint64_t key = 0;
     size_t count = 0;
     for (auto piece = first_piece_from(reader.start);
          piece != pieces_.end() && piece->first < reader.start + reader.size; ++piece) {
-      if (++count > kMostPieces) return;
+      if (++count > kMostPieces) return lose_track();
       if (count > 1 && reader.start + reader.size - piece->first < kLargestItem) break;
       Write& write = writes_[piece->second.write];
       const Access& writer = write.access;
@@ -108,9 +145,14 @@ class Flow {
   }
 
   std::vector<Write> writes_;
+  // Those before it may have had readers that were not followed.
+  size_t first_followed_ = 0;
   // By their starts. They do not overlap.
   Pieces pieces_;
+  // The last kernel of a library to have each address.
   std::map<uint64_t, Access> handed_;
+  // The keys of two arguments of one such launch that have the same address.
+  std::vector<std::pair<uint64_t*, const uint64_t*>> twins_;
 };
 
 // The names of CuPy's ufuncs end in the type of their result, such as float32. Else it is 0.
@@ -233,7 +275,10 @@ PoolFlow::PoolFlow(const run_file::Run& run) : run_(&run) {
     process.follow_transfers_up_to(run.launches[i].n);
     follow(run, run.launches[i], process.time++, keys_.data() + first_keys_[i], process.flow);
   }
-  for (Process& process : processes) process.follow_transfers_up_to(UINT64_MAX);
+  for (Process& process : processes) {
+    process.follow_transfers_up_to(UINT64_MAX);
+    process.flow.finish();
+  }
 }
 
 uint64_t PoolFlow::key_of(const run_file::Launch& launch, const run_file::Pointer& pointer) const {

@@ -1,4 +1,4 @@
-"""One launch or so with each struct that PyTorch and cuDNN leave partly uninitialised."""
+"""One launch or so with each struct that PyTorch leaves partly uninitialised."""
 
 import torch
 from torch.nn import attention, functional

@@ -197,7 +197,7 @@ std::optional<Extent> array_in(const run_file::Bank& bank, run::Parameter parame
   }
   if (items != word(1) || extent.start > kLargest * 2) return std::nullopt;
   extent.has_gaps = items > 1 && extent.size != (items - 1) * item_size + 1;
-  if (items > 1 && !extent.has_gaps) extent.size = items * item_size;
+  if (items > 1 && !extent.has_gaps && item_size > 0) extent.size = items * item_size;
   return extent;
 }
 

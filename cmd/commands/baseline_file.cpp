@@ -24,6 +24,7 @@ class BaselineRecords {
     open("baseline")
         .field("runs", baseline.runs)
         .field_if(baseline.choices_vary, "choices_vary", true);
+    if (!baseline.pools.empty()) line_.list("pools", baseline.pools);
     close();
     for (const run_file::VaryingTrials& trials : baseline.trials) {
       open("varying_trials").field("between", std::string_view(trials.kernel));

@@ -33,6 +33,10 @@ std::vector<std::string> what_varies(const types::TypedRun& typed,
   }
   if (baseline.choices_vary)
     lines.emplace_back("an autotuner's choices vary, so any of its candidates will do");
+  if (!baseline.pools.empty()) {
+    lines.push_back("blocks move within " + count_of(baseline.pools.size(), "allocation") +
+                    " of a memory pool");
+  }
   if (lessons.lacking.count > 0) {
     lines.push_back("other runs lack " + launches_from(typed, lessons.lacking));
   }
@@ -46,7 +50,7 @@ std::vector<std::string> what_varies(const types::TypedRun& typed,
   return lines;
 }
 
-void warn_of_blindness(uint64_t launches, const diff::Lessons& lessons) {
+void warn_of_blindness(uint64_t launches, const diff::Lessons& lessons, bool choices_vary) {
   const uint64_t own = launches - lessons.trials;
   if (2 * lessons.lacking.count > own) {
     log::warning(fmt::format(
@@ -62,10 +66,11 @@ void warn_of_blindness(uint64_t launches, const diff::Lessons& lessons) {
                     grouped(lessons.blind.count), launch_count(own)));
   }
   if (2 * lessons.results.count > own) {
-    log::warning(fmt::format(
-        "results vary in {} of {}, so this baseline is nearly blind to buffers; seed the program, "
-        "and choose deterministic algorithms",
-        grouped(lessons.results.count), launch_count(own)));
+    log::warning(
+        fmt::format("results vary in {} of {}, so this baseline is nearly blind to buffers; {}",
+                    grouped(lessons.results.count), launch_count(own),
+                    choices_vary ? "switch autotuning off, or keep its cache"
+                                 : "seed the program, and choose deterministic algorithms"));
   }
 }
 
@@ -80,7 +85,7 @@ void report_lessons(const types::TypedRun& typed, const run_file::Baseline& base
                         lines.empty() && baseline.runs > 1 ? "; nothing varies" : ""));
   for (const std::string& line : lines) log::info(line);
   if (baseline.runs == 1) log::warning("one run cannot show what varies; give --runs 2 or more");
-  warn_of_blindness(launches, lessons);
+  warn_of_blindness(launches, lessons, baseline.choices_vary);
   for (const std::string& message : diff::blind_spots(typed.run())) {
     log::warning("no run will diff as the same: " + message);
   }

@@ -27,8 +27,7 @@ Choices::Choices(StepOrders& orders) : orders_(orders) {
   }
 }
 
-std::unordered_set<uint64_t> Choices::add_candidates(const Side& side,
-                                                     std::unordered_set<std::string>& codes) {
+std::unordered_set<uint64_t> Choices::add_candidates(const Side& side, Codes& codes) {
   std::unordered_set<uint64_t> shapes;
   std::vector<Lane> streams(side.run().streams.size());
   for (uint32_t i = 0; i < side.run().launches.size(); ++i) {
@@ -44,7 +43,8 @@ std::unordered_set<uint64_t> Choices::add_candidates(const Side& side,
           const uint64_t before = std::exchange(last, shape);
           if (shape == marker) continue;
           shapes.insert(shape);
-          codes.insert(code_of(side, lane[at]));
+          codes[side.typed().kernel_name(side.launch(lane[at]).kernel)].insert(
+              code_of(side, lane[at]));
           if (before != shape && before != marker) links_.insert(mix(before, shape));
         }
       }
@@ -53,9 +53,19 @@ std::unordered_set<uint64_t> Choices::add_candidates(const Side& side,
   return shapes;
 }
 
-bool Choices::are_rivals(const std::string& code, const std::string& other) const {
-  return code != other && ((codes_a_.contains(code) && codes_a_.contains(other)) ||
-                           (codes_b_.contains(code) && codes_b_.contains(other)));
+bool Choices::are_rivals(std::string_view kernel, const std::string& code,
+                         const std::string& other) const {
+  if (code == other) return false;
+  const auto in_a = codes_a_.find(kernel);
+  const auto in_b = codes_b_.find(kernel);
+  // XLA compiles the winner once more, to other code. The candidates tell that the build is the
+  // same.
+  if (in_a != codes_a_.end() && in_b != codes_b_.end()) {
+    return in_a->second.size() > 1 && in_a->second == in_b->second;
+  }
+  if (in_a == codes_a_.end() && in_b == codes_b_.end()) return false;
+  const std::set<std::string_view>& tried = (in_a != codes_a_.end() ? in_a : in_b)->second;
+  return tried.contains(code) && tried.contains(other);
 }
 
 bool Choices::is_candidate(const Side& side, uint32_t launch) const {
@@ -90,7 +100,8 @@ bool Choices::differ_in(Step step) {
   }
   return is_candidate(a, step.a) && is_candidate(b, step.b) &&
          (shape_key(a, step.a) != shape_key(b, step.b) ||
-          are_rivals(code_of(a, step.a), code_of(b, step.b)));
+          are_rivals(a.typed().kernel_name(a.launch(step.a).kernel), code_of(a, step.a),
+                     code_of(b, step.b)));
 }
 
 }  // namespace cudatap::diff

@@ -1,6 +1,8 @@
 // Tells where two runs differ only in which of its candidates an autotuner chose.
 #pragma once
 
+#include <map>
+#include <set>
 #include <string>
 #include <unordered_set>
 
@@ -14,13 +16,15 @@ class Choices {
 
   // The step pairs two candidates, or has a launch that only one of two candidates takes.
   bool differ_in(Step step);
-  // Whether one run tried the code with both hashes. Else it is the build that changed.
-  bool are_rivals(const std::string& code, const std::string& other) const;
+  // Whether two hashes of a kernel's code are those of two candidates, and not of two builds.
+  bool are_rivals(std::string_view kernel, const std::string& code, const std::string& other) const;
 
  private:
+  // What a run tried, by the kernel's name.
+  using Codes = std::map<std::string_view, std::set<std::string_view>>;
+
   // Returns their shapes.
-  std::unordered_set<uint64_t> add_candidates(const Side& side,
-                                              std::unordered_set<std::string>& codes);
+  std::unordered_set<uint64_t> add_candidates(const Side& side, Codes& codes);
   bool is_candidate(const Side& side, uint32_t launch) const;
   bool belongs_to_paired_candidate(const StepOrder& order, uint32_t launch) const;
 
@@ -29,8 +33,8 @@ class Choices {
   std::unordered_set<uint64_t> shapes_;
   // Two shapes that follow each other in a trial.
   std::unordered_set<uint64_t> links_;
-  std::unordered_set<std::string> codes_a_;
-  std::unordered_set<std::string> codes_b_;
+  Codes codes_a_;
+  Codes codes_b_;
 };
 
 }  // namespace cudatap::diff

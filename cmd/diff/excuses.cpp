@@ -33,28 +33,22 @@ class Excuses::Judge {
   Judge(const Side& a, const Side& b, const Options& options, const std::vector<Step>& steps)
       : a_(a), b_(b), options_(options), orders_(a, b, steps), filter_a_(a), filter_b_(b) {
     bool choices_vary = options.learner != nullptr;
+    bool blocks_move = choices_vary;
     for (const Which which : {Which::a, Which::b}) {
       const Side& side = orders_.side(which);
       if (!side.run().baseline || options.strict) continue;
       learned_.emplace_back(side, which);
       choices_vary = choices_vary || side.run().baseline->choices_vary;
+      blocks_move = blocks_move || !side.run().baseline->pools.empty();
     }
     if (choices_vary) choices_.emplace(orders_);
+    if (blocks_move) moves_.emplace(orders_);
     if (options.learner != nullptr) options.learner->begin_comparison(orders_, *choices_);
   }
 
   void apply(Step step, Findings& findings) {
     const bool is_choice = choices_ && choices_->differ_in(step);
-    if (options_.learner != nullptr) {
-      options_.learner->observe(a_, b_, step, findings.mismatches, is_choice);
-      // Buffers stay different, so that all that follows from them is seen and learned. A later run
-      // may agree here by chance, and first differ there.
-      findings.mismatches.add(Mismatches());
-      findings.mismatches.remove_if([](const Mismatch& mismatch) {
-        return mismatch.subject > Subject::kernel && mismatch.subject < Subject::input;
-      });
-      return;
-    }
+    if (options_.learner != nullptr) return learn(step, is_choice, findings.mismatches);
     trials_.add(step);
     if (const std::optional<Reason> reason = excuse_for_launch(step, findings, is_choice)) {
       ++findings.ignored[*reason];
@@ -69,7 +63,7 @@ class Excuses::Judge {
   }
 
   void finish(Comparison& result) {
-    if (options_.learner != nullptr) return options_.learner->end_comparison();
+    if (options_.learner != nullptr) return options_.learner->end_comparison(*moves_);
     excuse_code(result);
     const bool has_ending = !result.differences.empty() && result.differences.back().kernel.empty();
     if (std::optional<Difference> trials = trials_.difference(a_, b_)) {
@@ -97,6 +91,21 @@ class Excuses::Judge {
     Ignored ignored;
     std::optional<Reason> for_results;
   };
+
+  void learn(Step step, bool is_choice, Mismatches& mismatches) {
+    mismatches.remove_if([&](const Mismatch& mismatch) {
+      const std::optional<Id> pool = moves_->pool_of(Which::a, step, mismatch);
+      if (pool) options_.learner->observe_move(*pool);
+      return pool.has_value();
+    });
+    options_.learner->observe(a_, b_, step, mismatches, is_choice);
+    // Buffers stay different, so that all that follows from them is seen and learned. A later run
+    // may agree here by chance, and first differ there.
+    mismatches.add(Mismatches());
+    mismatches.remove_if([](const Mismatch& mismatch) {
+      return mismatch.subject > Subject::kernel && mismatch.subject < Subject::input;
+    });
+  }
 
   bool has_rule(Topic topic) const {
     if (options_.rules == nullptr || options_.strict) return false;
@@ -133,6 +142,12 @@ class Excuses::Judge {
     return varies || is_choice ? std::optional(Reason::varying_launch) : std::nullopt;
   }
 
+  bool is_moved_block(Which baseline, Step step, const Mismatch& mismatch) const {
+    const std::optional<Id> pool =
+        moves_ ? moves_->pool_of(baseline, step, mismatch) : std::nullopt;
+    return pool && std::ranges::binary_search(orders_.side(baseline).run().baseline->pools, *pool);
+  }
+
   std::optional<Reason> excuse_for(const Mismatch& mismatch, Case& pair) const {
     const Step step = pair.step;
     const Finding in_a(a_, b_, Which::a, step, mismatch);
@@ -140,8 +155,10 @@ class Excuses::Judge {
     const bool is_buffer = mismatch.subject >= Subject::input;
     for (size_t k = 0; k < learned_.size(); ++k) {
       const Cover cover = cover_of(learned_[k].which() == Which::a ? in_a : in_b, pair.places[k]);
-      if (cover == Cover::small_change) pair.for_results = Reason::varies;
-      if (cover != Cover::none) return Reason::varies;
+      if (cover == Cover::any_value) return Reason::varies;
+      if (cover == Cover::small_change || is_moved_block(learned_[k].which(), step, mismatch)) {
+        return pair.for_results = Reason::varies;
+      }
     }
     if (filter_a_.names(a_.launch(step.a).kernel, in_a) ||
         filter_b_.names(b_.launch(step.b).kernel, in_b)) {
@@ -241,8 +258,8 @@ class Excuses::Judge {
       }
     }
     std::erase_if(result.code_changes, [&](const CodeChange& change) {
-      const bool varies =
-          varying.contains(change.kernel) || (choices_ && choices_->are_rivals(change.a, change.b));
+      const bool varies = varying.contains(change.kernel) ||
+                          (choices_ && choices_->are_rivals(change.kernel, change.a, change.b));
       if (!varies && !named.contains(change.kernel)) return false;
       return counted(varies ? Reason::varies : Reason::ignore_file, result.totals.ignored);
     });
@@ -272,6 +289,8 @@ class Excuses::Judge {
   std::vector<Learned> learned_;
   // Set where an autotuner may choose as it likes.
   std::optional<Choices> choices_;
+  // Set where a pool may move its blocks.
+  std::optional<PoolMoves> moves_;
   TrialTally trials_;
   Case case_;
   std::map<std::pair<const Mismatch*, uint64_t>, ConstantVerdict> constants_;

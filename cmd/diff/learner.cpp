@@ -30,7 +30,12 @@ void Learner::observe(const Side& a, const Side& b, Step step, const Mismatches&
   }
 }
 
-void Learner::end_comparison() {
+void Learner::end_comparison(const PoolMoves& moves) {
+  // Where trials come in any order, so do their allocations. A few runs may not show what that
+  // moves.
+  if (std::ranges::any_of(trials_, [](const auto& entry) { return entry.second; })) {
+    for (const Id pool : moves.pools(Which::a)) pools_.insert(pool);
+  }
   values_.end_comparison();
   most_extra_ = std::max(most_extra_, std::exchange(extra_, 0));
   ++runs_;
@@ -39,6 +44,7 @@ void Learner::end_comparison() {
 run_file::Baseline Learner::baseline() const {
   run_file::Baseline learned{runs_, choices_vary_, values_.variations(), stretches_.stretches()};
   for (const auto& [marker, unordered] : trials_) learned.trials.push_back({marker, unordered});
+  learned.pools.assign(pools_.begin(), pools_.end());
   return learned;
 }
 

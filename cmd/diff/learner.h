@@ -2,10 +2,11 @@
 #pragma once
 
 #include <map>
-#include <optional>
+#include <set>
 #include <string>
 
 #include "cmd/diff/choices.h"
+#include "cmd/diff/pool_moves.h"
 #include "cmd/diff/stretch_learner.h"
 #include "cmd/diff/value_learner.h"
 
@@ -37,11 +38,12 @@ class Learner {
   // `run` is A in each comparison, and must outlive this.
   explicit Learner(const run_file::Run& run);
 
-  // Excuses calls these for each comparison: the second for each step.
+  // Excuses calls these for each comparison: `observe` for each step.
   void begin_comparison(StepOrders& orders, Choices& choices);
   void observe(const Side& a, const Side& b, Step step, const Mismatches& mismatches,
                bool is_choice);
-  void end_comparison();
+  void observe_move(Id pool) { pools_.insert(pool); }
+  void end_comparison(const PoolMoves& moves);
 
   run_file::Baseline baseline() const;
   Lessons lessons() const;
@@ -53,6 +55,7 @@ class Learner {
   bool choices_vary_ = false;
   // By the marker's name: whether the order varied too.
   std::map<std::string, bool> trials_;
+  std::set<Id> pools_;
   // By launch.
   std::vector<bool> is_trial_;
   std::vector<bool> was_lacking_;

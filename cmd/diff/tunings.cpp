@@ -13,6 +13,7 @@ namespace {
 // How far apart two trials of a candidate may be, with equal launches in a row counted once. XLA
 // checks each buffer after each trial, which takes about 20 launches.
 constexpr size_t kTrialReach = 32;
+constexpr size_t kMarkersTried = 8;
 // With no marker. cuDNN's algorithms take up to six launches.
 constexpr size_t kLongestTrial = 8;
 
@@ -66,10 +67,17 @@ class MarkerSearch {
     link_bursts();
     std::vector<Tuning> found;
     size_t searched = 0;
-    for (const uint32_t marker : markers()) {
-      Tuning tuning = around(marker, searched);
-      searched = std::max(searched, tuning.end);
-      if (has_rivals(side_, lane_, tuning.trials)) found.push_back(std::move(tuning));
+    for (const std::vector<uint32_t>& rivals : markers()) {
+      Tuning best = around(rivals.front(), searched);
+      const size_t lowest = std::exchange(searched, std::max(searched, best.end));
+      if (!has_rivals(side_, lane_, best.trials)) continue;
+      // XLA's checks stand between the trials too, but several times. They explain fewer.
+      for (const uint32_t marker : std::span(rivals).subspan(1)) {
+        Tuning other = around(marker, lowest);
+        if (other.trials.size() > best.trials.size()) best = std::move(other);
+      }
+      searched = std::max(searched, best.end);
+      found.push_back(std::move(best));
     }
     return found;
   }
@@ -105,9 +113,9 @@ class MarkerSearch {
     }
   }
 
-  // The heads of the chains that stand between the trials of one candidate and of a later one. Of
-  // those that overlap, the one with the most candidates.
-  std::vector<uint32_t> markers() const {
+  // The heads of the chains that stand between the trials of one candidate and of a later one.
+  // Those that overlap are a group, with the most candidates first.
+  std::vector<std::vector<uint32_t>> markers() const {
     std::unordered_map<uint32_t, Candidates> between;
     for (const uint32_t second : second_bursts_) {
       const uint32_t head = bursts_[second].head;
@@ -125,15 +133,19 @@ class MarkerSearch {
       if (candidates.earliest_second < candidates.latest_head) heads.push_back(head);
     }
     std::ranges::sort(heads);
-    std::vector<uint32_t> best;
+    std::vector<std::vector<uint32_t>> groups;
+    uint32_t reach = 0;
     for (const uint32_t head : heads) {
-      if (best.empty() || bursts_[best.back()].tail < head) {
-        best.push_back(head);
-      } else if (between.at(head).count > between.at(best.back()).count) {
-        best.back() = head;
-      }
+      if (groups.empty() || reach < head) groups.emplace_back();
+      groups.back().push_back(head);
+      reach = std::max(reach, bursts_[head].tail);
     }
-    return best;
+    for (std::vector<uint32_t>& group : groups) {
+      std::ranges::stable_sort(group, std::greater(),
+                               [&](uint32_t head) { return between.at(head).count; });
+      group.resize(std::min(group.size(), kMarkersTried));
+    }
+    return groups;
   }
 
   size_t end_of(size_t burst) const {

@@ -50,6 +50,11 @@ void finish_baseline(Run& run) {
     std::sort(variation.places.begin(), variation.places.end());
   }
   for (const Stretch& stretch : run.baseline->stretches) check_stretch(run, stretch);
+  std::vector<Id>& pools = run.baseline->pools;
+  std::ranges::sort(pools);
+  if (!pools.empty() && pools.back() >= run.allocations.size()) {
+    throw Error(fmt::format("\"pools\" names allocation {}, which the run lacks", pools.back()));
+  }
 }
 
 }  // namespace cudatap::run_file

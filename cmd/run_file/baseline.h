@@ -76,6 +76,8 @@ struct Baseline {
   std::vector<Variation> variations;
   std::vector<Stretch> stretches;
   std::vector<VaryingTrials> trials;
+  // Allocations whose blocks a memory pool hands out at other places in each run. Sorted.
+  std::vector<Id> pools;
 };
 
 // Call it once all records are read, and the launches sorted. Damage throws Error.

@@ -39,6 +39,7 @@ inline void add_baseline_record(std::string_view type, Fields& fields, Run& run)
   if (type == "baseline") {
     fields.required("runs", baseline().runs);
     fields.optional("choices_vary", baseline().choices_vary);
+    fields.optional("pools", baseline().pools);
   } else if (type == "varies") {
     baseline().variations.push_back(read_as<Variation>(fields));
   } else if (type == "varying_launches") {

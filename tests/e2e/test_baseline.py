@@ -226,6 +226,7 @@ def test_damaged_records_are_refused(baselines, cudatap):
              '"within" must'),
             ({"type": "varying_launches", "first": 1, "kernels": []}, 'needs a "first" and'),
             ({"type": "varying_launches", "first": 0, "last": 5, "kernels": []}, "names launch 5"),
+            ({"type": "baseline", "runs": 1, "pools": [99]}, "names allocation 99"),
             ({"type": "baseline", "runs": 0}, '"runs" from 1 up')]:
         baselines.path.write_text(json.dumps({**whole, "records": whole["records"] + [record]}))
         result = cudatap.diff(baselines.path, baselines.path)

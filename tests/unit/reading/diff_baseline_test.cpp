@@ -124,6 +124,28 @@ TEST(Baseline, LearnsGridsPointersKernelsAndCode) {
   EXPECT_EQ(learning.against(6), "1/1 kernel: x(int) -> z(int)");
 }
 
+TEST(Baseline, LetsAPoolMoveItsBlocksButSeesSwappedInputs) {
+  const Learning learning([](RunBuilder& r, int run) {
+    const uint64_t pool = r.allocate(2 << 20);
+    const uint64_t other = r.allocate(2 << 20);
+    const Id make = r.step_kernel();
+    const Id subtract = r.kernel("subtract", {{{0, 8}, {8, 8}, {16, 8}}});
+    // Only the last block moves among the baseline's runs. Later, the first two trade places.
+    const uint64_t x = pool + (run < 3 ? 0x100 : run == 4 ? 0x400 : 0x200);
+    const uint64_t y = pool + (run < 3 ? 0x200 : run == 4 ? 0x300 : 0x100);
+    const uint64_t z = pool + 0x1000UL * (1 + run) + (run == 5 ? 4 : 0);
+    r.launch(make, pack(pool, x));
+    r.launch(make, pack(pool, y));
+    r.launch(subtract, run == 4 ? pack(y, x, z) : pack(x, y, z));
+    for (uint64_t i = 0; i < 4; ++i)
+      r.launch(make, pack(other, other + 0x100 * (run == 6 && i == 3 ? 9 : i)));
+  });
+  EXPECT_EQ(learning.against(3), "same");
+  EXPECT_EQ(places_in(learning.comparison(5)), "2 argument 2;");
+  EXPECT_EQ(places_in(learning.comparison(6)), "6 argument 1;");
+  EXPECT_EQ(places_in(learning.comparison(4)), "2 argument 0;2 argument 1;");
+}
+
 TEST(Baseline, FindsOneChangedConstantAmongThousandsThatVary) {
   constexpr uint32_t kTable = 8000;
   const Learning learning([](RunBuilder& r, int run) {

@@ -17,15 +17,6 @@ namespace {
 
 constexpr size_t kConstantVerdictsRemembered = 64;
 
-// A paired launch that differs, with what has been learned of it.
-struct Case {
-  Step step;
-  // For each baseline among the two runs.
-  std::array<std::vector<const Places*>, 2> places;
-  // The excuse of a difference that changes what the kernel computes. It extends to the results.
-  std::optional<Reason> for_results;
-};
-
 }  // namespace
 
 class Excuses::Judge {
@@ -84,6 +75,15 @@ class Excuses::Judge {
   }
 
  private:
+  // A paired launch that differs, with what has been learned of it.
+  struct Case {
+    Step step;
+    // For each baseline among the two runs.
+    std::array<std::vector<const Places*>, 2> places;
+    // The excuse of a difference that changes what the kernel computes. It extends to the results.
+    std::optional<Reason> for_results;
+  };
+
   struct ConstantVerdict {
     // Keeps the address in the key from being reused.
     Mismatches found;

@@ -210,7 +210,8 @@ def test_the_later_runs_keep_randomisation_and_each_has_a_fresh_environment(base
 def test_one_run_is_a_baseline_with_a_warning_and_the_name_takes_a_rank(cudatap):
     result = cudatap.run("baseline", "-q", "--runs", "1", "-o", "%%base.%r.json", "sh", "-c",
                          command_for(PLAIN), env={"RANK": 2})
-    assert result.stderr == "cudatap: warning: one run cannot show what varies; give --runs 2 or more\n"
+    assert result.stderr == (
+        "cudatap: warning: one run cannot show what varies; give --runs 2 or more\n")
     assert harness.Run(cudatap.directory / "%base.2.json").all("baseline")[0].runs == 1
 
 

@@ -90,13 +90,26 @@ bool Choices::belongs_to_paired_candidate(const StepOrder& order, uint32_t launc
   return false;
 }
 
+// Whether the other run has a candidate in this one's place. That one's launches may have been
+// paired elsewhere, since candidates share kernels.
+bool Choices::stands_for_candidate(Which which, uint32_t launch) const {
+  const auto [before, after] = orders_.of(which).counterparts_around(launch);
+  if (before == kNoId || !is_candidate(orders_.side(which), launch)) return false;
+  const StepOrder& other = orders_.of(other_than(which));
+  const Lane& stream = other.stream_of(before);
+  const size_t next = other.place_in_stream(before) + 1;
+  return next < stream.size() && stream[next] < after && is_candidate(other.side(), stream[next]);
+}
+
 bool Choices::differ_in(Step step) {
   if (shapes_.empty() || step.role != Role::ordinary) return false;
   const Side& a = orders_.side(Which::a);
   const Side& b = orders_.side(Which::b);
   if (!step.is_pair()) {
     const Which which = step.a != kNoId ? Which::a : Which::b;
-    return belongs_to_paired_candidate(orders_.of(which), launch_in(which, step));
+    const uint32_t launch = launch_in(which, step);
+    return belongs_to_paired_candidate(orders_.of(which), launch) ||
+           stands_for_candidate(which, launch);
   }
   return is_candidate(a, step.a) && is_candidate(b, step.b) &&
          (shape_key(a, step.a) != shape_key(b, step.b) ||

@@ -26,6 +26,7 @@ class Choices {
   // Returns their shapes.
   std::unordered_set<uint64_t> add_candidates(const Side& side, Codes& codes);
   bool is_candidate(const Side& side, uint32_t launch) const;
+  bool stands_for_candidate(Which which, uint32_t launch) const;
   bool belongs_to_paired_candidate(const StepOrder& order, uint32_t launch) const;
 
   StepOrders& orders_;

@@ -18,7 +18,7 @@ output=$(cd "$1" && pwd)
 # A run names its program's path and its host. Neither should tell of the machine that made it.
 scratch=$(mktemp -d /tmp/cudatap.XXXXXX)
 trap 'rm -rf "$scratch"' EXIT
-cp "$build/tests/gpu/fragile" "$root"/examples/{add,blur}.cu \
+cp "$build"/tests/programs/{graph_scenarios,*.cubin,*.fatbin} "$root"/examples/{add,blur}.cu \
   "$root/tests/gpu/frameworks/torch_step.py" "$scratch"
 cd "$scratch"
 # Here, so that the sources are where the debug information says.
@@ -44,6 +44,6 @@ record tests/recordings/add-10-15-again.json ./add 10 15
 record tests/recordings/add-10-15-aslr.json --keep-aslr ./add 10 15
 record tests/recordings/add-10-16.json ./add 10 16
 record tests/recordings/blur-timing-verify.json --timing --verify ./blur 6
-record tests/recordings/graph.json ./fragile first-launch-in-capture
+record tests/recordings/graph.json ./graph_scenarios unseen conditional
 record tests/recordings/torch-step.json python3 torch_step.py
 exit "$failed"

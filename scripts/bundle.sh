@@ -85,8 +85,9 @@ done < <(ldd "$build/bin/cudatap")
 
 while IFS= read -r -d '' file; do
   is_host_binary "$file" || continue
-  # The tests read the debug information of those that nvcc built with it.
-  [[ $file == "$bundle"/@(examples|tests/kernels)/* ]] || strip --strip-unneeded "$file"
+  # The tests read the symbols and the debug information of their programs.
+  [[ $file == "$bundle"/@(examples|tests/kernels|tests/programs)/* ]] ||
+    strip --strip-unneeded "$file"
   if [[ $(readelf -d "$file") == *stand_in_driver* ]]; then
     fail "${file#"$bundle/"} has the stand-in driver on its search path: link it without one"
   fi

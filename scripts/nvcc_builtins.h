@@ -44,6 +44,7 @@ cudaError_t cudaMemcpyToSymbol(const T&, const void*, size_t, size_t = 0,
 template <class T>
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes*, T*);
 
+__device__ void __nanosleep(unsigned);
 __device__ float atomicAdd(float*, float);
 __device__ unsigned atomicAdd(unsigned*, unsigned);
 __device__ unsigned long long atomicAdd(unsigned long long*, unsigned long long);

@@ -18,8 +18,8 @@ output=$(cd "$1" && pwd)
 # A run names its program's path and its host. Neither should tell of the machine that made it.
 scratch=$(mktemp -d /tmp/cudatap.XXXXXX)
 trap 'rm -rf "$scratch"' EXIT
-cp "$build"/tests/programs/{graph_scenarios,*.cubin,*.fatbin} "$root"/examples/{add,blur}.cu \
-  "$root/tests/gpu/frameworks/torch_step.py" "$scratch"
+cp "$build"/tests/programs/{graph_scenarios,*.so,*.cubin,*.fatbin} \
+  "$root"/examples/{add,blur}.cu "$root"/tests/gpu/frameworks/torch_{step,leftovers}.py "$scratch"
 cd "$scratch"
 # Here, so that the sources are where the debug information says.
 nvcc -o add add.cu
@@ -46,4 +46,7 @@ record tests/recordings/add-10-16.json ./add 10 16
 record tests/recordings/blur-timing-verify.json --timing --verify ./blur 6
 record tests/recordings/graph.json ./graph_scenarios unseen conditional
 record tests/recordings/torch-step.json python3 torch_step.py
+record tests/recordings/torch-leftovers.json --keep-aslr python3 torch_leftovers.py
+record tests/recordings/torch-leftovers-again.json --keep-aslr python3 torch_leftovers.py
+# cupy-pool*.json are two runs of workloads/cupy_solver.py that got other blocks by chance.
 exit "$failed"

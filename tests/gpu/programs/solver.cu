@@ -1,6 +1,7 @@
 // A small solver with a constant and a graph. An argument names a change to plant, and a comment
 // names it on the line whose launch is the first to show it.
 
+#include <cstdlib>
 #include <string>
 #include <utility>
 #include <vector>

@@ -53,7 +53,7 @@ for mode in "$@"; do
     plain) build_and_test "$build" "" ;;
     asan) build_and_test "$build-asan" address,undefined ;;
     tsan)
-      # The threads are in the library. Of the program only the reader has any, in its own test.
+      # The threads are in the library. The program's few have a unit test of their own.
       configure "$build" -DCUDATAP_UNITY=ON
       cmake --build "$build" --parallel "$jobs" --target cudatap
       build_and_test "$build-tsan" thread -DCUDATAP_PLAIN_PROGRAM="$build/bin/cudatap"

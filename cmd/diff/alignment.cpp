@@ -24,6 +24,12 @@ constexpr Cost kGapAfterCut = 6;
 // start is kept.
 constexpr size_t kWindow = 64;
 constexpr size_t kKept = 40;
+// Where the path has had a gap every few launches for this long, the sequences are unrelated, and
+// no path means much. Small windows then serve until that ends.
+constexpr size_t kUnrelatedAfter = 10'000;
+constexpr size_t kLaunchesAGap = 8;
+constexpr size_t kSmallWindow = 16;
+constexpr size_t kSmallKept = 12;
 constexpr size_t kLargestTable = size_t{16} << 20;
 
 Cost pair_cost(const Token& a, const Token& b) {
@@ -55,7 +61,13 @@ class Aligner {
     b = b.first(b.size() - suffix);
     const bool whole = fits(a.size(), b.size());
     while (!a.empty() && !b.empty()) {
-      advance(a, b, whole ? SIZE_MAX : kWindow, whole ? SIZE_MAX : kKept);
+      if (whole) {
+        advance(a, b, SIZE_MAX, SIZE_MAX);
+      } else if (disorder_ < kUnrelatedAfter) {
+        advance(a, b, kWindow, kKept);
+      } else {
+        advance(a, b, kSmallWindow, kSmallKept);
+      }
       skip_equal(a, b);
     }
     cost_ += surplus_cost(a.size(), b.size());
@@ -82,6 +94,7 @@ class Aligner {
   void skip_equal(Tokens& a, Tokens& b) {
     while (!a.empty() && !b.empty() && a.front().exact == b.front().exact) {
       moves_.push_back(Move::pair);
+      disorder_ = 0;
       a = a.subspan(1);
       b = b.subspan(1);
     }
@@ -145,6 +158,11 @@ class Aligner {
       const uint8_t cell = table_[i * m + j];
       if (!in_gap) move = static_cast<Move>(cell & kMoveMask);
       cost_ += move == Move::pair ? pair_cost(a[i], b[j]) : kGap + (in_gap ? 0 : kGapStart);
+      if (move != Move::pair && !in_gap) {
+        disorder_ = std::min(disorder_ + kLaunchesAGap, kUnrelatedAfter + kWindow);
+      } else if (disorder_ > 0) {
+        --disorder_;
+      }
       in_gap = (move == Move::only_a && (cell & kGapInAGoesOn) != 0) ||
                (move == Move::only_b && (cell & kGapInBGoesOn) != 0);
       moves_.push_back(move);
@@ -159,6 +177,8 @@ class Aligner {
   bool a_cut_short_ = false;
   bool b_cut_short_ = false;
   bool was_exact_ = true;
+  // Rises with each gap, and falls with each other move.
+  size_t disorder_ = 0;
   Cost cost_ = 0;
   std::vector<Move> moves_;
   std::vector<uint8_t> table_;

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "cmd/diff/mix.h"
+#include "cmd/run_file/both.h"
 #include "cmd/run_file/graphs.h"
 
 namespace cudatap::diff {
@@ -131,8 +132,8 @@ void doubt_crossings(std::vector<Series>& found) {
 }  // namespace
 
 void fix_by_order(const ProcessHistory& a, const ProcessHistory& b, AllocationPairing& pairing) {
-  const std::vector<Made> in_a = allocations_of(a);
-  const std::vector<Made> in_b = allocations_of(b);
+  const auto [in_a, in_b] = run_file::both(
+      a.launches.size(), [&] { return allocations_of(a); }, [&] { return allocations_of(b); });
   std::unordered_map<uint64_t, Series> by_shape;
   for (const Made& made : in_a) by_shape[made.shape].a.push_back(&made);
   for (const Made& made : in_b) by_shape[made.shape].b.push_back(&made);

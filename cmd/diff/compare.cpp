@@ -82,7 +82,7 @@ KernelPairs compare_launches(const Side& a, const Side& b, const Options& option
   ContentComparer contents(a, b, pairing, options);
   excuses.prepare(steps);
   std::unordered_map<uint64_t, size_t> groups;
-  KernelPairs kernels;
+  std::unordered_map<uint64_t, uint64_t> launches_by_kernels;
   Totals& totals = result.totals;
   uint64_t in_doubt = 0;
   for (const Step step : steps) {
@@ -99,7 +99,9 @@ KernelPairs compare_launches(const Side& a, const Side& b, const Options& option
     const uint64_t kernel_a = step.a != kNoId ? a.kernel_key(a.launch(step.a)) : 0;
     const uint64_t kernel_b = step.b != kNoId ? b.kernel_key(b.launch(step.b)) : 0;
     if (step.is_pair()) ++totals.compared;
-    if (kernel_a == kernel_b) ++kernels[{a.launch(step.a).kernel, b.launch(step.b).kernel}];
+    if (kernel_a == kernel_b) {
+      ++launches_by_kernels[uint64_t{a.launch(step.a).kernel} << 32 | b.launch(step.b).kernel];
+    }
     if (findings.mismatches.count() == 0) {
       totals.same += step.is_pair() ? 1 : 0;
       continue;
@@ -139,6 +141,10 @@ KernelPairs compare_launches(const Side& a, const Side& b, const Options& option
   note_unlike_buffers(a.run(), b.run(), pairing, result);
   note_graphs(a, b, steps, result);
   contents.finish(result);
+  KernelPairs kernels;
+  for (const auto& [ids, launches] : launches_by_kernels) {
+    kernels[{static_cast<Id>(ids >> 32), static_cast<Id>(ids)}] = launches;
+  }
   return kernels;
 }
 
@@ -278,8 +284,8 @@ Comparison compare_sides(const types::TypedRun& a, const Options& options, const
     result.unseen.emplace_back("neither rank has a launch");
   }
   const auto [side_a, side_b] = run_file::both(
-      a.run().launches.size() > run_file::kLaunchesWorthAThread,
-      [&] { return Side(a, b, options); }, [&] { return Side(b, a, options_of_b); });
+      a.run().launches.size(), [&] { return Side(a, b, options); },
+      [&] { return Side(b, a, options_of_b); });
   Excuses excuses(side_a, side_b, options);
   compare_code(a, b, compare_launches(side_a, side_b, options, excuses, result), result);
   compare_endings(a.run().end, b.run().end, result);

@@ -12,6 +12,7 @@
 #include "cmd/diff/graph_order.h"
 #include "cmd/diff/lane_matching.h"
 #include "cmd/diff/work_queue.h"
+#include "cmd/run_file/both.h"
 #include "cmd/run_file/graphs.h"
 
 namespace cudatap::diff {
@@ -25,10 +26,11 @@ template <class Owner>
 std::vector<Lane> split(const Side& side, const Lane& lane, Owner owner_of) {
   std::vector<Lane> parts;
   std::unordered_map<uint64_t, size_t> index;
+  auto last = index.end();
   for (const uint32_t i : lane) {
-    const auto [entry, is_new] =
-        index.try_emplace(std::invoke(owner_of, side.launch(i)), parts.size());
-    (is_new ? parts.emplace_back() : parts[entry->second]).push_back(i);
+    const uint64_t owner = std::invoke(owner_of, side.launch(i));
+    if (parts.empty() || last->first != owner) last = index.try_emplace(owner, parts.size()).first;
+    (last->second == parts.size() ? parts.emplace_back() : parts[last->second]).push_back(i);
   }
   return parts;
 }
@@ -93,6 +95,20 @@ std::vector<std::vector<Id>> allocations_by_process(const run_file::Run& run) {
   return ids;
 }
 
+// With no filter a launch's number is its index, and a sort need not wait for memory to tell it.
+class Numbers {
+ public:
+  explicit Numbers(const Side& side)
+      : launches_(side.run().launches),
+        are_indices_(launches_.empty() || launches_.back().n + 1 == launches_.size()) {}
+
+  uint64_t operator[](uint32_t index) const { return are_indices_ ? index : launches_[index].n; }
+
+ private:
+  std::span<const Launch> launches_;
+  bool are_indices_;
+};
+
 class Search {
  public:
   Search(const Side& a, const Side& b, AllocationPairing& pairing)
@@ -109,9 +125,11 @@ class Search {
     match_processes();
     // The links were made lane by lane. The comparison makes its own, in the order of the run.
     pairing_.unlink_after(0);
-    const auto place = [this](Step step) {
-      const uint64_t in_a = step.a != kNoId ? a_.launch(step.a).n : b_.launch(step.b).n;
-      const uint64_t in_b = step.b != kNoId ? b_.launch(step.b).n : in_a;
+    const Numbers of_a(a_);
+    const Numbers of_b(b_);
+    const auto place = [&](Step step) {
+      const uint64_t in_a = step.a != kNoId ? of_a[step.a] : of_b[step.b];
+      const uint64_t in_b = step.b != kNoId ? of_b[step.b] : in_a;
       return std::tuple(std::min(in_a, in_b), std::max(in_a, in_b), step.a);
     };
     const auto earlier = [&](Step x, Step y) { return place(x) < place(y); };
@@ -128,8 +146,9 @@ class Search {
   void match_processes() {
     const Lane setup_a = capture_setup(a_, b_);
     const Lane setup_b = capture_setup(b_, a_);
-    std::vector<Lane> a = processes_of(a_, setup_a);
-    std::vector<Lane> b = processes_of(b_, setup_b);
+    auto [a, b] = run_file::both(
+        a_.run().launches.size(), [&] { return processes_of(a_, setup_a); },
+        [&] { return processes_of(b_, setup_b); });
     left_out_ = setup_a.size() + setup_b.size();
     const bool one_each = a.size() == 1 && b.size() == 1;
     match_alike(a, b, [](const run::Process& p) { return rank_of(p) + '/' + program_of(p); });

@@ -7,6 +7,7 @@
 #include "cmd/diff/mix.h"
 #include "cmd/diff/trial_alignment.h"
 #include "cmd/run_file/baseline.h"
+#include "cmd/run_file/both.h"
 
 namespace cudatap::diff {
 namespace {
@@ -76,8 +77,9 @@ bool LaneAligner::have_same_content(const Lane& a, const Lane& b) const {
 // So guess: where both lanes have equally many allocations of one description, the k-th used in one
 // is the k-th used in the other. With unequal numbers a guess would be shifted, and mislead.
 void LaneAligner::label_allocations(const Lane& a, const Lane& b) {
-  const std::vector<Usage> in_a = usages_in(a_, a, labels_a_);
-  const std::vector<Usage> in_b = usages_in(b_, b, labels_b_);
+  const auto [in_a, in_b] = run_file::both(
+      a.size(), [&] { return usages_in(a_, a, labels_a_); },
+      [&] { return usages_in(b_, b, labels_b_); });
   for (const Usage& usage : in_a) {
     if (pairing_.is_fixed_in_a(usage.allocation))
       labels_a_[usage.allocation] = usage.allocation + 1;
@@ -151,9 +153,11 @@ void LaneAligner::align(const Lane& whole_a, const Lane& whole_b, std::vector<St
   if (pair_if_same(a, b, steps)) return;
   label_allocations(a, b);
   const size_t launches = a_.run().launches.size() + b_.run().launches.size();
+  const auto [tokens_a, tokens_b] = run_file::both(
+      a.size(), [&] { return tokens_of(a_, a, labels_a_, leniency_a_); },
+      [&] { return tokens_of(b_, b, labels_b_, leniency_b_); });
   std::vector<Move> moves = diff::align(
-      tokens_of(a_, a, labels_a_, leniency_a_), tokens_of(b_, b, labels_b_, leniency_b_),
-      {a_.cut_short(), b_.cut_short(), kCellsForExactAlignment / launches});
+      tokens_a, tokens_b, {a_.cut_short(), b_.cut_short(), kCellsForExactAlignment / launches});
   while (!moves.empty() && ((moves.back() == Move::only_a && b_.cut_short()) ||
                             (moves.back() == Move::only_b && a_.cut_short()))) {
     moves.pop_back();

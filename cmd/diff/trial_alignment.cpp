@@ -10,6 +10,7 @@
 #include "cmd/diff/mix.h"
 #include "cmd/diff/tunings.h"
 #include "cmd/run_file/baseline.h"
+#include "cmd/run_file/both.h"
 
 namespace cudatap::diff {
 namespace {
@@ -267,8 +268,9 @@ void take_out_trials(const Side& side_a, const Side& side_b, Lane& a, Lane& b, S
                      std::vector<Step>& steps) {
   // Where a recording stopped, fewer trials say nothing.
   if (side_a.cut_short() || side_b.cut_short()) return;
-  TunedLane tuned_a(side_a, a, scope);
-  TunedLane tuned_b(side_b, b, scope);
+  auto [tuned_a, tuned_b] = run_file::both(
+      a.size(), [&] { return TunedLane(side_a, a, scope); },
+      [&] { return TunedLane(side_b, b, scope); });
   if (tuned_a.tunings.empty() && tuned_b.tunings.empty()) return;
   TrialAligner(tuned_a, tuned_b, scope, steps).run();
   tuned_a.drop_taken();

@@ -6,12 +6,11 @@
 
 namespace cudatap::run_file {
 
-// Below this, a second thread gains nothing that can be noticed.
-inline constexpr size_t kLaunchesWorthAThread = 20'000;
-
-// The two calls must change nothing that they share.
+// The two calls must change nothing that they share. `launches` is how many they work on.
 template <class First, class Second>
-auto both(bool at_once, const First& first, const Second& second) {
+auto both(size_t launches, const First& first, const Second& second) {
+  // Below this, a second thread gains nothing that can be noticed.
+  const bool at_once = launches >= 20'000;
   // With both policies, a process that may start no thread makes one call after the other.
   auto other = std::async(
       at_once ? std::launch::async | std::launch::deferred : std::launch::deferred, second);

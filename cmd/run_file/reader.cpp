@@ -185,7 +185,7 @@ Run read_run(const std::string& path) {
 std::pair<Run, Run> read_runs(const std::string& first, const std::string& second) {
   if (first == "-" && second == "-") throw Error("only one run can come from standard input");
   return both(
-      true, [&] { return read_run(first); }, [&] { return read_run(second); });
+      SIZE_MAX, [&] { return read_run(first); }, [&] { return read_run(second); });
 }
 
 }  // namespace cudatap::run_file

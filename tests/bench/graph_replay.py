@@ -49,7 +49,7 @@ def measure(program: Path, kernel: str) -> tuple[list[tuple[Times, Times]], floa
     command = [str(program), str(NODES), kernel]
     native, recorded = (
         subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
-        for words in (command, [str(CUDATAP), "run", "-o", str(run), "--", *command]))
+        for words in (command, [str(CUDATAP), "run", "-q", "-o", str(run), "--", *command]))
     with native, recorded:
         rounds = [(one_round(native), one_round(recorded)) for _ in range(1 + ROUNDS)][1:]
     replays = [line for line in run.read_text().splitlines() if '"type":"graph_launch"' in line]

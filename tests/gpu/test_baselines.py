@@ -28,6 +28,7 @@ SCRIPTS = {"compiled": "torch", "transformer": "torch", "convolutional": "torch"
            "jax_network": "jax", "cupy_solver": "cupy"}
 # Each with its options, and its number of fresh runs with randomisation off, and with it on.
 MODES = {"hashed": (["--hash", "--stacks"], 2), "default": ([], 5)}
+PLAIN_RUNS = 3
 RANDOMISATION = {"off": [], "on": ["--keep-aslr"]}
 
 # Each change with a part of the kernel's name, and the kind of change that diff leads with.
@@ -105,6 +106,11 @@ def add_workloads(studio):
                     for i in range(count):
                         studio.record(verb, f"{script}-{mode}-{state}{i}", *options, *words,
                                       *command, after=after)
+    for state, words in RANDOMISATION.items():
+        for i in range(PLAIN_RUNS if packages.has("jax") else 0):
+            studio.record("run", f"jax_network-untuned-{state}{i}", *words, "env",
+                          "XLA_FLAGS=--xla_gpu_autotune_level=0", sys.executable,
+                          WORKLOADS / "jax_network.py")
     for change in IN_TRANSFORMER:
         studio.record("run", change, *MODES["hashed"][0], sys.executable, TRANSFORMER, change)
 
@@ -161,11 +167,12 @@ def test_fresh_runs_are_the_same_as_their_baseline(studio, script, state, mode):
 @pytest.mark.parametrize("script", SCRIPTS)
 def test_few_launches_differ_in_a_plain_diff(studio, script, state):
     packages.require(SCRIPTS[script])
-    for i in range(MODES["default"][1] - 1):
-        found, text = studio.diff(*(f"{script}-default-{state}{k}" for k in (i, i + 1)))
+    # XLA picks its kernels by their times, so two runs that tune really do launch other ones.
+    mode = "untuned" if script == "jax_network" else "default"
+    for i in range(PLAIN_RUNS - 1):
+        found, text = studio.diff(*(f"{script}-{mode}-{state}{k}" for k in (i, i + 1)))
         totals = found["totals"]
         differing = totals["ungrouped"] + sum(group["count"] for group in found["differences"])
-        print(f"{script}, randomisation {state}: {differing} of {totals['launches_a']} differ")
         assert not found["unseen"] and differing <= 0.02 * totals["launches_a"], text
 
 

@@ -22,6 +22,9 @@ from estimate import estimate
 
 ROOT = Path(__file__).resolve().parents[2]
 STEPS_A_TURN = 5
+# The first two settings are close, and need many processes and rounds. The rest get one and few.
+CLOSE = ("Native", "cudatap")
+FEW_ROUNDS = 7
 # Python's thread and autograd's.
 CORES = set(sorted(os.sched_getaffinity(0))[-2:])
 
@@ -91,7 +94,7 @@ class Worker:
 
 
 def measure(cudatap: Path, folder: Path, processes: int, rounds: int) -> None:
-    counts = {setting: processes if i < 2 else 1 for i, setting in enumerate(SETTINGS)}
+    counts = {setting: processes if setting in CLOSE else 1 for setting in SETTINGS}
     workers = [(setting, Worker(setting, cudatap, folder / f"{i}.{k}.json"))
                for i, setting in enumerate(SETTINGS) for k in range(counts[setting])]
     for _, worker in workers:
@@ -102,26 +105,27 @@ def measure(cudatap: Path, folder: Path, processes: int, rounds: int) -> None:
     for number in range(rounds):
         turns: dict[str, list[float]] = {setting: [] for setting in SETTINGS}
         for setting, worker in workers[::1 if number % 2 == 0 else -1]:
-            turns[setting].append(worker.turn())
+            if setting in CLOSE or number < FEW_ROUNDS:
+                turns[setting].append(worker.turn())
         for setting, seconds in turns.items():
-            times[setting].append(statistics.median(seconds))
+            times[setting] += [statistics.median(seconds)] if seconds else []
     for _, worker in workers:
         assert worker.process.stdin
         worker.process.stdin.close()
-    launches = {worker.finish() for _, worker in workers} - {0}
-    assert len(launches) == 1, f"the recordings have {launches} launches"
+    launches = {(setting, worker.finish()) for setting, worker in workers}
+    assert len(launches) == len(SETTINGS), f"the recordings have {launches} launches"
 
-    print("| Setting | ms a step | Against native | Processes |\n|---|---|---|---|")
+    print("| Setting | ms a step | Against native | Processes | Rounds |\n|---|---|---|---|---|")
     for setting, seconds in times.items():
         ratio = estimate(own / native for own, native in zip(seconds, times["Native"]))
         print(f"| {setting} | {1e3 * statistics.median(seconds):.2f} | {ratio.format(3)} "
-              f"| {counts[setting]} |")
+              f"| {counts[setting]} | {len(seconds)} |")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--processes", type=int, default=6, help="native ones, and recorded ones")
-    parser.add_argument("--rounds", type=int, default=15)
+    parser.add_argument("--rounds", type=int, default=45)
     parser.add_argument("--serve", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.serve:

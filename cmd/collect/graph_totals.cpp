@@ -19,9 +19,10 @@ constexpr std::array<const char*, kNames<WhyWhole>.size()> kWhyWholeWords = {
     "not all that it runs can be seen",
     "it has a node that allocates, frees, signals a semaphore or operates on stream memory",
     "it copies pageable memory, or from host to host",
-    "it has kernels of another context than its stream's",
+    "it has nodes of another context than its stream's",
     "it holds user objects",
-    "one of its kernels cannot be launched alone"};
+    "one of its kernels cannot be launched alone",
+    "another thread's call kept its stream busy"};
 
 std::string graph_launches(uint64_t count) {
   return count_of(count, "graph launch", "graph launches");

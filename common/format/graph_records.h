@@ -52,11 +52,13 @@ enum class WhyWhole : uint8_t {
   host_copy,
   other_context,
   user_object,
-  kernel
+  kernel,
+  busy_stream
 };
 template <>
-inline constexpr auto kNames<WhyWhole> = std::to_array<std::string_view>(
-    {"none", "gap", "node_kind", "host_copy", "other_context", "user_object", "kernel"});
+inline constexpr auto kNames<WhyWhole> =
+    std::to_array<std::string_view>({"none", "gap", "node_kind", "host_copy", "other_context",
+                                     "user_object", "kernel", "busy_stream"});
 
 }  // namespace cudatap
 

@@ -23,6 +23,10 @@ RecordedLaunch::RecordedLaunch(Recorder& recorder, const LaunchRequest& request)
   const LaunchTarget& target = recorder.launch_targets.find(request.function, request.stream);
   const StreamUse use = recorder.contexts.use_of(target.stream);
   if (use == StreamUse::captured) return;
+  if (recorder.hasher.is_on() && use == StreamUse::runs) {
+    recorder.hasher.prepare(target.stream);
+    turn_.emplace(recorder.stream_turns, target.stream);
+  }
   uint64_t number = ForwardedLaunch::kFilteredOut;
   const SiteRef site = recorder.sites.note(target.thread);
   if (target.kernel.selected && site.selected && in_window(control)) {
@@ -60,7 +64,7 @@ uint64_t RecordedLaunch::write(Recorder& recorder, const LaunchRequest& request,
         number = next_number(recorder.control);
         record.fill(number, launch, tail);
       });
-  if (recorder.hasher.is_on() && use == StreamUse::runs) {
+  if (turn_) {
     ByteBuffer bank(arguments.bank_size());
     arguments.copy_to(bank.data());
     hashed_.emplace(recorder.hasher, LaunchToHash{number, kernel, target.stream, bank});

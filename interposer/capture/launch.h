@@ -36,6 +36,7 @@ class RecordedLaunch {
   uint64_t write(Recorder& recorder, const LaunchRequest& request, const LaunchTarget& target,
                  StreamUse use);
 
+  std::optional<StreamTurns::Turn> turn_;
   PendingCall call_;
   AddressRange bank_;
   std::optional<BankAccesses::Scope> bank_access_;

@@ -5,6 +5,7 @@
 #include "interposer/capture/constant_ring.h"
 #include "interposer/capture/launch_targets.h"
 #include "interposer/capture/legacy_launch_state.h"
+#include "interposer/capture/stream_turns.h"
 #include "interposer/cupti/subscription.h"
 #include "interposer/hashing/hasher.h"
 #include "interposer/sites/call_sites.h"
@@ -51,6 +52,8 @@ class Recorder {
   CallSites sites;
   HostMemory host_memory;
   Hasher hasher;
+  // Only with --hash.
+  StreamTurns stream_turns{driver};
   BankAccesses bank_accesses;
   LegacyLaunchState legacy_launches;
   // The layer above fills this in.

@@ -49,6 +49,7 @@ struct Driver {
   F<PFN_cuDevicePrimaryCtxGetState_v7000> primary_context_state{"cuDevicePrimaryCtxGetState"};
 
   F<PFN_cuStreamGetCtx_v9020> stream_context{"cuStreamGetCtx"};
+  F<PFN_cuStreamGetFlags_v5050> stream_flags{"cuStreamGetFlags"};
   F<PFN_cuStreamIsCapturing_v10000> stream_is_capturing{"cuStreamIsCapturing"};
   F<PFN_cuStreamWriteValue32_v11070> stream_write_value{"cuStreamWriteValue32_v2"};
   F<PFN_cuThreadExchangeStreamCaptureMode_v10010> exchange_capture_mode{

@@ -30,6 +30,7 @@ struct GraphDriver {
   F<PFN_cuMemsetD2D8Async_v3020> fill_8{"cuMemsetD2D8Async"};
   F<PFN_cuMemsetD2D16Async_v3020> fill_16{"cuMemsetD2D16Async"};
   F<PFN_cuMemsetD2D32Async_v3020> fill_32{"cuMemsetD2D32Async"};
+  F<PFN_cuPointerGetAttribute_v4000> pointer_attribute{"cuPointerGetAttribute"};
   F<PFN_cuPointerGetAttributes_v7000> pointer_attributes{"cuPointerGetAttributes"};
   F<PFN_cuEventCreate_v2000> create_event{"cuEventCreate"};
   F<PFN_cuEventDestroy_v4000> destroy_event{"cuEventDestroy_v2"};

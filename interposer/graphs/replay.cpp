@@ -88,19 +88,24 @@ void RecordedReplay::plan_launch(const LaunchPlan& plan, bool in_range) {
                     : plan.gap;
   record_.out_of_range = !in_range;
   choose_window(in_range ? plan.selected : plan.in_range);
-  if (recorder_.hasher.is_on()) {
-    const ContextScope in_context(recorder_.driver, stream_.context.handle);
-    const RelaxedCaptureScope relaxed(recorder_.driver);
-    await_last_launch(graphs_.driver, executable_->last_launch, stream_);
-    // A graph with no kernel may still fill buffers, which hashing has to know of.
-    record_.why_whole =
-        record_.gap != GraphGap::none ? WhyWhole::gap : why_whole(graphs_, *executable_, stream_);
-    record_.stepped = stream_.settled && record_.why_whole == WhyWhole::none;
-  }
+  if (recorder_.hasher.is_on()) plan_steps();
   if (record_.recorded != 0) {
     recorder_.host_memory.before_launch();
     take_snapshots(plan);
   }
+}
+
+// A graph with no kernel may still fill buffers, which hashing has to know of.
+void RecordedReplay::plan_steps() {
+  const ContextScope in_context(recorder_.driver, stream_.context.handle);
+  const RelaxedCaptureScope relaxed(recorder_.driver);
+  recorder_.hasher.prepare(stream_);
+  record_.why_whole =
+      record_.gap != GraphGap::none ? WhyWhole::gap : why_whole(graphs_, *executable_, stream_);
+  const bool can_step = stream_.settled && record_.why_whole == WhyWhole::none;
+  record_.stepped = turn_.emplace(recorder_.stream_turns, stream_, can_step).is_alone();
+  if (can_step && !is_stepped()) record_.why_whole = WhyWhole::busy_stream;
+  await_last_launch(graphs_, executable_->last_launch, stream_);
 }
 
 // Applies --launch-skip and --launch-count.
@@ -245,7 +250,7 @@ void RecordedReplay::returned(CUresult result) {
   if (recorder_.hasher.is_on()) {
     const ContextScope in_context(recorder_.driver, stream_.context.handle);
     const RelaxedCaptureScope relaxed(recorder_.driver);
-    mark_last_launch(graphs_.driver, executable_->last_launch, stream_);
+    mark_last_launch(graphs_, executable_->last_launch, stream_);
   }
   executable_->last_launch.stream = stream_.id;
 }

@@ -30,6 +30,7 @@ class RecordedReplay {
   };
 
   void plan_launch(const LaunchPlan& plan, bool in_range);
+  void plan_steps();
   void choose_window(uint32_t selected);
   void take_snapshots(const LaunchPlan& plan);
   // By node: its launch's number, or ForwardedLaunch::kFilteredOut.
@@ -46,6 +47,7 @@ class RecordedReplay {
   std::shared_ptr<Executable> executable_;
   // A program may launch one graph from several threads.
   std::unique_lock<std::mutex> lock_;
+  std::optional<StreamTurns::Turn> turn_;
   const LaunchPlan* plan_ = nullptr;
   StreamRef stream_{};
   segment::GraphLaunch record_{};

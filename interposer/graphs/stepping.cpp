@@ -24,9 +24,23 @@ bool is_queued_like_a_node(const GraphDriver& driver, const Transfer& transfer) 
   return written != 0 && read != 0 && (written != CU_MEMORYTYPE_HOST || read != CU_MEMORYTYPE_HOST);
 }
 
-// The program may have lowered the kernel's limit of shared memory since it made the node.
-bool can_be_launched(const Driver& driver, const KernelSetting& setting) {
-  if (setting.kernel.parameters == nullptr) return false;
+// A memset node has a context of its own, where a stream's memset needs access from the stream's.
+bool is_out_of_reach(const GraphDriver& driver, const Transfer& transfer) {
+  const auto* fill = std::get_if<CUDA_MEMSET_NODE_PARAMS>(&transfer.params);
+  if (fill == nullptr) return false;
+  unsigned flags = CU_POINTER_ATTRIBUTE_ACCESS_FLAG_NONE;
+  driver.pointer_attribute(&flags, CU_POINTER_ATTRIBUTE_ACCESS_FLAGS, fill->dst);
+  return flags != CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE;
+}
+
+// Since it made the node, the program may have unloaded the kernel, or lowered its limit of shared
+// memory.
+bool can_be_launched(Recorder& recorder, const KernelSetting& setting) {
+  if (setting.kernel.parameters == nullptr ||
+      !recorder.kernels.is_loaded(setting.handle, setting.stream.context, setting.kernel)) {
+    return false;
+  }
+  const Driver& driver = recorder.driver;
   int limit = 0;
   return setting.shared == 0 ||
          (driver.function_attribute.ok(&limit, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
@@ -39,13 +53,13 @@ WhyWhole why_whole(const Graphs& graphs, const Node& node, const StreamRef& stre
   switch (node.kind) {
     case NodeKind::kernel:
       if (node.kernel()->stream.context.id != stream.context.id) return WhyWhole::other_context;
-      return can_be_launched(graphs.recorder.driver, *node.kernel()) ? WhyWhole::none
-                                                                     : WhyWhole::kernel;
+      return can_be_launched(graphs.recorder, *node.kernel()) ? WhyWhole::none : WhyWhole::kernel;
     case NodeKind::copy:
     case NodeKind::memset: {
       const auto* transfer = std::get_if<Transfer>(&node.work);
       if (transfer == nullptr) return WhyWhole::node_kind;
-      return is_queued_like_a_node(graphs.driver, *transfer) ? WhyWhole::none : WhyWhole::host_copy;
+      if (!is_queued_like_a_node(graphs.driver, *transfer)) return WhyWhole::host_copy;
+      return is_out_of_reach(graphs.driver, *transfer) ? WhyWhole::other_context : WhyWhole::none;
     }
     case NodeKind::host:
     case NodeKind::child:
@@ -131,17 +145,21 @@ CUresult run_node(const GraphDriver& driver, const Node& node, CUstream stream) 
   }
 }
 
-void await_last_launch(const GraphDriver& driver, const Executable::LastLaunch& last,
-                       const StreamRef& stream) {
-  if (last.event != nullptr && last.stream != stream.id) {
-    driver.wait_event(stream.handle, last.event, CU_EVENT_WAIT_DEFAULT);
-  }
+CUevent event_after(const Graphs& graphs, const Executable::LastLaunch& last) {
+  return last.event != nullptr && graphs.recorder.contexts.is_alive(last.context) ? last.event
+                                                                                  : nullptr;
 }
 
-void mark_last_launch(const GraphDriver& driver, Executable::LastLaunch& last,
-                      const StreamRef& stream) {
+void await_last_launch(const Graphs& graphs, const Executable::LastLaunch& last,
+                       const StreamRef& stream) {
+  CUevent event = last.stream != stream.id ? event_after(graphs, last) : nullptr;
+  if (event != nullptr) graphs.driver.wait_event(stream.handle, event, CU_EVENT_WAIT_DEFAULT);
+}
+
+void mark_last_launch(const Graphs& graphs, Executable::LastLaunch& last, const StreamRef& stream) {
+  const GraphDriver& driver = graphs.driver;
   if (last.context != stream.context.id) {
-    if (last.event != nullptr) driver.destroy_event(last.event);
+    if (CUevent event = event_after(graphs, last)) driver.destroy_event(event);
     if (!driver.create_event.ok(&last.event, CU_EVENT_DISABLE_TIMING)) last.event = nullptr;
     last.context = stream.context.id;
   }

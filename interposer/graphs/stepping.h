@@ -14,9 +14,10 @@ CUresult run_node(const GraphDriver& driver, const Node& node, CUstream stream);
 
 // The driver runs the launches of one graph in turn, whatever their streams. Where some of them go
 // node by node, these two keep that order.
-void await_last_launch(const GraphDriver& driver, const Executable::LastLaunch& last,
+void await_last_launch(const Graphs& graphs, const Executable::LastLaunch& last,
                        const StreamRef& stream);
-void mark_last_launch(const GraphDriver& driver, Executable::LastLaunch& last,
-                      const StreamRef& stream);
+void mark_last_launch(const Graphs& graphs, Executable::LastLaunch& last, const StreamRef& stream);
+// Null if there is none, or it has ended with its context.
+CUevent event_after(const Graphs& graphs, const Executable::LastLaunch& last);
 
 }  // namespace cudatap

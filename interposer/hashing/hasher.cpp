@@ -336,6 +336,12 @@ void Hasher::follow(Modules& modules) {
   modules.on_variable([this](const segment::Allocation& variable) { allocated(variable); });
 }
 
+void Hasher::prepare(const StreamRef& stream) {
+  if (!is_on() || !stream.settled) return;
+  const ContextScope in_context(state_->driver, stream.context.handle);
+  state_->operation_in(stream);
+}
+
 void Hasher::allocated(const segment::Allocation& allocation) {
   if (!is_on()) return;
   const State::Lock lock(state_->mutex);

@@ -33,6 +33,10 @@ class Hasher {
   // From now on it hears of the variables that `modules` records.
   void follow(Modules& modules);
 
+  // Loading the hash kernel waits for running kernels, which may be waiting for the host. So call
+  // this before every launch, also one that a filter leaves out.
+  void prepare(const StreamRef& stream);
+
   // Call these once the thing's record is written.
   void allocated(const segment::Allocation& allocation);
   void tensor_allocated(uint64_t address, uint64_t size);

@@ -41,6 +41,8 @@ AddressRange written_by(const segment::Memset& fill) {
 template <class Record>
 void submit(Call& call, Record record, AsyncOn stream) {
   const Destination to = destination(call, stream);
+  std::optional<StreamTurns::Turn> turn;
+  if (to.is_hashed) turn.emplace(call.recorder().stream_turns, to.stream);
   record.submission = to.submission;
   const AddressRange written = written_by(record);
   const BankAccesses::Scope access(call.recorder().bank_accesses, {}, {&written, 1});
@@ -57,6 +59,8 @@ void submit(Call& call, Record record, AsyncOn stream) {
 template <class CopyAt>
 void submit_batch(Call& call, size_t count, CUstream stream, const CopyAt& copy_at) {
   const Destination to = destination(call, stream);
+  std::optional<StreamTurns::Turn> turn;
+  if (to.is_hashed) turn.emplace(call.recorder().stream_turns, to.stream);
   std::vector<AddressRange> written;
   std::vector<PendingCall> pending;
   std::vector<Copy> to_hash;

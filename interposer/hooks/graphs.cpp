@@ -2,6 +2,7 @@
 // accepted it.
 
 #include "interposer/graphs/replay.h"
+#include "interposer/graphs/stepping.h"
 #include "interposer/hooks/hooks.h"
 
 namespace cudatap::hooks {
@@ -129,8 +130,9 @@ void instantiate(Call& call, CUgraphExec* executable, CUgraph graph,
 void destroy_executable(Call& call, CUgraphExec graph) {
   Graphs& graphs = graphs_of(call);
   const std::shared_ptr<Executable> executable = graphs.forget(graph);
-  if (executable && executable->last_launch.event != nullptr && call.succeeds()) {
-    graphs.driver.destroy_event(executable->last_launch.event);
+  if (!executable || !call.succeeds()) return;
+  if (CUevent event = event_after(graphs, executable->last_launch)) {
+    graphs.driver.destroy_event(event);
   }
 }
 

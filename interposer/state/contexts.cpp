@@ -1,5 +1,6 @@
 #include "interposer/state/contexts.h"
 
+#include <algorithm>
 #include <array>
 
 #include "interposer/driver/readable_memory.h"
@@ -99,6 +100,12 @@ std::optional<uint32_t> Contexts::forget_context(CUcontext handle) {
   contexts_.erase(known);
   std::erase_if(streams_, [id](const auto& entry) { return entry.second.context.id == id; });
   return id;
+}
+
+bool Contexts::is_alive(uint32_t context) {
+  const std::lock_guard lock(mutex_);
+  return std::ranges::any_of(contexts_,
+                             [context](const auto& entry) { return entry.second.id == context; });
 }
 
 void Contexts::note_primary(CUdevice device, CUcontext handle) {

@@ -47,6 +47,8 @@ class Contexts {
   // Returns the context's id, if it had one.
   std::optional<uint32_t> forget_context(CUcontext handle);
 
+  bool is_alive(uint32_t context);
+
   void note_primary(CUdevice device, CUcontext handle);
   // Null if the program never retained it.
   CUcontext primary(CUdevice device);

@@ -115,6 +115,12 @@ KernelRef Kernels::find(CUfunction handle, const ContextRef& context) {
   return entry.kernel;
 }
 
+bool Kernels::is_loaded(CUfunction handle, const ContextRef& context, const KernelRef& kernel) {
+  const std::lock_guard lock(mutex_);
+  const auto known = kernels_.find({handle, context.id});
+  return known != kernels_.end() && known->second.kernel.serial == kernel.serial;
+}
+
 void Kernels::note_cluster_size_of(CUfunction handle) {
   const auto identity = identify(driver_, handle, images_.of(handle) != nullptr);
   const std::lock_guard lock(mutex_);
@@ -187,8 +193,9 @@ Kernels::Description Kernels::describe(CUfunction handle, const ContextRef& cont
 }
 
 Kernels::Entry Kernels::publish(const Description& description) {
-  Entry entry{{.settled = description.settled, .function = description.function},
-              description.image.get()};
+  Entry entry{
+      {.settled = description.settled, .serial = ++serials_, .function = description.function},
+      description.image.get()};
   if (description.parameters) {
     entry.kernel.parameters = &*layouts_.insert(*description.parameters).first;
   }

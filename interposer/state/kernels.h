@@ -21,6 +21,8 @@ using ParameterLayout = std::vector<segment::Parameter>;
 struct KernelRef {
   // False while the driver refuses the handle: it is asked again at the next launch.
   bool settled = false;
+  // Unlike the handle, it is never another kernel's.
+  uint32_t serial = 0;
   // The handle's CUfunction in this context, or null.
   CUfunction function = nullptr;
   // Null where the driver cannot tell. For a kernel that --kernel leaves out, only --hash asks.
@@ -42,6 +44,9 @@ class Kernels {
 
   // `handle` is a CUfunction, a CUkernel, or whatever else the program passed for one.
   KernelRef find(CUfunction handle, const ContextRef& context);
+
+  // Whether `handle` still means the kernel that `find` gave for it.
+  bool is_loaded(CUfunction handle, const ContextRef& context, const KernelRef& kernel);
 
   // From now on, `find` asks the driver for it.
   void note_cluster_size_of(CUfunction handle);
@@ -84,6 +89,7 @@ class Kernels {
   // By name, since one kernel has many handles.
   std::unordered_set<Hash> with_cluster_size_;
   uint32_t count_ = 0;
+  uint32_t serials_ = 0;
 };
 
 }  // namespace cudatap

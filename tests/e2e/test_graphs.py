@@ -262,6 +262,28 @@ def test_launches_of_one_graph_take_turns(cudatap, options):
     assert recorded.told == {"gate_timed_out": 0, "last": 2}
 
 
+@pytest.mark.parametrize("stream", ["same", "legacy"])
+def test_no_other_threads_work_comes_between_stepped_nodes(cudatap, stream):
+    recorded = cudatap.record(PROGRAM, "one_piece", stream, options=["--hash"])
+    assert recorded.told == {"overwritten": 0}
+    assert any(replay.stepped for replay in recorded.run.all("graph_launch"))
+
+
+@pytest.mark.stand_in
+@pytest.mark.parametrize("what, why", [("unloaded", "cannot be launched alone"),
+                                       ("device", "nodes of another context")])
+def test_a_graph_runs_whole_if_a_stream_could_not_run_its_node(cudatap, what, why):
+    recorded = cudatap.record(PROGRAM, "not_alone", what, options=["--hash"])
+    assert recorded.told == {"filled": 7}
+    assert why in recorded.stderr
+
+
+@pytest.mark.stand_in
+def test_an_event_that_has_ended_with_its_context_is_left_alone(cudatap):
+    calls = cudatap.added_driver_calls(PROGRAM, "outlives_context", options=["--hash"])
+    assert (calls["cuEventCreate"], calls["cuEventDestroy_v2"]) == (1, 0)
+
+
 def test_threads_keep_their_graphs_apart(cudatap):
     first, second = (cudatap.record(PROGRAM, "threads") for _ in range(2))
     by_thread = collections.defaultdict(list)

@@ -222,6 +222,15 @@ def test_the_hash_kernel_is_not_among_the_programs(scripts):
     assert [len(recording.run.all(kind)) for kind in ("timing", "kernel", "module")] == [3, 1, 1]
 
 
+@pytest.mark.stand_in
+@pytest.mark.parametrize("script", ["launch look 0 0",
+                                    "stream 1; capture; launch look 0 0; instantiate; replay"])
+def test_the_hash_kernel_is_loaded_before_a_kernel_that_is_left_out_runs(cudatap, scripts, script):
+    calls = cudatap.added_driver_calls(*scripts.command(script),
+                                       options=["--hash", "--launch-skip", "1"])
+    assert calls["cuModuleLoadData"] == 1
+
+
 def test_a_run_without_hashes_is_compared_in_all_else(cudatap, scripts):
     words = scripts.command("device a 64; launch multiply a a 1 2")
     plain = cudatap.record(*words)

@@ -259,6 +259,11 @@ ENTRY(cuStreamDestroy, _v2, 4000, 1,
 TWINS(cuStreamGetCtx, , _ptsz, 9020, 2,
       [](CUstream stream, CUcontext* context) { *context = handle_of(*queue_of(stream).context); });
 
+TWINS(cuStreamGetFlags, , _ptsz, 5050, 2, [](CUstream stream, unsigned* flags) {
+  const bool blocks = queue_of(stream).kind != Queue::Kind::non_blocking;
+  *flags = blocks ? CU_STREAM_DEFAULT : CU_STREAM_NON_BLOCKING;
+});
+
 TWINS(cuStreamSynchronize, , _ptsz, 2000, 1, [](CUstream stream) { wait_for(queue_of(stream)); });
 
 TWINS(cuStreamWriteValue32, _v2, _ptsz, 11070, 4,

@@ -1,5 +1,6 @@
 // Scenarios of graphs that are built, changed and launched in every way.
 
+#include <atomic>
 #include <cstring>
 #include <thread>
 
@@ -114,6 +115,11 @@ void change_children(const Stores& s) {
 
 void CUDA_CB add_one(void* number) {
   ++*static_cast<int*>(number);
+}
+
+void CUDA_CB count_if_overwritten(void* numbers) {
+  int* scratch = static_cast<int*>(numbers);
+  if (scratch[0] != 1) ++scratch[1];
 }
 
 }  // namespace
@@ -322,4 +328,75 @@ SCENARIO(threads) {
     for (int id = 0; id < kThreads; ++id) workers.emplace_back(work, id, create_stream());
   }
   CHECK(cuCtxSynchronize());
+}
+
+// STREAM: a graph stores a number and checks it at its end, while another thread stores others.
+// That thread uses the `same` stream, or the `legacy` one, which is in order with it.
+SCENARIO(one_piece) {
+  constexpr int kRounds = 100;
+  constexpr int kNodes = 8;
+  CUcontext context = start();
+  CUmodule module = load();
+  CUfunction store = function(module, "store");
+  int* scratch = pinned_ints(2);
+  scratch[1] = 0;
+  CUgraph graph = create_graph();
+  CUgraphNode last = add_kernel(graph, {}, store, scratch, 1);
+  for (int i = 0; i < kNodes; ++i) last = add_kernel(graph, {last}, function(module, "tag"), i, 0);
+  const CUDA_HOST_NODE_PARAMS check{count_if_overwritten, scratch};
+  CUgraphNode checker = nullptr;
+  CHECK(cuGraphAddHostNode(&checker, graph, &last, 1, &check));
+  CUgraph other = create_graph();
+  add_kernel(other, {}, store, scratch, 2);
+  CUgraphExec executables[] = {instantiate(graph), instantiate(other)};
+  CUstream stream = create_stream(CU_STREAM_DEFAULT);
+  CUstream beside = word(0) == "same" ? stream : nullptr;
+
+  std::atomic<int> rounds = 0;
+  std::thread overwriter([&] {
+    CHECK(cuCtxSetCurrent(context));
+    for (; rounds < kRounds; ++rounds) {
+      CHECK(cuGraphLaunch(executables[1], beside));
+      launch_on(beside, store, scratch, 3);
+      CHECK(cuMemsetD32Async(address_of(scratch), 4, 1, beside));
+    }
+  });
+  for (int i = 0; i < kRounds || (rounds == 0 && i < 10 * kRounds); ++i) {
+    CHECK(cuGraphLaunch(executables[0], stream));
+  }
+  overwriter.join();
+  CHECK(cuCtxSynchronize());
+  tell("overwritten", scratch[1]);
+}
+
+// WHAT a graph's node can no longer do in a stream: its kernel is `unloaded`, or it fills memory of
+// another `device`. Only the stand-in lets the first pass.
+SCENARIO(not_alone) {
+  CUcontext other = start(word(0) == "device" ? 1 : 0);
+  const CUdeviceptr out = allocate();
+  start();
+  CUgraph graph = create_graph();
+  CUmodule module = load();
+  add_kernel(graph, {}, function(module, "tag"), 1, 2);
+  const CUDA_MEMSET_NODE_PARAMS fill{out, 0, 7, sizeof(int), 1, 1};
+  CUgraphNode node = nullptr;
+  CHECK(cuGraphAddMemsetNode(&node, graph, nullptr, 0, &fill, other));
+  CUgraphExec executable = instantiate(graph);
+  if (word(0) == "unloaded") {
+    CHECK(cuModuleUnload(module));
+    launch(function(load(), "nothing"));
+  }
+  CHECK(cuGraphLaunch(executable, nullptr));
+  tell("filled", download(out));
+}
+
+// A graph is launched, and destroyed after its context.
+SCENARIO(outlives_context) {
+  start();
+  CUgraph graph = create_graph();
+  add_kernel(graph, {}, function(load(), "tag"), 1, 2);
+  CUgraphExec executable = instantiate(graph);
+  CHECK(cuGraphLaunch(executable, nullptr));
+  CHECK(cuDevicePrimaryCtxReset(0));
+  cuGraphExecDestroy(executable);
 }

@@ -34,4 +34,10 @@ std::shared_ptr<Executable> Graphs::forget(CUgraphExec handle) {
   return known.mapped().executable;
 }
 
+void Graphs::forget_all() {
+  const std::lock_guard lock(mutex_);
+  executables_.clear();
+  device_launchable_ = 0;
+}
+
 }  // namespace cudatap

@@ -19,6 +19,7 @@ class Graphs {
   std::shared_ptr<Executable> find(CUgraphExec handle);
   // Call it before the driver destroys it: from then on the handle may be another's.
   std::shared_ptr<Executable> forget(CUgraphExec handle);
+  void forget_all();
 
   // Any kernel of any graph may launch such a graph, and only kernels of graphs can.
   bool has_device_launchable() const { return device_launchable_ > 0; }

@@ -56,6 +56,10 @@ bool DigestRing::wait(Lock& lock, const SlotRef& slot, bool (*is_ready)(const Sl
   return true;
 }
 
+void DigestRing::drop_ended() {
+  while (!in_flight_.empty() && has_ended(*in_flight_.front())) in_flight_.pop_front();
+}
+
 bool DigestRing::wait_for_digests(const SlotRef& slot) {
   Lock lock(mutex_);
   return wait(lock, slot, has_arrived);
@@ -66,6 +70,7 @@ void DigestRing::wait_for_readers(Span memory, const std::function<bool(const Sl
     return read.start < memory.end && memory.start < read.end;
   };
   Lock lock(mutex_);
+  drop_ended();
   std::vector<SlotRef> readers;
   for (const SlotRef& slot : in_flight_) {
     if (!is_safe(*slot) && std::ranges::any_of(slot->reads, overlaps)) readers.push_back(slot);
@@ -183,7 +188,7 @@ DigestRing::SlotRef DigestRing::take(const StreamRef& stream, std::vector<Span> 
   slot->spans_on_device = chunk->on_device + chunk->table_at;
   chunk->used += size;
   chunk->slots.push_back(slot);
-  while (!in_flight_.empty() && has_ended(*in_flight_.front())) in_flight_.pop_front();
+  drop_ended();
   in_flight_.push_back(slot);
   return slot;
 }

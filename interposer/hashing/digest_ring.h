@@ -73,6 +73,7 @@ class DigestRing {
   static bool has_arrived(const Slot& slot);
   static bool has_ended(const Slot& slot) { return slot.is_closed && has_arrived(slot); }
   bool wait(Lock& lock, const SlotRef& slot, bool (*is_ready)(const Slot&));
+  void drop_ended();
   Chunk* chunk_with_room(Lock& lock, uint32_t context, size_t size);
   bool pin_another(uint32_t context);
   void save_and_empty(Chunk& chunk);

@@ -49,6 +49,16 @@ class HashedOperation {
     work.stream = stream.handle;
   }
 
+  // If its record could not be written, nothing was queued, and nobody must wait for it.
+  ~HashedOperation() {
+    if (!work.slot || work.slot->is_closed) return;
+    HashKernel::skip(work, false);
+    HashKernel::skip(work, true);
+    ring_.close(*work.slot);
+  }
+  HashedOperation(const HashedOperation&) = delete;
+  HashedOperation& operator=(const HashedOperation&) = delete;
+
   HashKernel& kernel() const { return *kernel_; }
 
   void finish(CUresult result, bool waits) {
@@ -402,6 +412,10 @@ void Hasher::unloading(const LoadedImage* image) {
   if (!is_on() || image == nullptr) return;
   const State::Lock lock(state_->mutex);
   state_->buffers.remove_owner(address_of(image));
+}
+
+void Hasher::wait_for_all() {
+  if (is_on()) state_->ring.wait_for_readers({0, UINT64_MAX}, [](const auto&) { return false; });
 }
 
 std::shared_ptr<const PointedBuffers> Hasher::buffers_now(Bytes parameters) {

@@ -48,6 +48,8 @@ class Hasher {
   void freeing_tensor(uint64_t address);
   void unmapping(uint64_t address, uint64_t size);
   void unloading(const LoadedImage* image);
+  // In place of those, once the recording has stopped.
+  void wait_for_all();
 
   // The buffers that `parameters` point to. A captured launch's tensors are gone when it runs.
   std::shared_ptr<const PointedBuffers> buffers_now(Bytes parameters);

@@ -26,6 +26,12 @@ Call::~Call() {
   errno = errno_;
 }
 
+bool Call::comes_after_hashing() {
+  Recorder* stopped = outermost_ ? Recorder::existing() : nullptr;
+  if (stopped != nullptr && stopped->hasher.is_on()) recorder_ = stopped;
+  return recorder_ != nullptr;
+}
+
 CUresult Call::forward() {
   if (stage_ == Stage::before) {
     stage_ = Stage::inside;

@@ -29,6 +29,9 @@ class Call {
 
   // False for a call that is made during another, and once the recording has stopped.
   bool recorded() const { return recorder_ != nullptr; }
+  // For a call that is not recorded: whether a recording with --hash has stopped. If so,
+  // `recorder` gives its recorder.
+  bool comes_after_hashing();
   Recorder& recorder() const { return *recorder_; }
   CUstream named(CUstream stream) const { return stream != nullptr ? stream : default_stream_; }
 

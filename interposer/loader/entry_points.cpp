@@ -10,6 +10,7 @@
 
 #include "interposer/driver/driver.h"
 #include "interposer/driver/dynamic_loader.h"
+#include "interposer/hooks/after_stop.h"
 #include "interposer/hooks/hooks.h"
 #include "interposer/loader/proc_address.h"
 
@@ -71,7 +72,11 @@ CUresult dispatch(void* target, CUstream default_stream, Arguments... arguments)
   Call call([](const void* closure) { return (*static_cast<decltype(&forward)>(closure))(); },
             &forward, default_stream);
   try {
-    if (call.recorded()) Hook()(call, arguments...);
+    if (call.recorded()) {
+      Hook()(call, arguments...);
+    } else {
+      Hook::template after_stop<hooks::AfterStop>(call, arguments...);
+    }
   } catch (const std::exception& failure) {
     call.failed(failure);
   }
@@ -113,6 +118,12 @@ struct Wrapper<entry, per_thread, CUresult (*)(Arguments...), Hook> {
   namespace {                                                                                 \
   struct Hook_##entry {                                                                       \
     void operator()(Call& call, auto... arguments) const { hooks::hook(call, arguments...); } \
+    template <class Hooks>                                                                    \
+    static void after_stop(Call& call, auto... arguments) {                                   \
+      if constexpr (requires { Hooks::hook(call, arguments...); }) {                          \
+        if (call.comes_after_hashing()) Hooks::hook(call, arguments...);                      \
+      }                                                                                       \
+    }                                                                                         \
   };                                                                                          \
   using Wrapper_##entry = Wrapper<entry, per_thread, type, Hook_##entry>;                     \
   }                                                                                           \

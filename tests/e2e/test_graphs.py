@@ -262,6 +262,13 @@ def test_launches_of_one_graph_take_turns(cudatap, options):
     assert recorded.told == {"gate_timed_out": 0, "last": 2}
 
 
+def test_a_launch_waits_for_a_stepped_one_after_the_recording_has_stopped(cudatap):
+    recorded = cudatap.record(PROGRAM, "two_streams", 5000,
+                              options=["--hash", "--max-size", "100K"])
+    assert recorded.run.gaps == ["max_size"]
+    assert recorded.told == {"gate_timed_out": 0, "last": 2}
+
+
 @pytest.mark.parametrize("stream", ["same", "legacy"])
 def test_no_other_threads_work_comes_between_stepped_nodes(cudatap, stream):
     recorded = cudatap.record(PROGRAM, "one_piece", stream, options=["--hash"])

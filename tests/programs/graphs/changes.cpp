@@ -282,7 +282,7 @@ SCENARIO(every_kind) {
   CHECK(cuGraphExecDestroy(executable));
 }
 
-// The second launch of a graph waits for the first, which its own stream holds back.
+// [UPDATES]: the second launch of a graph waits for the first, which its own stream holds back.
 SCENARIO(two_streams) {
   start();
   CUmodule module = load();
@@ -296,7 +296,7 @@ SCENARIO(two_streams) {
   CHECK(cuGraphLaunch(executable, held));
   Gate gate(module, held);
   CHECK(cuGraphLaunch(executable, held));
-  CHECK(try_set(executable, node, store, out, 2));
+  for (int i = 0; i < number(0, 1); ++i) CHECK(try_set(executable, node, store, out, 2));
   CHECK(cuGraphLaunch(executable, other));
   gate.open();
   tell("last", download(out));

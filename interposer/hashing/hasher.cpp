@@ -116,6 +116,7 @@ struct Hasher::State {
   std::map<uint32_t, std::shared_ptr<HashKernel>> kernels;
   // By their address.
   std::map<uint64_t, ByteBuffer> last_constants;
+  std::set<CUmemGenericAllocationHandle> multicast_objects;
   std::set<std::string> noted;
 };
 
@@ -190,6 +191,7 @@ ByteBuffer Hasher::State::read_constants(const ConstantBank& bank, const StreamR
 // Memory may be another device's, or mapped with no access yet, or a graph's that is not there now.
 // Empty if the driver does not tell.
 std::optional<bool> Hasher::State::can_read(Span span) {
+  if (buffers.has_multicast(span)) return false;
   for (const uint64_t address : buffers.probes_of(span)) {
     unsigned flags = 0;
     const CUresult result =
@@ -364,10 +366,20 @@ void Hasher::tensor_allocated(uint64_t address, uint64_t size) {
   state_->buffers.add_tensor(address, size);
 }
 
-void Hasher::mapped(uint64_t address, uint64_t size) {
+void Hasher::mapped(uint64_t address, uint64_t size, CUmemGenericAllocationHandle memory) {
   if (!is_on()) return;
   const State::Lock lock(state_->mutex);
-  state_->buffers.map(address, size);
+  state_->buffers.map(address, size, state_->multicast_objects.contains(memory));
+}
+
+void Hasher::set_multicast(CUmemGenericAllocationHandle memory, bool is_multicast) {
+  if (!is_on()) return;
+  const State::Lock lock(state_->mutex);
+  if (is_multicast) {
+    state_->multicast_objects.insert(memory);
+  } else {
+    state_->multicast_objects.erase(memory);
+  }
 }
 
 void Hasher::context_ended(uint32_t context) {

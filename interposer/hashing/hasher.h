@@ -40,7 +40,7 @@ class Hasher {
   // Call these once the thing's record is written.
   void allocated(const segment::Allocation& allocation);
   void tensor_allocated(uint64_t address, uint64_t size);
-  void mapped(uint64_t address, uint64_t size);
+  void mapped(uint64_t address, uint64_t size, CUmemGenericAllocationHandle memory);
   void context_ended(uint32_t context);
 
   // Call these before its record is written. `stream` is segment::kNone for a free in no stream.
@@ -50,6 +50,9 @@ class Hasher {
   void unloading(const LoadedImage* image);
   // In place of those, once the recording has stopped.
   void wait_for_all();
+
+  // An ordinary load from where a multicast object is mapped is undefined.
+  void set_multicast(CUmemGenericAllocationHandle memory, bool is_multicast);
 
   // The buffers that `parameters` point to. A captured launch's tensors are gone when it runs.
   std::shared_ptr<const PointedBuffers> buffers_now(Bytes parameters);

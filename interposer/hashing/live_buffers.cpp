@@ -50,8 +50,15 @@ void LiveBuffers::add_tensor(uint64_t address, uint64_t size) {
        .context = around->allocation.context});
 }
 
+void LiveBuffers::map(uint64_t address, uint64_t size, bool is_multicast) {
+  mappings_[address] = address + size;
+  if (is_multicast) multicast_mappings_[address] = address + size;
+}
+
 void LiveBuffers::unmap(uint64_t address, uint64_t size) {
-  mappings_.erase(mappings_.lower_bound(address), mappings_.lower_bound(address + size));
+  for (auto* mappings : {&mappings_, &multicast_mappings_}) {
+    mappings->erase(mappings->lower_bound(address), mappings->lower_bound(address + size));
+  }
 }
 
 std::shared_ptr<LiveBuffer> LiveBuffers::remove(uint64_t address) {
@@ -159,6 +166,11 @@ std::vector<uint64_t> LiveBuffers::probes_of(Span part) const {
     probes.push_back(next->first);
   }
   return probes;
+}
+
+bool LiveBuffers::has_multicast(Span part) const {
+  const auto after = multicast_mappings_.lower_bound(part.end);
+  return after != multicast_mappings_.begin() && std::prev(after)->second > part.start;
 }
 
 void LiveBuffers::list(content::AddressTable& table, std::vector<Span>& spans) const {

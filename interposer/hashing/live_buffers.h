@@ -46,7 +46,7 @@ class LiveBuffers {
 
   void add(const segment::Allocation& allocation);
   void add_tensor(uint64_t address, uint64_t size);
-  void map(uint64_t address, uint64_t size) { mappings_[address] = address + size; }
+  void map(uint64_t address, uint64_t size, bool is_multicast);
   void unmap(uint64_t address, uint64_t size);
   // Returns what was there, or null.
   std::shared_ptr<LiveBuffer> remove(uint64_t address);
@@ -65,6 +65,7 @@ class LiveBuffers {
   std::optional<content::Span> part_for(const PointedBuffer& pointer) const;
   // An address in `part` for each mapping that it touches, since each has its own access rights.
   std::vector<uint64_t> probes_of(content::Span part) const;
+  bool has_multicast(content::Span part) const;
 
   // Appends the first two lists of an address table.
   void list(content::AddressTable& table, std::vector<content::Span>& spans) const;
@@ -84,6 +85,7 @@ class LiveBuffers {
   std::map<uint64_t, uint64_t> device_addresses_;
   // The end of each by its start.
   std::map<uint64_t, uint64_t> mappings_;
+  std::map<uint64_t, uint64_t> multicast_mappings_;
   uint32_t ids_ = 0;
 };
 

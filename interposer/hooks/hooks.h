@@ -147,6 +147,8 @@ void reserve_addresses(Call& call, CUdeviceptr* address, size_t size, size_t ali
 void map(Call& call, CUdeviceptr address, size_t size, size_t offset,
          CUmemGenericAllocationHandle memory, unsigned long long flags);
 void unmap(Call& call, CUdeviceptr address, size_t size);
+void add_multicast_device(Call& call, CUmemGenericAllocationHandle memory, CUdevice device);
+void release_handle(Call& call, CUmemGenericAllocationHandle memory);
 void open_ipc_memory(Call& call, CUdeviceptr* address, CUipcMemHandle handle, unsigned flags);
 void import_from_pool(Call& call, CUdeviceptr* address, CUmemoryPool pool,
                       CUmemPoolPtrExportData* data);

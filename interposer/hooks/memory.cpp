@@ -92,14 +92,23 @@ void reserve_addresses(Call& call, CUdeviceptr* address, size_t size, size_t /*a
 }
 
 void map(Call& call, CUdeviceptr address, size_t size, size_t /*offset*/,
-         CUmemGenericAllocationHandle /*memory*/, unsigned long long /*flags*/) {
+         CUmemGenericAllocationHandle memory, unsigned long long /*flags*/) {
   record_map_change(call, address, size, true);
-  if (call.succeeds()) call.recorder().hasher.mapped(address, size);
+  if (call.succeeds()) call.recorder().hasher.mapped(address, size, memory);
 }
 
 void unmap(Call& call, CUdeviceptr address, size_t size) {
   call.recorder().hasher.unmapping(address, size);
   record_map_change(call, address, size, false);
+}
+
+// A multicast object gets its devices before it is mapped, whether it was created or imported.
+void add_multicast_device(Call& call, CUmemGenericAllocationHandle memory, CUdevice /*device*/) {
+  if (call.succeeds()) call.recorder().hasher.set_multicast(memory, true);
+}
+
+void release_handle(Call& call, CUmemGenericAllocationHandle memory) {
+  call.recorder().hasher.set_multicast(memory, false);
 }
 
 void open_ipc_memory(Call& call, CUdeviceptr* address, CUipcMemHandle /*handle*/,

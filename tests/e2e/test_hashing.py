@@ -108,6 +108,14 @@ def test_only_what_is_mapped_and_open_of_a_reserved_range_is_read(scripts):
         [(None, None, "no_access")]]
 
 
+@pytest.mark.stand_in
+def test_a_multicast_object_is_not_read(scripts):
+    recording = scripts.record(f"reserved r {2 * MIB}; map_multicast r; fill r 8 1;"
+                               "launch look r 0; unmap r; map r; launch look r 0")
+    assert [each.get("skipped") for each, in scripts.buffers(recording)] == ["no_access", None]
+    assert [write.hash for write in recording.run.all("write")] == [None]
+
+
 def test_of_a_huge_allocation_the_part_that_is_pointed_into_is_hashed(scripts):
     start = 8192 * MIB
     data = noise(4096, 6)

@@ -239,6 +239,10 @@ ENTRY(cuMemAddressFree, , 10020, 2, [](CUdeviceptr address, size_t) { free_memor
 ENTRY(cuMemCreate, , 10020, 4,
       [](CUmemGenericAllocationHandle* handle, size_t, auto*, auto) { *handle = 1; });
 
+ENTRY(cuMemRelease, , 10020, 1, [](CUmemGenericAllocationHandle) {});
+// Any handle serves as a multicast object's.
+ENTRY(cuMulticastAddDevice, , 12010, 2, [](CUmemGenericAllocationHandle, CUdevice) {});
+
 ENTRY(cuMemMap, , 10020, 5, [](CUdeviceptr address, size_t size, size_t, auto, auto) {
   Allocation& range = reserved_around(address);
   if (range.bytes == nullptr) range.bytes = map_pages(range.size, PROT_READ | PROT_WRITE);

@@ -65,14 +65,16 @@ class Script {
     buffers_["code"] = address_of(reinterpret_cast<void*>(&std::puts));
   }
 
-  void map(CUdeviceptr address, bool with_access) {
+  void map(CUdeviceptr address, const std::string& verb) {
     CUmemAllocationProp memory{.type = CU_MEM_ALLOCATION_TYPE_PINNED};
     memory.location = {CU_MEM_LOCATION_TYPE_DEVICE, 0};
     CUmemGenericAllocationHandle handle = 0;
     CHECK(cuMemCreate(&handle, kGranule, &memory, 0));
+    if (verb == "map_multicast") CHECK(cuMulticastAddDevice(handle, 0));
     CHECK(cuMemMap(address, kGranule, 0, handle, 0));
+    CHECK(cuMemRelease(handle));
     const CUmemAccessDesc access{memory.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
-    if (with_access) CHECK(cuMemSetAccess(address, kGranule, &access, 1));
+    if (verb != "map_closed") CHECK(cuMemSetAccess(address, kGranule, &access, 1));
   }
 
   bool allocates(const std::string& verb) {
@@ -94,8 +96,8 @@ class Script {
       if (verb == "tensor") address = place();
       const long bytes = verb == "tensor" ? static_cast<long>(size()) : -1;
       c10::reportMemoryUsageToProfiler(on_host(address), bytes, 0, 0, c10::kCuda);
-    } else if (verb == "map" || verb == "map_closed") {
-      map(place(), verb == "map");
+    } else if (verb == "map" || verb == "map_closed" || verb == "map_multicast") {
+      map(place(), verb);
     } else if (verb == "unmap") {
       CHECK(cuMemUnmap(place(), kGranule));
     } else if (verb == "free") {

@@ -458,8 +458,8 @@ HashedWrite::HashedWrite(Hasher& hasher, const segment::Copy& copy, const Stream
                                   copy.to.address, from_array ? 0 : copy.from.address, copy.width,
                                   copy.height * copy.depth, copy.to.pitch, copy.depth == 1},
                                  stream, buffers);
-  // The program may go on to use the buffer in any stream.
-  waits_ = copy.submission.async == 0 && !from_device;
+  // The program may go on to use the buffer in any stream, or on the host.
+  waits_ = copy.submission.async == 0 && (!from_device || copy.to.memory == MemoryKind::host);
 }
 
 HashedWrite::HashedWrite(Hasher& hasher, const segment::Memset& fill, const StreamRef& stream,

@@ -53,6 +53,17 @@ struct GraphDriver {
     return child;
   }
 
+  // The graph that the stream's capture builds, or null.
+  CUgraph being_captured(CUstream stream) const {
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    CUgraph graph = nullptr;
+    const CUgraphNode* last = nullptr;
+    const CUgraphEdgeData* edges = nullptr;
+    size_t count = 0;
+    const bool known = capture_info.ok(stream, &status, nullptr, &graph, &last, &edges, &count);
+    return known && status == CU_STREAM_CAPTURE_STATUS_ACTIVE ? graph : nullptr;
+  }
+
   // The node that the call just before has added to a capture, or null.
   CUgraphNode last_captured(CUstream stream) const {
     CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;

@@ -67,7 +67,8 @@ KernelWork NodeOrigins::record(const LaunchRequest& request, const StreamRef& st
       .attributes = {launch.attributes().begin(), launch.attributes().end()},
       .parameters = bank_of(arguments),
       .handed_constants = bank.size != 0 && arguments.point_into({bank.address, bank.size}),
-      .in_range = captured && site.selected && !range_encloses_capture_});
+      .in_range = captured && has_range_filter() && site.selected &&
+                  !range_encloses_capture(stream.handle)});
   if (!target.kernel.selected) return setting;
   setting->buffers = recorder_.hasher.buffers_now(setting->parameters);
   recorder_.host_memory.before_launch();
@@ -131,9 +132,21 @@ NodeOrigins::Attributes NodeOrigins::attributes_of(CUgraphNode node) {
   return setting != nullptr ? (*setting)->node_attributes() : queried_attributes(node);
 }
 
+bool NodeOrigins::range_encloses_capture(CUstream stream) {
+  CUgraph graph = driver_.being_captured(stream);
+  const std::lock_guard lock(mutex_);
+  return captured_in_range_.contains(graph);
+}
+
 void NodeOrigins::capture_began(CUstream stream) {
   const uint32_t thread = recorder_.threads.current();
-  range_encloses_capture_ = recorder_.sites.note(thread).selected;
+  const SiteRef site = recorder_.sites.note(thread);
+  if (has_range_filter()) {
+    CUgraph graph = driver_.being_captured(stream);
+    const std::lock_guard lock(mutex_);
+    captured_in_range_.erase(graph);
+    if (site.selected) captured_in_range_.insert(graph);
+  }
   recorder_.calls.append(segment::Capture{thread, recorder_.contexts.stream(stream, thread).id, 0});
 }
 
@@ -206,6 +219,7 @@ void NodeOrigins::forget(CUgraph graph) {
   for (CUgraphNode node : nodes) forget(node);
   const std::lock_guard lock(mutex_);
   with_user_objects_.erase(graph);
+  captured_in_range_.erase(graph);
 }
 
 void NodeOrigins::forget(CUgraphNode node) {

@@ -50,6 +50,8 @@ class NodeOrigins {
   LaunchRequest request_of(const CUDA_KERNEL_NODE_PARAMS& params, const Attributes& attributes);
   Attributes queried_attributes(CUgraphNode node) const;
   Attributes attributes_of(CUgraphNode node);
+  bool has_range_filter() const { return recorder_.control.range[0] != '\0'; }
+  bool range_encloses_capture(CUstream stream);
   NodeWork find(CUgraphNode node);
   void keep(CUgraphNode node, NodeWork work);
 
@@ -57,11 +59,11 @@ class NodeOrigins {
   const GraphDriver& driver_;
   // Only the series' lock guards it.
   uint32_t settings_ = 0;
-  // Whether the range of --range was open already when the latest capture began.
-  std::atomic<bool> range_encloses_capture_ = false;
   std::mutex mutex_;
   std::unordered_map<CUgraphNode, NodeWork> origins_;
   std::unordered_set<CUgraph> with_user_objects_;
+  // The range of --range was open already when their capture began.
+  std::unordered_set<CUgraph> captured_in_range_;
 };
 
 }  // namespace cudatap

@@ -81,6 +81,11 @@ def test_a_name_that_never_occurs_is_told_with_those_that_did(cudatap):
     assert "no NVTX range is named 'step'; cudatap saw none at all" in recording.stderr
 
 
+def test_captures_that_overlap_each_know_whether_they_opened_the_range(cudatap):
+    recording = cudatap.record("call_sites", "range_between_captures", options=["--range", "layer"])
+    assert [launch.n for launch in recording.launches] == [0]
+
+
 def test_an_empty_name_is_refused(cudatap):
     result = cudatap.record("scenarios", "add", 1, 2, options=["--range", ""], exit_code=125)
     assert "--range needs an NVTX range's name" in result.stderr

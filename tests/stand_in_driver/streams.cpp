@@ -289,10 +289,13 @@ TWINS(cuStreamIsCapturing, , _ptsz, 10000, 2, [](CUstream stream, CUstreamCaptur
 });
 
 TWINS(cuStreamGetCaptureInfo, _v3, _ptsz, 12030, 7,
-      [](CUstream stream, auto* status, auto*, auto*, const CUgraphNode** nodes, auto*,
+      [](CUstream stream, auto* status, auto*, CUgraph* graph, const CUgraphNode** nodes, auto*,
          size_t* count) {
         Queue& queue = queue_of(stream);
         *status = capture_status(queue);
+        if (graph != nullptr && queue.capture) {
+          *graph = reinterpret_cast<CUgraph>(queue.capture->graph);
+        }
         *nodes = reinterpret_cast<CUgraphNode*>(queue.last_nodes.data());
         *count = queue.last_nodes.size();
       });

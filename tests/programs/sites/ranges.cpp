@@ -186,6 +186,25 @@ SCENARIO(ranges_and_graphs) {
   CHECK(cuCtxSynchronize());
 }
 
+// One capture begins before the range, and another inside it.
+SCENARIO(range_between_captures) {
+  Tags tags;
+  CUstream streams[] = {create_stream(), create_stream()};
+  CHECK(cuStreamBeginCapture(streams[0], CU_STREAM_CAPTURE_MODE_RELAXED));
+  nvtxRangePushA("layer");
+  CHECK(cuStreamBeginCapture(streams[1], CU_STREAM_CAPTURE_MODE_RELAXED));
+  for (CUstream stream : streams) tags.next(stream);
+  nvtxRangePop();
+  for (CUstream stream : streams) {
+    CUgraph graph = nullptr;
+    CUgraphExec executable = nullptr;
+    CHECK(cuStreamEndCapture(stream, &graph));
+    CHECK(cuGraphInstantiate(&executable, graph, 0));
+    CHECK(cuGraphLaunch(executable, stream));
+  }
+  CHECK(cuCtxSynchronize());
+}
+
 // Each name is new, and none of the opened ranges is ever ended.
 SCENARIO(endless_names) {
   Tags tags;

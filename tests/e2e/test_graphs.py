@@ -287,7 +287,7 @@ def test_a_graph_runs_whole_if_a_stream_could_not_run_its_node(cudatap, what, wh
 
 @pytest.mark.stand_in
 def test_an_event_that_has_ended_with_its_context_is_left_alone(cudatap):
-    calls = cudatap.added_driver_calls(PROGRAM, "outlives_context", options=["--hash"])
+    calls = cudatap.driver_calls(cudatap.record, PROGRAM, "outlives_context", options=["--hash"])
     assert (calls["cuEventCreate"], calls["cuEventDestroy_v2"]) == (1, 0)
 
 

@@ -234,9 +234,9 @@ def test_the_hash_kernel_is_not_among_the_programs(scripts):
 @pytest.mark.parametrize("script", ["launch look 0 0",
                                     "stream 1; capture; launch look 0 0; instantiate; replay"])
 def test_the_hash_kernel_is_loaded_before_a_kernel_that_is_left_out_runs(cudatap, scripts, script):
-    calls = cudatap.added_driver_calls(*scripts.command(script),
-                                       options=["--hash", "--launch-skip", "1"])
-    assert calls["cuModuleLoadData"] == 1
+    calls = cudatap.driver_calls(scripts.record, script, options=["--launch-skip", "1"])
+    # The other module is the program's.
+    assert calls["cuModuleLoadData"] == 2
 
 
 def test_a_run_without_hashes_is_compared_in_all_else(cudatap, scripts):

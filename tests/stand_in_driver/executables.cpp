@@ -27,7 +27,13 @@ void give_ids(Graph& graph, uint64_t& next) {
 }
 
 void instantiate(CUgraphExec* handle, CUgraph graph) {
-  Graph& copy = clone_of(Handles<Graph>::all().at(graph, CUDA_ERROR_INVALID_VALUE));
+  Graph& original = Handles<Graph>::all().at(graph, CUDA_ERROR_INVALID_VALUE);
+  const bool has_conditional = std::ranges::any_of(original.nodes, [](const Node* node) {
+    return node->task.type == CU_GRAPH_NODE_TYPE_CONDITIONAL;
+  });
+  require(!has_conditional || original.executables.use_count() == 1, CUDA_ERROR_NOT_SUPPORTED);
+  Graph& copy = clone_of(original);
+  copy.executables = original.executables;
   uint64_t next = 1;
   give_ids(copy, next);
   *handle = reinterpret_cast<CUgraphExec>(&Handles<Executable>::all().create({&copy}));

@@ -10,6 +10,8 @@ struct Node;
 struct Graph {
   // In the order of their creation.
   std::vector<Node*> nodes;
+  // Each executable that was made of it shares this.
+  std::shared_ptr<bool> executables = std::make_shared<bool>();
 };
 
 // What a node does. An update replaces all of it.

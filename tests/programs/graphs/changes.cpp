@@ -113,6 +113,22 @@ void change_children(const Stores& s) {
   s.launch(instantiate(outer), "twice_nested");
 }
 
+// Such a graph can have only one executable at a time.
+CUgraphExec with_conditional(const Stores& s) {
+  CUgraph graph = create_graph();
+  CUgraphNodeParams params{CU_GRAPH_NODE_TYPE_CONDITIONAL};
+  params.conditional = {.type = CU_GRAPH_COND_TYPE_IF, .size = 1, .ctx = s.context};
+  CHECK(cuGraphConditionalHandleCreate(&params.conditional.handle, graph, s.context, 1,
+                                       CU_GRAPH_COND_ASSIGN_DEFAULT));
+  CUgraphNode first = s.add(graph, {}, 0, 1);
+  CUgraphNode conditional = nullptr;
+  CHECK(cuGraphAddNode(&conditional, graph, &first, nullptr, 1, &params));
+  CUgraphNode body = s.add(params.conditional.phGraph_out[0], {}, 1, 2);
+  CUgraphExec executable = instantiate(graph);
+  CHECK(try_set(executable, body, s.store, s.slots + 1, 3));
+  return executable;
+}
+
 void CUDA_CB add_one(void* number) {
   ++*static_cast<int*>(number);
 }
@@ -190,22 +206,9 @@ SCENARIO(unseen) {
     CHECK(cuGraphKernelNodeSetAttribute(first, CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE,
                                         &value));
   }
-  CUgraphExec executable = instantiate(graph);
-  if (word(0) == "device_launch") {
-    instantiate(graph, CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH);
-  } else if (word(0) != "device_update") {
-    CUgraphNodeParams params{CU_GRAPH_NODE_TYPE_CONDITIONAL};
-    params.conditional = {.type = CU_GRAPH_COND_TYPE_IF, .size = 1, .ctx = s.context};
-    CHECK(cuGraphConditionalHandleCreate(&params.conditional.handle, graph, s.context, 1,
-                                         CU_GRAPH_COND_ASSIGN_DEFAULT));
-    CUgraphNode conditional = nullptr;
-    CHECK(cuGraphAddNode(&conditional, graph, &first, nullptr, 1, &params));
-    CUgraphNode body = s.add(params.conditional.phGraph_out[0], {}, 1, 2);
-    CUgraphExec with_body = instantiate(graph);
-    CHECK(try_set(with_body, body, s.store, s.slots + 1, 3));
-    if (word(0) == "conditional") executable = with_body;
-  }
-  s.launch(executable, "stored");
+  if (word(0) == "device_launch") instantiate(graph, CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH);
+  if (word(0) == "unlaunched") with_conditional(s);
+  s.launch(word(0) == "conditional" ? with_conditional(s) : instantiate(graph), "stored");
 }
 
 // A launch that a capture rejects, a graph launch into a capture, and a node whose buffer is freed.

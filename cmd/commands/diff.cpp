@@ -1,5 +1,7 @@
 #include "cmd/commands/diff.h"
 
+#include <fmt/core.h>
+
 #include "cmd/commands/signatures.h"
 #include "cmd/diff/compare.h"
 #include "cmd/diff/ignore_rules.h"
@@ -11,6 +13,7 @@
 #include "cmd/render/json.h"
 #include "cmd/render/output.h"
 #include "cmd/run_file/reader.h"
+#include "cmd/wording/counts.h"
 #include "common/base/error.h"
 
 namespace cudatap {
@@ -109,6 +112,11 @@ class DiffCommand {
     std::ranges::sort(job.ranks, jobs::ByNumber(), [](const auto& rank) { return rank.b.rank; });
     for (const std::string& file : pairs.files_without_ranks()) {
       job.unseen.push_back(file + " has no launches");
+    }
+    if (const auto [count, first] = pairs.absent_ranks(); count > 0) {
+      job.unseen.push_back(
+          fmt::format("no file has rank {}{}", first,
+                      count > 1 ? ", nor " + count_of(count - 1, "later one") : ""));
     }
     return job;
   }

@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <charconv>
 #include <map>
+#include <optional>
 #include <set>
 
 #include "cmd/jobs/run_set.h"
@@ -25,6 +27,23 @@ std::set<std::string> ranks_in(const run_file::Run& run) {
     if (launched[process.id] || !rank.empty()) ranks.insert(std::move(rank));
   }
   return ranks;
+}
+
+std::optional<uint32_t> rank_number(std::string_view text) {
+  uint32_t number = 0;
+  const auto [end, failure] = std::from_chars(text.begin(), text.end(), number);
+  return failure == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
+}
+
+// As torchrun tells it. 0 where nothing does.
+uint32_t world_size_of(const run_file::Run& run) {
+  uint32_t size = 0;
+  for (const run::Process& process : run.processes) {
+    const auto told = process.environment.find("WORLD_SIZE");
+    if (told == process.environment.end() || !process.environment.contains("RANK")) continue;
+    size = std::max(size, rank_number(told->second).value_or(0));
+  }
+  return size;
 }
 
 // Each rank has a GPU of its own, so only the order in which it used them can be compared.
@@ -59,6 +78,7 @@ class RankPairs::Job {
     if (devices_ == Devices::by_use) number_devices_by_use(run);
     const auto loaded = std::make_shared<const LoadedRun>(std::move(run), &pairs_.signatures_);
     const std::set<std::string> ranks = ranks_in(loaded->run);
+    world_size_ = std::max(world_size_, world_size_of(loaded->run));
     if (ranks.empty()) pairs_.files_without_ranks_.push_back(loaded->run.path);
     for (const std::string& rank : ranks) {
       const auto [first, is_new] = file_of_.emplace(rank, loaded->run.path);
@@ -89,6 +109,24 @@ class RankPairs::Job {
     }
   }
 
+  // Those in the gaps among the ranks that were read, or among all that the job is known to have.
+  AbsentRanks absent_ranks() const {
+    std::set<uint64_t> numbers;
+    for (const auto& entry : file_of_) {
+      if (const auto number = rank_number(entry.first)) numbers.insert(*number);
+    }
+    AbsentRanks absent;
+    if (numbers.empty()) return absent;
+    uint64_t next = world_size_ > 0 ? 0 : *numbers.begin();
+    if (world_size_ > *numbers.rbegin()) numbers.insert(world_size_);
+    for (const uint64_t number : numbers) {
+      if (absent.count == 0) absent.first = next;
+      absent.count += number - next;
+      next = number + 1;
+    }
+    return absent;
+  }
+
   std::string subject() const {
     return run_file::printable(files_.front()) +
            (files_.size() == 1 ? " has" : " and the files beside it have");
@@ -108,6 +146,7 @@ class RankPairs::Job {
   const Files& files_;
   Devices devices_;
   size_t next_ = 0;
+  uint32_t world_size_ = 0;
   std::map<std::string, std::string, ByNumber> file_of_;
 };
 
@@ -146,6 +185,7 @@ void RankPairs::within(const Files& files) {
     throw Error(fmt::format("{} no two ranks to compare, {}; to compare two runs, name both",
                             job.subject(), job.ranks_in_words()));
   }
+  absent_ranks_ = job.absent_ranks();
 }
 
 void RankPairs::chosen(const Files& a, const std::string& rank_a, const Files& b,

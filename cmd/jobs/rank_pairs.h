@@ -28,6 +28,11 @@ struct Rank {
   std::shared_ptr<const LoadedRun> in;
 };
 
+struct AbsentRanks {
+  uint64_t count = 0;
+  uint64_t first = 0;
+};
+
 class RankPairs {
  public:
   using Files = std::vector<std::string>;
@@ -46,6 +51,8 @@ class RankPairs {
 
   // The files in which no process used CUDA, so that their ranks are unknown.
   const Files& files_without_ranks() const { return files_without_ranks_; }
+  // After `within`, those that the job must have had, and no file has.
+  AbsentRanks absent_ranks() const { return absent_ranks_; }
 
  private:
   class Job;
@@ -53,6 +60,7 @@ class RankPairs {
   declarations::Signatures& signatures_;
   Visit visit_;
   Files files_without_ranks_;
+  AbsentRanks absent_ranks_;
 };
 
 }  // namespace cudatap::jobs

@@ -112,6 +112,17 @@ def test_a_rank_that_never_reached_the_gpu_is_not_the_same(cudatap):
     assert "not seen: a.2.json has no launches" in result.stdout
 
 
+@pytest.mark.parametrize("ranks, size, unseen", [
+    ([0, 1, 3], None, ["no file has rank 2"]), ([1, 2], None, []), ([0, 1], 2, []),
+    ([0, 1], 3, ["no file has rank 2"]), ([1, 3], 5, ["no file has rank 0, nor 2 later ones"])])
+def test_a_job_with_a_rank_that_left_no_file_is_not_the_same(cudatap, ranks, size, unseen):
+    for rank in ranks:
+        cudatap.record("scenarios", "tags", 1, 1, output="a.%r.json",
+                       env={"RANK": rank, **({"WORLD_SIZE": size} if size else {})})
+    found = json.loads(cudatap.run("diff", "--json", "a.%r.json").stdout)
+    assert (found["verdict"], found["unseen"]) == ("unknown" if unseen else "same", unseen)
+
+
 def test_chosen_ranks(cudatap):
     record_job(cudatap, "a.json", "1 1", "2 1", "2 1")
     record_ranks(cudatap, "b.%r.json", "2 1", "1 1")

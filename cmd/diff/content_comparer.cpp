@@ -73,13 +73,19 @@ ContentComparer::Code ContentComparer::compare_code(Step step) const {
 void ContentComparer::judge(BufferMatch& match, bool has_other_block) const {
   match.input = judge_input(*in_a_, *match.a, *in_b_, *match.b);
   Standing& standing = match.input.standing;
+  // Two allocations of a pool hold other arrays beside this one. Only new data are sure to count.
+  if (match.is_elsewhere && match.input.is_origin &&
+      (match.input.write == nullptr || in_b_->has_write_like(*match.input.write))) {
+    match.input = {Standing::doubtful};
+  }
   if (is_strict_ && standing != Standing::equal && standing != Standing::different) {
     standing = Standing::different;
     match.input.is_origin = true;
   }
   match.output = judge_output(*match.a, *match.b, standing);
   // The same results in another block of a pool give it another hash.
-  if (has_other_block && match.is_shifted && match.output == OutputJudgement::different) {
+  const bool may_be_apart = match.is_shifted || match.a->is_changed() != match.b->is_changed();
+  if (has_other_block && may_be_apart && match.output == OutputJudgement::different) {
     match.output = OutputJudgement::unknown;
   }
   if (is_strict_ && match.output == OutputJudgement::unknown) {
@@ -112,8 +118,9 @@ void ContentComparer::compare_buffers(Step step, Findings& findings) {
   // A launch that the driver rejected read nothing.
   if (a.result.value_or(0) != 0 || b.result.value_or(0) != 0) return;
   code_ = compare_code(step);
-  matcher_.match(a, b, !had_other_kernel_, matches_);
-  for (BufferMatch& match : matches_.hashed) judge(match, findings.ignored[Reason::pool_block] > 0);
+  const bool has_other_block = findings.ignored[Reason::pool_block] > 0;
+  matcher_.match(a, b, !had_other_kernel_, has_other_block, matches_);
+  for (BufferMatch& match : matches_.hashed) judge(match, has_other_block);
   let_overwritten_inputs_pass();
 
   bool has_other_input = false;
@@ -281,6 +288,7 @@ void ContentComparer::pass_on(Step step, const Causes& causes, Standing of_launc
 
 // Trials come in another number and order in each run, so what they find and leave does not count.
 void ContentComparer::pass_over_trial(Step step) {
+  if (step.a != kNoId) trials_.add(1, a_.launch(step.a).n);
   for (const run_file::BufferUse& use : uses_of(a_, step.a)) in_a_->set_trial(use);
   for (const run_file::BufferUse& use : uses_of(b_, step.b)) in_b_->set_trial(use);
 }

@@ -99,6 +99,7 @@ class ContentComparer {
   Tally doubtful_;
   Tally raced_;
   Tally passed_;
+  Tally trials_;
 };
 
 }  // namespace cudatap::diff

@@ -147,6 +147,16 @@ Standing Lineage::standing_of(const Write& write) const {
   return use == kNoId ? first_standing(write.origin) : Standing::doubtful;
 }
 
+bool Lineage::has_write_like(const Write& other) const {
+  if (write_hashes_.empty()) {
+    for (const Write& write : contents_.writes) {
+      if (write.record.hash) write_hashes_.push_back(write.record.hash->relative);
+    }
+    std::ranges::sort(write_hashes_);
+  }
+  return std::ranges::binary_search(write_hashes_, other.record.hash->relative);
+}
+
 std::string Lineage::writer(const Write& write) {
   const run::Write& record = write.record;
   if (record.source) return fmt::format("a copy from allocation {}", *record.source);

@@ -59,6 +59,8 @@ class Lineage {
   History history(const Use& use) const;
   // Of the bytes that a write brought.
   Standing standing_of(const Write& write) const;
+  // Whether this run wrote the same data anywhere. `other` has a hash.
+  bool has_write_like(const Write& other) const;
   // "a copy from the host", "launch 3". Empty if nothing has written it.
   std::string last_writer(const Use& use) const;
   static std::string writer(const Write& write);
@@ -89,6 +91,8 @@ class Lineage {
   // By use.
   std::vector<State> states_;
   std::vector<StrayWrite> stray_writes_;
+  // Sorted. Made at the first need.
+  mutable std::vector<uint64_t> write_hashes_;
 };
 
 struct InputJudgement {

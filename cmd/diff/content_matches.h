@@ -17,6 +17,8 @@ struct BufferMatch {
   const run_file::BufferUse* b;
   // A pointer leads to another place in it in each run.
   bool is_shifted = false;
+  // The allocations are no partners: a pool has put the array into another one in each run.
+  bool is_elsewhere = false;
   InputJudgement input;
   OutputJudgement output = OutputJudgement::equal;
 };
@@ -39,12 +41,14 @@ class BufferMatcher {
       : a_(a), b_(b), pairing_(pairing) {}
 
   // With `same_kernel`, a buffer must be pointed to from the same place in both: a stale pointer
-  // seldom is. Else it may be from any.
+  // seldom is. Else it may be from any. With `has_other_block`, an argument may lead into any
+  // allocation.
   void match(const run_file::Launch& a, const run_file::Launch& b, bool same_kernel,
-             BufferMatches& found);
+             bool has_other_block, BufferMatches& found);
 
  private:
   const BufferPointer* counterpart(const BufferPointer& pointer, bool same_kernel) const;
+  const BufferPointer* at_same_place(const BufferPointer& pointer) const;
 
   const types::TypedRun& a_;
   const types::TypedRun& b_;

@@ -105,6 +105,7 @@ void ContentComparer::finish(Comparison& result) {
   };
   note(passed_, "launch", "launches",
        "the outputs of {} with an input whose difference was let pass");
+  note(trials_, "launch", "launches", "the buffers of {}, taken for an autotuner's trials");
   note(doubtful_, "buffer", "buffers", "{} whose difference may lie in leftovers");
   note(raced_, "buffer", "buffers", "{} that another stream worked on at the same time");
   note(partial_, "buffer", "buffers", "the rest of {} in huge or partly mapped allocations");

@@ -9,7 +9,7 @@ import subprocess
 import pytest
 
 import harness
-from content_hashes import outline
+from content_hashes import noted, outline
 
 BUFFERS = "device a 256; device b 256; device c 256; fill a 256 1; fill b 256 0; fill c 256 0;"
 PLAIN = BUFFERS + "launch multiply b a 64 3; launch multiply c b 64 5"
@@ -111,7 +111,9 @@ def test_another_choice_after_another_number_of_trials_is_other_code(baselines, 
     made = baselines.make([tuned(6), tuned(8), tuned(7)], "--hash")
     assert "an autotuner's trials vary" in made.stderr
     for trials in (3, 20):
-        assert baselines.diff(tuned(trials), "--hash")["verdict"] == "same"
+        again = baselines.diff(tuned(trials), "--hash")
+        assert again["verdict"] == "same"
+        assert noted(again, "the buffers of 30 launches (from launch 0 on), taken for an autotuner")
     other = baselines.diff(tuned(20, winner="multiply_in_tiles"), "--hash")
     first, = other["differences"]
     assert (first["a"], first["b"], first["origin"]) == (30, 100, "code")

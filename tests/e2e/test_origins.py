@@ -282,3 +282,21 @@ def test_streams_that_share_a_buffer_in_another_order_raise_no_alarm(compare):
     comparison = compare(script % ("open;", ""), script % ("", "open;"))
     assert not [each for each in outline(comparison) if each[0] != 0]
     assert noted(comparison, "that another stream worked on at the same time")
+
+
+@pytest.mark.parametrize("second, found", [
+    (DATA, []), (OTHER, [(1, "inputs", "input argument 1", "output argument 0")])],
+    ids=["same", "changed"])
+def test_an_array_is_followed_into_another_allocation_of_cupys_pool(scripts, second, found):
+    script = ("device p 8192; device q 8192; device out 4096; fill out 4096 0; launch stamp %s;"
+              "upload %s {data}; launch multiply out %s 1024 3")
+    runs = []
+    for pool, data in (("p", DATA), ("q", second)):
+        path = scripts.record(script % (pool, pool, pool), data=data).path
+        # CuPy is known by its process and the names of its kernels.
+        text = path.read_text().replace('/buffers"', '/python3"')
+        path.write_text(text.replace('"name":"stamp"', '"name":"cupy_stamp"'))
+        runs.append(path)
+    comparison = scripts.diff(*runs)
+    assert comparison["totals"]["ignored"]["pool_block"] > 0
+    assert [each for each in outline(comparison) if each[0] == 1] == found

@@ -60,6 +60,8 @@ Finding::Finding(const Side& a, const Side& b, Which which, Step step, const Mis
   piece = mismatch.piece;
   own = variable->bytes_in(bank);
   other = counterpart.bytes_in(other_bank);
+  own_host = &host_memory_of(here.side.run(), here.launch);
+  other_host = &host_memory_of(there.side.run(), there.launch);
   are_pointers = piece.size == run_file::kAddressSize &&
                  ((variable->pointer_at(bank, piece.at) != nullptr &&
                    counterpart.pointer_at(other_bank, piece.at) != nullptr) ||

@@ -6,6 +6,7 @@
 #include "cmd/diff/mismatch.h"
 #include "cmd/diff/step_order.h"
 #include "cmd/run_file/baseline.h"
+#include "cmd/run_file/host_memory.h"
 
 namespace cudatap::diff {
 
@@ -24,6 +25,8 @@ struct Finding {
   // The whole variable in each run.
   Bytes own;
   Bytes other;
+  const run_file::HostMemory::OfProcess* own_host = nullptr;
+  const run_file::HostMemory::OfProcess* other_host = nullptr;
   // Both lie in allocations, so their bytes say nothing.
   bool are_pointers = false;
 

@@ -27,18 +27,30 @@ bool is_untyped(const Finding& finding) {
   return !scalar || scalar->type == nullptr || scalar->type->kind == run::TypeKind::opaque;
 }
 
-// The start of the aligned word around `at`, if it is an address of the host in either run. Linux
-// puts programs and their heaps from 0x55… on, and libraries and stacks below 0x80….
+// Linux puts programs and their heaps from 0x55… on, and libraries and stacks below 0x80…. Memory
+// that is gone, or was mapped after the library last looked, lies close to the rest.
+bool is_upper_half_of_address(uint64_t half, const run_file::HostMemory::OfProcess& host) {
+  constexpr uint64_t kClose = 16;
+  if (half < 0x5500 || half >= 0x8000) return false;
+  const auto range =
+      std::ranges::upper_bound(host.ranges, (half - kClose) << 32, {}, &run::HostRange::end);
+  return host.ranges.empty() || (range != host.ranges.end() && range->start >> 32 <= half + kClose);
+}
+
+// The start of the aligned word around `at`, if it is an address of the host in either run. An
+// upper half that stays while the memory moves is a number, such as 30,000.
 std::optional<uint32_t> host_word_around(const Finding& finding, uint32_t at) {
   const uint32_t into = (finding.variable->offset + at) % kAddressSize;
   if (into > at || at - into + kAddressSize > std::min(finding.own.size(), finding.other.size())) {
     return std::nullopt;
   }
-  for (const Bytes bytes : {finding.own, finding.other}) {
-    const uint64_t top = run_file::Bank{bytes, {}}.word_at(at - into) >> 40;
-    if (top >= 0x55 && top < 0x80) return at - into;
-  }
-  return std::nullopt;
+  const uint64_t own = run_file::Bank{finding.own, {}}.word_at(at - into) >> 32;
+  const uint64_t other = run_file::Bank{finding.other, {}}.word_at(at - into) >> 32;
+  const bool in_own = is_upper_half_of_address(own, *finding.own_host);
+  const bool in_other = is_upper_half_of_address(other, *finding.other_host);
+  const bool is_address =
+      own == other ? in_own && in_other && !finding.own_host->ranges.empty() : in_own || in_other;
+  return is_address ? std::optional(at - into) : std::nullopt;
 }
 
 // 0 unless the piece is a float that differs by no more than rounding explains.

@@ -66,11 +66,37 @@ TEST(Baseline, TakesAStaleHostAddressInOneLaunchForAllOfTheKernel) {
   const Learning learning([](RunBuilder& r, int run) {
     const Id k = opaque_kernel(r, 16);
     const uint64_t stale = (run < 3 ? 0x7ffc00000000 : 0x560000000000) + seed_of(run);
+    r.host_ranges = {{0x7ffd00000000, 0x7ffd00001000}};
     r.launch(k, pack(1UL, stale));
     r.launch(k, pack(run == 4 ? 2UL : 1UL, run < 3 ? 0 : stale));
   });
   EXPECT_EQ(learning.against(3), "same");
   EXPECT_EQ(places_in(learning.comparison(4)), "1 argument 0+0x0;");
+}
+
+TEST(Baseline, TakesNoNumberForHalfOfAnAddress) {
+  // As the stack moves: the first run has no randomisation.
+  const auto with_stack = [](RunBuilder& r, int run) {
+    const uint64_t stack = uint64_t{run == 0 ? 0x7fffU : 0x7e00U + run} << 32;
+    r.host_ranges = {{stack, stack + 4096}};
+    return opaque_kernel(r, 8);
+  };
+  for (const int count : {30'000, 32'767}) {
+    const Learning beside_seed([&](RunBuilder& r, int run) {
+      const Id k = with_stack(r, run);
+      r.launch(k, pack(seed_of(run), run == 4 ? 7 : count));
+      r.launch(k, pack(run == 5 ? 2 : 1, count));
+    });
+    EXPECT_EQ(beside_seed.against(3), "same");
+    for (const int run : {4, 5}) EXPECT_NE(beside_seed.against(run), "same") << count << ' ' << run;
+  }
+  const Learning varying([&](RunBuilder& r, int run) {
+    const Id k = with_stack(r, run);
+    r.launch(k, pack(1, 30'000 + run));
+    r.launch(k, pack(1, run == 4 ? 6 : 5));
+  });
+  EXPECT_EQ(varying.against(3), "same");
+  EXPECT_EQ(places_in(varying.comparison(4)), "1 argument 0+0x4;");
 }
 
 TEST(Baseline, TakesWhatAgreesByChanceForVarying) {

@@ -1,5 +1,7 @@
 #include "run_builder.h"
 
+#include "cmd/run_file/host_memory.h"
+
 namespace cudatap::testing {
 
 RunBuilder::RunBuilder(uint64_t base) : next_address_(base) {
@@ -129,6 +131,7 @@ void RunBuilder::launch(Id kernel, const ByteBuffer& params) {
 run_file::Run RunBuilder::finish() {
   run_file::Run run = std::move(assembler_).finish(header, end);
   run.path = "run.json";
+  if (!host_ranges.empty()) run_file::add_host_memory(run, {.ranges = host_ranges});
   return run;
 }
 

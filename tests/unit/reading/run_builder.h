@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "cmd/records/host_memory.h"
 #include "cmd/run_file/assembler.h"
 
 namespace cudatap::testing {
@@ -65,6 +66,8 @@ class RunBuilder {
   run::Launch next;
   run::Header header;
   run::End end;
+  // Of the first process.
+  std::vector<run::HostRange> host_ranges;
 
  private:
   run_file::Assembler assembler_;

@@ -121,7 +121,7 @@ class Excuses::Judge {
 
   bool comes_and_goes(Step step) {
     return std::ranges::any_of(
-        learned_, [&](const Learned& learned) { return learned.comes_and_goes(step, orders_); });
+        learned_, [&](Learned& learned) { return learned.comes_and_goes(step, orders_); });
   }
 
   std::optional<Reason> excuse_for_launch(Step step, const Findings& findings, bool is_choice) {

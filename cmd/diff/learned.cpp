@@ -49,8 +49,32 @@ bool Learned::is_in_stretch(uint32_t launch, std::string_view kernel) const {
   return range != ranges->second.end() && range->first <= own.n;
 }
 
-bool Learned::comes_and_goes(Step step, StepOrders& orders) const {
-  if (stretches_.empty()) return false;
+bool Learned::comes_and_goes(Step step, StepOrders& orders) {
+  return !stretches_.empty() && is_in_any_stretch(step, orders) && !breaks_round(step, orders);
+}
+
+// Looks at the other run, beside the launch that it adds or where it lacks one.
+bool Learned::breaks_round(Step step, StepOrders& orders) {
+  // A graph and a stream have other neighbours.
+  if (!side_.compares_streams()) return false;
+  if (!rounds_) rounds_.emplace(orders.of(which_));
+  const StepOrder& other = orders.of(other_than(which_));
+  const auto is_broken_at = [&](uint32_t in_baseline, uint32_t launch, size_t back) {
+    const size_t place = other.place_in_stream(launch);
+    return place >= back && rounds_->is_broken_at(side_.launch(in_baseline).stream, other.side(),
+                                                  other.stream_of(launch), place - back);
+  };
+  if (const uint32_t lacking = launch_in(which_, step); lacking != kNoId) {
+    const uint32_t before = orders.of(which_).counterparts_around(lacking).first;
+    return before != kNoId && is_broken_at(lacking, before, 0);
+  }
+  const uint32_t added = launch_in(other_than(which_), step);
+  const auto [before, after] = other.counterparts_around(added);
+  const uint32_t beside = std::min(before, after);
+  return beside != kNoId && (is_broken_at(beside, added, 0) || is_broken_at(beside, added, 1));
+}
+
+bool Learned::is_in_any_stretch(Step step, StepOrders& orders) const {
   const Which which = step.a != kNoId ? Which::a : Which::b;
   const Side& side = orders.side(which);
   const uint32_t launch = launch_in(which, step);

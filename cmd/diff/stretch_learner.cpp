@@ -2,23 +2,11 @@
 
 #include <algorithm>
 
+#include "cmd/diff/loop_rounds.h"
 #include "cmd/diff/tunings.h"
 
 namespace cudatap::diff {
 namespace {
-
-// The length of the round that `keys` repeats, or its own length. This is the failure function of
-// Knuth, Morris and Pratt.
-size_t round_length(std::span<const uint64_t> keys) {
-  std::vector<size_t> border(keys.size());
-  for (size_t i = 1, k = 0; i < keys.size(); ++i) {
-    while (k > 0 && keys[i] != keys[k]) k = border[k - 1];
-    if (keys[i] == keys[k]) ++k;
-    border[i] = k;
-  }
-  const size_t period = keys.size() - border.back();
-  return 2 * period <= keys.size() ? period : keys.size();
-}
 
 // If the launches from `begin` to `end` are rounds of a loop, the whole loop: the next run may have
 // more or fewer than any so far.

@@ -208,6 +208,31 @@ TEST(Baseline, PlacesAnExtraLaunchAmongLaunchesThatAllVary) {
   EXPECT_EQ(learning.against(3), "-/11 launch: - -> k");
 }
 
+TEST(Baseline, WantsWholeRoundsOfALoopWhoseLengthVaried) {
+  // Each has one odd round, or only such.
+  static constexpr std::array kOdd = {"ac", "abbc", "acb", "bc"};
+  for (const auto& good : {std::array{10, 8, 12}, std::array{10, 11, 13}, std::array{10, 9, 7}}) {
+    for (const int rounds : {6, 10, 15}) {
+      const Learning learning([&](RunBuilder& r, int run) {
+        std::map<char, Id> kernels;
+        for (const char name : {'a', 'b', 'c', 'x'}) kernels[name] = r.int_kernel(name);
+        r.launch(kernels['x'], pack(0));
+        for (int i = 0; i < (run < 3 ? good.at(run) : rounds); ++i) {
+          const bool is_odd = run >= 4 && (run % 2 == 0 || i == 4);
+          for (const char name : std::string_view(is_odd ? kOdd.at(run / 2 - 2) : "abc")) {
+            r.launch(kernels[name], pack(0));
+          }
+        }
+        r.launch(kernels['x'], pack(1));
+      });
+      EXPECT_EQ(learning.against(3), "same");
+      for (int run = 4; run < 12; ++run) {
+        EXPECT_NE(learning.against(run), "same") << good[1] << ' ' << rounds << ' ' << run;
+      }
+    }
+  }
+}
+
 TEST(Baseline, TakesAnyNumberOfRoundsOfALoopWhoseLengthVaried) {
   for (const int round : {1, 3, 100}) {
     const Learning learning([round](RunBuilder& r, int run) {

@@ -355,18 +355,23 @@ SCENARIO(one_piece) {
   CUstream stream = create_stream(CU_STREAM_DEFAULT);
   CUstream beside = word(0) == "same" ? stream : nullptr;
 
-  std::atomic<int> rounds = 0;
+  std::atomic<bool> has_begun = false;
+  std::atomic<bool> is_done = false;
   std::thread overwriter([&] {
     CHECK(cuCtxSetCurrent(context));
-    for (; rounds < kRounds; ++rounds) {
+    for (int i = 0; i < 10 * kRounds && !is_done; ++i) {
       CHECK(cuGraphLaunch(executables[1], beside));
       launch_on(beside, store, scratch, 3);
       CHECK(cuMemsetD32Async(address_of(scratch), 4, 1, beside));
+      has_begun = true;
     }
   });
-  for (int i = 0; i < kRounds || (rounds == 0 && i < 10 * kRounds); ++i) {
+  while (!has_begun) std::this_thread::yield();
+  for (int i = 0; i < kRounds; ++i) {
     CHECK(cuGraphLaunch(executables[0], stream));
+    std::this_thread::yield();
   }
+  is_done = true;
   overwriter.join();
   CHECK(cuCtxSynchronize());
   tell("overwritten", scratch[1]);

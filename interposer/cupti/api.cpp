@@ -9,6 +9,7 @@
 #include "common/base/error.h"
 #include "interposer/cupti/loaded_copy.h"
 #include "interposer/driver/dynamic_loader.h"
+#include "interposer/driver/loader_walks.h"
 
 namespace cudatap {
 namespace {
@@ -24,7 +25,7 @@ void* try_open(const std::string& name, int flags = 0) {
 // Where pip has put CUPTI, if the process has loaded any Python package's library.
 std::vector<std::string> python_package_folders() {
   std::string packages;
-  dl_iterate_phdr(
+  walk_objects(
       [](dl_phdr_info* object, size_t, void* found) {
         const std::string_view path = object->dlpi_name;
         constexpr std::string_view kMark = "-packages/";

@@ -9,6 +9,8 @@
 #include <span>
 #include <utility>
 
+#include "interposer/driver/loader_walks.h"
+
 namespace cudatap {
 namespace {
 
@@ -45,7 +47,7 @@ struct Range {
 Range find_executable_data() {
   Range data;
   // The first object is the executable, and its last writable segment has .data and .bss.
-  dl_iterate_phdr(
+  walk_objects(
       [](dl_phdr_info* object, size_t, void* found) {
         for (const auto& segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
           if (segment.p_type != PT_LOAD || (segment.p_flags & PF_W) == 0) continue;

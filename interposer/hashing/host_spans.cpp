@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "interposer/driver/loader_walks.h"
+
 // NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming): glibc's name
 extern "C" void* __libc_stack_end;
 
@@ -16,7 +18,7 @@ constexpr uint64_t kStackSize = 8 << 20;
 
 uint64_t count_of_loads() {
   uint64_t count = 0;
-  dl_iterate_phdr(
+  walk_objects(
       [](dl_phdr_info* object, size_t /*size*/, void* out) {
         *static_cast<uint64_t*>(out) = object->dlpi_adds + object->dlpi_subs;
         return 1;
@@ -41,7 +43,7 @@ int add_object(dl_phdr_info* object, size_t /*size*/, void* out) {
 
 void HostSpans::look_again(uint64_t heap_end) {
   spans_.clear();
-  dl_iterate_phdr(add_object, &spans_);
+  walk_objects(add_object, &spans_);
   // The executable comes first, and the heap follows it.
   constexpr uint64_t kFarthestHeap = uint64_t{1} << 40;
   if (!spans_.empty() && heap_end - spans_[0].end < kFarthestHeap) spans_[0].end = heap_end;

@@ -5,6 +5,8 @@
 #include <cerrno>
 #include <span>
 
+#include "interposer/driver/loader_walks.h"
+
 namespace cudatap {
 
 LoadedObject object_at(uintptr_t address) {
@@ -13,7 +15,7 @@ LoadedObject object_at(uintptr_t address) {
     LoadedObject found;
     const char* name = "";
   } search{address};
-  dl_iterate_phdr(
+  walk_objects(
       [](dl_phdr_info* object, size_t, void* closure) {
         Search& state = *static_cast<Search*>(closure);
         for (const auto& segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
@@ -32,7 +34,7 @@ LoadedObject object_at(uintptr_t address) {
 
 uint64_t count_of_unloads() {
   uint64_t count = 0;
-  dl_iterate_phdr(
+  walk_objects(
       [](dl_phdr_info* object, size_t, void* closure) {
         *static_cast<uint64_t*>(closure) = object->dlpi_subs;
         return 1;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "interposer/driver/loader_walks.h"
 #include "interposer/driver/mapped_file.h"
 
 namespace cudatap {
@@ -39,7 +40,10 @@ uint32_t NativeStacks::take(const LoadedObject& boundary) {
   std::vector<segment::Frame> frames;
   frames.reserve(kDeepestStack);
   Unwinding unwinding{own_, boundary, frames};
-  _Unwind_Backtrace(add_return_address, &unwinding);
+  {
+    const LoaderWalk walk;
+    _Unwind_Backtrace(add_return_address, &unwinding);
+  }
   const uint64_t unloads = count_of_unloads();
   {
     const std::lock_guard lock(mutex_);

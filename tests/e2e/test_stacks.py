@@ -254,6 +254,14 @@ def test_python_may_end_while_its_daemon_threads_launch(cudatap, python):
     assert len(record_script(cudatap, python, "daemons").launches) >= 3
 
 
+@pytest.mark.stand_in
+@pytest.mark.skipif(bool(harness.SANITIZE), reason="the sanitizers have locks of their own")
+def test_a_child_never_inherits_the_loaders_lock_from_a_stack_being_taken(cudatap):
+    recording = cudatap.record("call_sites", "forks_beside_launches", 1000,
+                               options=["--stacks", "--launch-count", "1"])
+    assert recording.told == {"status": 0}
+
+
 def test_a_python_of_unknown_version_is_not_read(cudatap):
     preload = f"{harness.sanitizer_runtime()} {LIBRARIES}/libfuture_python.so".strip()
     recording = record(cudatap, "call_sites", "each_call", env={"LD_PRELOAD": preload})

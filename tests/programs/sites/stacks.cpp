@@ -1,9 +1,11 @@
 // Scenarios for --stacks. A comment names each line that cudatap must find.
 
 #include <dlfcn.h>
+#include <link.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <thread>
 
 #include "../gpu.h"
@@ -66,6 +68,31 @@ SCENARIO(stacks_after_fork) {
   }
   if (child == 0) _exit(0);
   CHECK(waitpid(child, nullptr, 0) != child);
+}
+
+// Each child needs the lock of the loader's list, as dlopen does, while the parent's other thread
+// launches.
+SCENARIO(forks_beside_launches) {
+  CUcontext context = start();
+  tag_kernel = function(load(), "tag");
+  launch_tag();
+  std::atomic<bool> is_done = false;
+  std::thread launcher([&] {
+    CHECK(cuCtxSetCurrent(context));
+    while (!is_done) launch_tag();
+  });
+  int status = 0;
+  for (int turn = 0; turn < number(0) && status == 0; ++turn) {
+    const pid_t child = fork();
+    if (child == 0) {
+      alarm(10);
+      _exit(dl_iterate_phdr([](dl_phdr_info*, size_t, void*) { return 0; }, nullptr));
+    }
+    CHECK(waitpid(child, &status, 0) != child);
+  }
+  is_done = true;
+  launcher.join();
+  tell("status", status);
 }
 
 // [wait] LIBRARY...: launches through each, and unloads it. It can wait after each load.

@@ -26,6 +26,7 @@ struct GraphDriver {
 
   F<PFN_cuLaunchKernelEx_v11060> launch_kernel{"cuLaunchKernelEx"};
   F<PFN_cuLaunchHostFunc_v10000> launch_host{"cuLaunchHostFunc"};
+  F<PFN_cuMemcpyAsync_v4000> copy_row{"cuMemcpyAsync"};
   F<PFN_cuMemcpy3DAsync_v3020> copy{"cuMemcpy3DAsync_v2"};
   F<PFN_cuMemsetD2D8Async_v3020> fill_8{"cuMemsetD2D8Async"};
   F<PFN_cuMemsetD2D16Async_v3020> fill_16{"cuMemsetD2D16Async"};

@@ -96,6 +96,16 @@ CUresult run_kernel(const GraphDriver& driver, const KernelSetting& setting, CUs
   return driver.launch_kernel(&config, setting.handle, slots.data(), nullptr);
 }
 
+// A captured plain copy is a node of one row, which may be wider than the largest pitch.
+CUresult run_copy(const GraphDriver& driver, const Transfer& transfer, CUstream stream) {
+  const auto& shape = std::get<CUDA_MEMCPY3D>(transfer.params);
+  const auto [to, from] = transfer.addresses();
+  if (shape.Height != 1 || shape.Depth != 1 || to == 0 || from == 0) {
+    return driver.copy(&shape, stream);
+  }
+  return driver.copy_row(to, from, shape.WidthInBytes, stream);
+}
+
 CUresult run_memset(const GraphDriver& driver, const CUDA_MEMSET_NODE_PARAMS& fill,
                     CUstream stream) {
   // A node of one row need not have a pitch.
@@ -128,7 +138,7 @@ CUresult run_node(const GraphDriver& driver, const Node& node, CUstream stream) 
     case NodeKind::kernel:
       return run_kernel(driver, *node.kernel(), stream);
     case NodeKind::copy:
-      return driver.copy(&std::get<CUDA_MEMCPY3D>(std::get<Transfer>(node.work).params), stream);
+      return run_copy(driver, std::get<Transfer>(node.work), stream);
     case NodeKind::memset:
       return run_memset(
           driver, std::get<CUDA_MEMSET_NODE_PARAMS>(std::get<Transfer>(node.work).params), stream);

@@ -4,7 +4,7 @@
 // - The driver is called exactly once, with the program's arguments, and the program gets its
 //   result and its errno. If the hook does not call forward(), that happens after it. The one
 //   exception is the launch of a graph that is run node by node.
-// - Nothing waits for the GPU.
+// - Nothing waits for the GPU, but for the bounded waits of --hash.
 // - A pointer that the driver has not yet accepted is checked before it is read.
 // - An exception stops the recording, not the program.
 #pragma once

@@ -1,5 +1,6 @@
 #include "cmd/diff/choices.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "cmd/diff/mix.h"
@@ -18,8 +19,8 @@ const std::string& code_of(const Side& side, uint32_t launch) {
 }  // namespace
 
 Choices::Choices(StepOrders& orders) : orders_(orders) {
-  shapes_ = add_candidates(orders.side(Which::a), codes_a_);
-  std::unordered_set<uint64_t> of_b = add_candidates(orders.side(Which::b), codes_b_);
+  shapes_ = add_candidates(orders.side(Which::a), codes_a_, streams_a_);
+  std::unordered_set<uint64_t> of_b = add_candidates(orders.side(Which::b), codes_b_, streams_b_);
   if (shapes_.empty()) {
     shapes_ = std::move(of_b);
   } else if (!of_b.empty()) {
@@ -27,9 +28,10 @@ Choices::Choices(StepOrders& orders) : orders_(orders) {
   }
 }
 
-std::unordered_set<uint64_t> Choices::add_candidates(const Side& side, Codes& codes) {
+std::unordered_set<uint64_t> Choices::add_candidates(const Side& side, Codes& codes,
+                                                     std::vector<Lane>& streams) {
   std::unordered_set<uint64_t> shapes;
-  std::vector<Lane> streams(side.run().streams.size());
+  streams.resize(side.run().streams.size());
   for (uint32_t i = 0; i < side.run().launches.size(); ++i) {
     streams[side.launch(i).stream].push_back(i);
   }
@@ -72,9 +74,11 @@ bool Choices::is_candidate(const Side& side, uint32_t launch) const {
   return shapes_.contains(shape_key(side, launch));
 }
 
-bool Choices::belongs_to_paired_candidate(const StepOrder& order, uint32_t launch) const {
-  const Lane& stream = order.stream_of(launch);
-  const size_t place = order.place_in_stream(launch);
+bool Choices::belongs_to_paired_candidate(Which which, uint32_t launch) const {
+  const StepOrder& order = orders_.of(which);
+  const Lane& stream =
+      (which == Which::a ? streams_a_ : streams_b_)[order.side().launch(launch).stream];
+  const size_t place = std::ranges::lower_bound(stream, launch) - stream.begin();
   const auto is_linked_to_next = [&](size_t at) {
     return at + 1 < stream.size() && links_.contains(mix(shape_key(order.side(), stream[at]),
                                                          shape_key(order.side(), stream[at + 1])));
@@ -108,8 +112,7 @@ bool Choices::differ_in(Step step) {
   if (!step.is_pair()) {
     const Which which = step.a != kNoId ? Which::a : Which::b;
     const uint32_t launch = launch_in(which, step);
-    return belongs_to_paired_candidate(orders_.of(which), launch) ||
-           stands_for_candidate(which, launch);
+    return belongs_to_paired_candidate(which, launch) || stands_for_candidate(which, launch);
   }
   return is_candidate(a, step.a) && is_candidate(b, step.b) &&
          (shape_key(a, step.a) != shape_key(b, step.b) ||

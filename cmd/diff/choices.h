@@ -24,10 +24,11 @@ class Choices {
   using Codes = std::map<std::string_view, std::set<std::string_view>>;
 
   // Returns their shapes.
-  std::unordered_set<uint64_t> add_candidates(const Side& side, Codes& codes);
+  std::unordered_set<uint64_t> add_candidates(const Side& side, Codes& codes,
+                                              std::vector<Lane>& streams);
   bool is_candidate(const Side& side, uint32_t launch) const;
   bool stands_for_candidate(Which which, uint32_t launch) const;
-  bool belongs_to_paired_candidate(const StepOrder& order, uint32_t launch) const;
+  bool belongs_to_paired_candidate(Which which, uint32_t launch) const;
 
   StepOrders& orders_;
   // What both runs tried, or one of them if the other found its choices in a cache.
@@ -36,6 +37,9 @@ class Choices {
   std::unordered_set<uint64_t> links_;
   Codes codes_a_;
   Codes codes_b_;
+  // With the launches that were set aside: one of a winner's may have passed for a trial.
+  std::vector<Lane> streams_a_;
+  std::vector<Lane> streams_b_;
 };
 
 }  // namespace cudatap::diff

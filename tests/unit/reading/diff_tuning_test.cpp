@@ -177,6 +177,25 @@ TEST(Tuning, TakesAnyCandidateOnceTheChoiceHasVaried) {
   for (const int run : {5, 6, 7}) EXPECT_NE(learning.against(run), "same") << run;
 }
 
+// cuDNN's algorithms share the kernels that convert a layout. One of those then seems to stand
+// between the trials, also in the winner's use.
+TEST(Tuning, TakesACandidateOfWhichOneLaunchPassedForATrial) {
+  const Learning learning([](RunBuilder& r, int run) {
+    const uint64_t images = r.allocate(64);
+    std::map<char, Id> kernels;
+    const std::string winner = std::array{"pqa", "pqb", "pqa", "d", "x"}.at(run);
+    const std::string tuned = "ddpqapqapqbpqb" + winner + "yrqerqerqfrqfw";
+    for (const char name : tuned + winner + "z") {
+      if (!kernels.contains(name)) {
+        kernels[name] = r.kernel({name}, std::vector<run::Parameter>{{0, 8}});
+      }
+      r.launch(kernels[name], pack(images));
+    }
+  });
+  EXPECT_EQ(learning.against(3), "same");
+  EXPECT_NE(learning.against(4), "same");
+}
+
 // As XLA: on a stream of its own, in any order, and from any thread of a pool.
 TEST(Tuning, TakesTrialsInAnyOrderFromAnyThread) {
   const Learning learning([](RunBuilder& r, int run) {

@@ -123,6 +123,16 @@ void keep_distinct(const Side& side, Lane& launches, Lane& spare) {
   });
 }
 
+// Within one run, equal for launches of one variant on the same places in the same allocations.
+uint64_t use_key(const Side& side, uint32_t launch) {
+  uint64_t key = variant_key(side, launch);
+  const run_file::Bank bank = side.launch(launch).params();
+  for (const run_file::Pointer& pointer : bank.pointers) {
+    if (!pointer.unread) key = mix(mix(key, pointer.allocation), bank.word_at(pointer.at));
+  }
+  return key;
+}
+
 class TrialAligner {
  public:
   TrialAligner(TunedLane& a, TunedLane& b, Scope scope, std::vector<Step>& steps)
@@ -146,6 +156,10 @@ class TrialAligner {
 
  private:
   using Key = uint64_t (*)(const Side&, uint32_t);
+  struct Unpaired {
+    Lane& distinct;
+    Lane& repeats;
+  };
 
   // Null unless a baseline has seen trials with one of these kernels as their marker vary.
   const run_file::VaryingTrials* learned(const Repertoire& repertoire) const {
@@ -213,7 +227,11 @@ class TrialAligner {
     Lane spare_b;
     keep_distinct(a_.side, in_a, spare_a);
     keep_distinct(b_.side, in_b, spare_b);
-    if (!unordered) pair_alike(in_a, in_b);
+    if (!unordered) {
+      const size_t first_pair = steps_.size();
+      pair_alike(in_a, in_b);
+      pair_with_repeats(first_pair, {in_a, spare_a}, {in_b, spare_b});
+    }
     set_aside(a_, x, take_strangers(a_.side, in_a, b_.side, all[1]), Role::ordinary);
     set_aside(b_, y, take_strangers(b_.side, in_b, a_.side, all[0]), Role::ordinary);
     for (const Lane* launches : {&in_a, &spare_a}) set_aside(a_, x, *launches, role);
@@ -227,17 +245,37 @@ class TrialAligner {
         variant_key, [](const Side& side, uint32_t i) { return side.content_key(i); }, shape_key,
         [](const Side& side, uint32_t i) { return side.kernel_key(side.launch(i)); }};
     for (const Key key : kKeys) {
-      std::unordered_map<uint64_t, std::vector<uint32_t*>> waiting;
-      for (size_t k = in_b.size(); k-- > 0;) waiting[key(b_.side, in_b[k])].push_back(&in_b[k]);
-      std::erase_if(in_a, [&](uint32_t i) {
-        const auto alike = waiting.find(key(a_.side, i));
-        if (alike == waiting.end() || alike->second.empty()) return false;
-        steps_.push_back({i, std::exchange(*alike->second.back(), kNoId), Role::trial});
-        alike->second.pop_back();
-        return true;
-      });
-      std::erase(in_b, kNoId);
+      pair_by([&](uint32_t i) { return key(a_.side, i); }, in_a,
+              [&](uint32_t i) { return key(b_.side, i); }, in_b);
     }
+  }
+
+  // A trial that was paired may come again with other numbers, where the other run only repeats it.
+  void pair_with_repeats(size_t first_pair, Unpaired a, Unpaired b) {
+    std::unordered_map<uint64_t, uint64_t> counterparts;
+    for (const Step step : std::span(steps_).subspan(first_pair)) {
+      counterparts.emplace(use_key(a_.side, step.a), use_key(b_.side, step.b));
+    }
+    const auto key_in_a = [&](uint32_t i) {
+      const auto known = counterparts.find(use_key(a_.side, i));
+      return known != counterparts.end() ? known->second : 0;
+    };
+    const auto key_in_b = [this](uint32_t i) { return use_key(b_.side, i); };
+    pair_by(key_in_a, a.distinct, key_in_b, b.repeats);
+    pair_by(key_in_a, a.repeats, key_in_b, b.distinct);
+  }
+
+  void pair_by(const auto& key_in_a, Lane& in_a, const auto& key_in_b, Lane& in_b) {
+    std::unordered_map<uint64_t, std::vector<uint32_t*>> waiting;
+    for (size_t k = in_b.size(); k-- > 0;) waiting[key_in_b(in_b[k])].push_back(&in_b[k]);
+    std::erase_if(in_a, [&](uint32_t i) {
+      const auto alike = waiting.find(key_in_a(i));
+      if (alike == waiting.end() || alike->second.empty()) return false;
+      steps_.push_back({i, std::exchange(*alike->second.back(), kNoId), Role::trial});
+      alike->second.pop_back();
+      return true;
+    });
+    std::erase(in_b, kNoId);
   }
 
   // A launch in a shape that the other run never tried is an ordinary difference.

@@ -153,6 +153,23 @@ TEST(Tuning, NeedsNoLaunchBetweenTheTrials) {
   EXPECT_EQ(learning.against(5), "-/63 launch: - -> scale");
 }
 
+// A program of phases looks the same.
+TEST(Tuning, SeesAnArgumentThatChangesAmongTheTrials) {
+  const Learning learning([](RunBuilder& r, int run) {
+    Tiles tiles(r);
+    for (int tile = 0; tile < 3; ++tile) {
+      tiles.launch(tile, 10);
+      tiles.factor = run == 4 && tile == 1 ? 3 : 2;
+      tiles.launch(tile, 10 + run);
+      tiles.factor = 2;
+    }
+    r.launch(r.int_kernel('z'), pack(0));
+  });
+  EXPECT_EQ(learning.against(3), "same");
+  EXPECT_EQ(learning.against(4),
+            "21/34 argument 2: 0x00000002 (as int 2) -> 0x00000003 (as int 3)");
+}
+
 // As cuDNN: each algorithm runs twice, and some take several launches.
 TEST(Tuning, TakesAnyCandidateOnceTheChoiceHasVaried) {
   const Learning learning([](RunBuilder& r, int run) {

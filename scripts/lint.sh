@@ -61,6 +61,7 @@ lint_cuda() {
 
 lint_tidy() {
   configure "$build" -DBUILD_TESTING=ON >/dev/null || return
+  cmake --build "$build" --target cudatap_generated_sources >/dev/null || return
   sources c cpp | xargs -0 python3 -B scripts/tidy.py "$build"
 }
 

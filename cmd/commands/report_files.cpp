@@ -27,6 +27,9 @@ void write_whole(const std::string& path, const std::string& content) {
 }  // namespace
 
 void ReportFiles::check_against(const std::vector<std::string>& inputs) const {
+  if (junit && markdown && (*junit == *markdown || are_one_file(*junit, *markdown))) {
+    throw Error("--junit and --markdown name one file, " + *junit + ": give each its own");
+  }
   for (const std::string& input : inputs) {
     if ((junit && are_one_file(*junit, input)) || (markdown && are_one_file(*markdown, input))) {
       throw Error("the report would overwrite " + input + ": give it a name of its own");

@@ -18,7 +18,7 @@ namespace {
 
 using run_file::printable;
 
-constexpr std::string_view kBlanks = " \t\r";
+constexpr std::string_view kBlanks = " \t";
 // Far more than anyone edits. It stops a run file or a device that was given by mistake.
 constexpr size_t kLargestIgnoreFile = size_t{1} << 20;
 
@@ -234,8 +234,11 @@ void IgnoreRules::parse(std::string_view text, const std::string& name) {
   if (text.find('\0') != text.npos) throw Error(name + " is not text, so it is no ignore file");
   if (text.starts_with(kUtf8Mark)) text.remove_prefix(kUtf8Mark.size());
   for (size_t number = 1; !text.empty(); ++number) {
-    const std::string_view line = text.substr(0, text.find('\n'));
-    text.remove_prefix(std::min(text.size(), line.size() + 1));
+    std::string line(text.substr(0, text.find_first_of("\r\n")));
+    text.remove_prefix(line.size());
+    text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<size_t>(text.size(), 1));
+    // A rule that is pasted from a web page has no-break spaces.
+    for (size_t at = 0; (at = line.find("\u00a0", at)) != line.npos;) line.replace(at, 2, " ");
     const std::string_view rule = without_comment(line);
     if (!rule.empty()) rules_.push_back(rule_in(rule, fmt::format("{}:{}", name, number)));
   }

@@ -47,14 +47,14 @@ bool Mismatches::has(Subject subject) const {
 }
 
 std::vector<Mismatch> Mismatches::kept() const {
-  constexpr size_t kKept = 256;
+  constexpr size_t kDescribed = 256;
   const std::span<const Mismatch> all = own();
   const auto later = std::ranges::find_if(
       all, [](const Mismatch& mismatch) { return mismatch.subject > Subject::constant; });
   std::vector<Mismatch> first;
   for (const std::span<const Mismatch> part :
        {std::span(all.begin(), later), constants_.view(), std::span(later, all.end())}) {
-    const auto taken = part.first(std::min(part.size(), kKept - first.size()));
+    const auto taken = part.first(std::min(part.size(), kDescribed - first.size()));
     first.insert(first.end(), taken.begin(), taken.end());
   }
   return first;

@@ -145,6 +145,7 @@ std::map<Id, Places> ValueLearner::places_of_kernels() const {
 std::vector<run_file::Variation> ValueLearner::variations() const {
   std::vector<run_file::Variation> all;
   const std::map<Id, Places> of_kernels = places_of_kernels();
+  all.reserve(of_kernels.size());
   for (const auto& [kernel, places] : of_kernels)
     all.push_back({.kernel = kernel, .places = places});
 

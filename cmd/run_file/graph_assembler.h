@@ -52,7 +52,7 @@ class GraphAssembler {
   bool is_gone(const Pointer& pointer, uint64_t address, Id process) const;
   const Launch& with_frees_marked(Id setting);
   void expand(const run::GraphLaunch& launch, Id graph);
-  void add_node_launch(const run::GraphLaunch& launch, const NodeInProgress& node, uint64_t n);
+  void add_node_launch(const run::GraphLaunch& replay, const NodeInProgress& node, uint64_t n);
   void set_constants(Launch& launch, const run::Snapshot& snapshot);
 
   Assembler& assembler_;

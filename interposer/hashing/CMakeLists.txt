@@ -8,5 +8,8 @@ add_custom_command(OUTPUT kernel_ptx.inc
   COMMAND sh -c "echo 'R\"ptx(' && cat kernel.ptx && echo ')ptx\"'" > kernel_ptx.inc
   DEPENDS kernel.ptx
   VERBATIM)
+# clang-tidy needs it too.
+add_custom_target(cudatap_generated_sources DEPENDS kernel_ptx.inc)
 target_sources(interposer_hashing PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/kernel_ptx.inc")
 target_include_directories(interposer_hashing PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+add_dependencies(interposer_hashing cudatap_generated_sources)

@@ -80,3 +80,8 @@ def test_a_tolerance_is_a_finite_number_that_is_not_negative(cudatap, text):
     result = cudatap.diff(A, B, f"--rtol={text}" if text else "--rtol", *([] if text else [text]))
     assert (result.exit_code, result.stdout) == (2, "")
     assert "--rtol" in result.stderr
+
+
+def test_two_reports_cannot_share_a_file(cudatap):
+    result = cudatap.diff(A, B, "--junit", "out", "--markdown", "out")
+    assert (result.exit_code, "give each its own" in result.stderr) == (2, True)

@@ -54,7 +54,7 @@ Task kernel_task(const CUlaunchConfig& config, Context& context, CUfunction hand
 
 // transfers.cpp
 Task copy_task(const CUDA_MEMCPY3D& copy);
-Task memset_task(const CUDA_MEMSET_NODE_PARAMS& fill);
+Task memset_task(const CUDA_MEMSET_NODE_PARAMS& p);
 
 // streams.cpp
 Task host_task(const CUDA_HOST_NODE_PARAMS& host);

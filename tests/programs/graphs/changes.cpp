@@ -328,6 +328,7 @@ SCENARIO(threads) {
   };
   {
     std::vector<std::jthread> workers;
+    workers.reserve(kThreads);
     for (int id = 0; id < kThreads; ++id) workers.emplace_back(work, id, create_stream());
   }
   CHECK(cuCtxSynchronize());

@@ -44,7 +44,8 @@ A is a.json (1,203 launches), B is b.json (1,204 launches)
 TEST(Report, IsBoundedWhenEverythingDiffers) {
   const Program program = [](RunBuilder& r, bool b) {
     for (int i = 0; i < 1500; ++i) {
-      r.launch(r.kernel(std::to_string(i), Layout{{0, 2000}}), ByteBuffer(2000, std::byte{b}));
+      const uint32_t size = i < 20 ? 2000 : 4;
+      r.launch(r.kernel(std::to_string(i), Layout{{0, size}}), ByteBuffer(size, std::byte{b}));
     }
   };
   const std::string text = report(program);

@@ -30,11 +30,12 @@ bool is_untyped(const Finding& finding) {
 // Linux puts programs and their heaps from 0x55… on, and libraries and stacks below 0x80…. Memory
 // that is gone, or was mapped after the library last looked, lies close to the rest.
 bool is_upper_half_of_address(uint64_t half, const run_file::HostMemory::OfProcess& host) {
-  constexpr uint64_t kClose = 16;
+  constexpr uint64_t kHalvesNearby = 16;
   if (half < 0x5500 || half >= 0x8000) return false;
   const auto range =
-      std::ranges::upper_bound(host.ranges, (half - kClose) << 32, {}, &run::HostRange::end);
-  return host.ranges.empty() || (range != host.ranges.end() && range->start >> 32 <= half + kClose);
+      std::ranges::upper_bound(host.ranges, (half - kHalvesNearby) << 32, {}, &run::HostRange::end);
+  return host.ranges.empty() ||
+         (range != host.ranges.end() && range->start >> 32 <= half + kHalvesNearby);
 }
 
 // The start of the aligned word around `at`, if it is an address of the host in either run. An

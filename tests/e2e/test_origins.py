@@ -4,6 +4,7 @@ import struct
 
 import pytest
 
+import harness
 from content_hashes import Scripts, flipped, noise, noted, outline
 
 DATA = noise(4096, 1)
@@ -170,6 +171,7 @@ def test_a_stale_pointer_brings_no_buffer_into_the_comparison(compare):
         "verdict"] == "same"
 
 
+@pytest.mark.skipif(bool(harness.SANITIZE), reason="the sanitizers' heap is not the brk heap")
 def test_addresses_in_a_buffer_count_as_offsets(compare):
     script = ("device segment 8192; device table 32; fill table 32 0; tensor t segment+%d 512;"
               "upload_address table t+%d; upload_address table+8 t+512;"

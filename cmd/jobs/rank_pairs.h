@@ -45,7 +45,7 @@ class RankPairs {
   // Each rank of `a` with the same of `b`.
   void across(const Files& a, const Files& b);
   // The first rank with each of the others.
-  void within(const Files& job);
+  void within(const Files& files);
   // Rank `rank_a` of `a` with rank `rank_b` of `b`, which is empty where it is the same job.
   void chosen(const Files& a, const std::string& rank_a, const Files& b, const std::string& rank_b);
 

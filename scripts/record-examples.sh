@@ -48,5 +48,5 @@ record tests/recordings/graph.json ./graph_scenarios unseen conditional
 record tests/recordings/torch-step.json python3 torch_step.py
 record tests/recordings/torch-leftovers.json --keep-aslr python3 torch_leftovers.py
 record tests/recordings/torch-leftovers-again.json --keep-aslr python3 torch_leftovers.py
-# cupy-pool*.json are two runs of workloads/cupy_solver.py that got other blocks by chance.
+# cupy-pool*.json and jax-pool*.json are runs of the workloads that got other blocks by chance.
 exit "$failed"

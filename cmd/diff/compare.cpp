@@ -208,7 +208,7 @@ void note_ignored(const Ignored& ignored, Comparison& result) {
       {"host address", "host addresses", "among the arguments and constants"},
       {"copy", "copies", "of the stack canary"},
       {"pointer", "pointers",
-       "to another block of CuPy's pool, which the same launches wrote and read"},
+       "to another block of a memory pool, which the same launches wrote and read"},
       {"buffer that differs", "buffers that differ", "where nothing had been written"},
       {"value", "values", "that varied among the baseline's runs"},
       {"launch", "launches", "whose number varied among the baseline's runs"},

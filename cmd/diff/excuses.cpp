@@ -17,6 +17,10 @@ namespace {
 
 constexpr size_t kConstantVerdictsRemembered = 64;
 
+bool have_pool_of_xla(const Side& a, const Side& b) {
+  return !a.options().strict && PoolMoves::uses_xla(a.run()) && PoolMoves::uses_xla(b.run());
+}
+
 }  // namespace
 
 class Excuses::Judge {
@@ -24,7 +28,7 @@ class Excuses::Judge {
   Judge(const Side& a, const Side& b, const Options& options, const std::vector<Step>& steps)
       : a_(a), b_(b), options_(options), orders_(a, b, steps), filter_a_(a), filter_b_(b) {
     bool choices_vary = options.learner != nullptr;
-    bool blocks_move = choices_vary;
+    bool blocks_move = choices_vary || have_xla_;
     for (const Which which : {Which::a, Which::b}) {
       const Side& side = orders_.side(which);
       if (!side.run().baseline || options.strict) continue;
@@ -160,6 +164,8 @@ class Excuses::Judge {
         return pair.for_results = Reason::varies;
       }
     }
+    if (have_xla_ && moves_->is_evident(step, mismatch))
+      return pair.for_results = Reason::pool_block;
     if (filter_a_.names(a_.launch(step.a).kernel, in_a) ||
         filter_b_.names(b_.launch(step.b).kernel, in_b)) {
       if (!is_buffer) pair.for_results = Reason::ignore_file;
@@ -283,6 +289,7 @@ class Excuses::Judge {
   const Side& a_;
   const Side& b_;
   const Options& options_;
+  const bool have_xla_ = have_pool_of_xla(a_, b_);
   StepOrders orders_;
   IgnoreFilter filter_a_;
   IgnoreFilter filter_b_;
@@ -305,7 +312,7 @@ Excuses::~Excuses() = default;
 void Excuses::prepare(const std::vector<Step>& steps) {
   const bool has_rules = options_.rules != nullptr && !options_.rules->all().empty();
   if (has_rules || options_.learner != nullptr || a_.run().baseline || b_.run().baseline ||
-      std::ranges::any_of(steps, &Step::is_set_aside)) {
+      have_pool_of_xla(a_, b_) || std::ranges::any_of(steps, &Step::is_set_aside)) {
     judge_ = std::make_unique<Judge>(a_, b_, options_, steps);
   }
 }

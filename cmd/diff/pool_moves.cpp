@@ -23,7 +23,23 @@ uint64_t offset_of(const Side& side, uint32_t launch, const run_file::Pointer& p
   return side.run().offset_in(pointer.allocation, side.launch(launch).params().word_at(pointer.at));
 }
 
+const run_file::Pointer* pointer_in(const Side& side, uint32_t index, uint32_t argument,
+                                    Piece piece) {
+  const run_file::Launch& launch = side.launch(index);
+  return side.typed().arguments(launch.kernel)[argument].pointer_at(launch.params(), piece.at);
+}
+
 }  // namespace
+
+// By the names that it gives to its kernels, as in loop_add_fusion_2. They are not mangled.
+bool PoolMoves::uses_xla(const run_file::Run& run) {
+  return std::ranges::any_of(run.kernels, [](const run::Kernel& kernel) {
+    const std::string& name = kernel.name;
+    return name.starts_with("gemm_fusion_dot") ||
+           ((name.starts_with("loop_") || name.starts_with("input_")) &&
+            name.find("_fusion") != std::string::npos);
+  });
+}
 
 PoolMoves::Uses::Uses(const Side& of) : side(of) {
   const run_file::Run& run = side.run();
@@ -103,13 +119,8 @@ std::optional<Id> PoolMoves::pool_of(Which which, Step step, const Mismatch& mis
       mismatch.piece.size != run_file::kAddressSize) {
     return std::nullopt;
   }
-  const auto pointer_in = [&](const Side& side, uint32_t index, uint32_t argument) {
-    const run_file::Launch& launch = side.launch(index);
-    return side.typed().arguments(launch.kernel)[argument].pointer_at(launch.params(),
-                                                                      mismatch.piece.at);
-  };
-  const run_file::Pointer* a = pointer_in(a_.side, step.a, mismatch.a);
-  const run_file::Pointer* b = pointer_in(b_.side, step.b, mismatch.b);
+  const run_file::Pointer* a = pointer_in(a_.side, step.a, mismatch.a, mismatch.piece);
+  const run_file::Pointer* b = pointer_in(b_.side, step.b, mismatch.b, mismatch.piece);
   if (a == nullptr || b == nullptr || a->freed != b->freed || !may_be_pool(a_.side, *a) ||
       !may_be_pool(b_.side, *b) ||
       (offset_of(a_.side, step.a, *a) - offset_of(b_.side, step.b, *b)) % kPoolAlignment != 0 ||
@@ -118,6 +129,21 @@ std::optional<Id> PoolMoves::pool_of(Which which, Step step, const Mismatch& mis
   }
   const Id pool = (which == Which::a ? a : b)->allocation;
   return (which == Which::a ? a_ : b_).is_pool[pool] ? std::optional(pool) : std::nullopt;
+}
+
+// An input was last used by the same launch in both runs, and a result or an upload goes on to the
+// same. A kernel's last pointer is its result, which nothing may use.
+bool PoolMoves::is_evident(Step step, const Mismatch& mismatch) const {
+  if (!pool_of(Which::a, step, mismatch)) return false;
+  const run_file::Pointer* a = pointer_in(a_.side, step.a, mismatch.a, mismatch.piece);
+  const run_file::Pointer* b = pointer_in(b_.side, step.b, mismatch.b, mismatch.piece);
+  const Neighbours& in_a = a_.around(step.a, *a);
+  const Neighbours& in_b = b_.around(step.b, *b);
+  const run_file::Launch& launch = a_.side.launch(step.a);
+  const bool is_result =
+      a == &launch.params().pointers.back() &&
+      a_.side.run().kernels[launch.kernel].name.find("fusion") != std::string::npos;
+  return is_result || correspond(in_a.before, in_b.before) || correspond(in_a.after, in_b.after);
 }
 
 }  // namespace cudatap::diff

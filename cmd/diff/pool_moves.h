@@ -14,12 +14,16 @@ namespace cudatap::diff {
 
 class PoolMoves {
  public:
+  static bool uses_xla(const run_file::Run& run);
+
   explicit PoolMoves(StepOrders& orders);
 
   // The large allocations of that run which arguments point into at several aligned offsets.
   std::vector<Id> pools(Which which) const;
   // If the mismatch of a pair may be such a move, the pool's allocation in that run.
   std::optional<Id> pool_of(Which which, Step step, const Mismatch& mismatch) const;
+  // Whether it is such a move, and the launches before or after it bear that out.
+  bool is_evident(Step step, const Mismatch& mismatch) const;
 
  private:
   // A launch and a place in its parameters.

@@ -1,4 +1,4 @@
-"""diff is silent on equal runs of PyTorch and CuPy from a real GPU, and finds what is planted."""
+"""diff is silent on equal runs of PyTorch, CuPy and JAX from a GPU, and finds what is planted."""
 
 import json
 import struct
@@ -10,6 +10,7 @@ import harness
 RECORDINGS = harness.ROOT / "tests/recordings"
 TORCH = RECORDINGS / "torch-leftovers.json", RECORDINGS / "torch-leftovers-again.json"
 CUPY = RECORDINGS / "cupy-pool.json", RECORDINGS / "cupy-pool-again.json"
+JAX = RECORDINGS / "jax-pool.json", RECORDINGS / "jax-pool-again.json"
 
 
 def compare(cudatap, first, second, *options):
@@ -144,3 +145,21 @@ def multiply_the_residual(launch, run):
 def test_a_change_in_cupys_pool_is_found(cudatap, n, change):
     second = planted(cudatap, CUPY[1], lambda run: change(run.launches[n], run))
     assert n in [group["a"] for group in compare(cudatap, CUPY[0], second)["differences"]]
+
+
+def test_xlas_moved_blocks_pass_but_for_strict(cudatap):
+    found = compare(cudatap, *JAX)
+    assert (found["verdict"], found["totals"]["ignored"]["pool_block"]) == ("same", 49)
+    assert compare(cudatap, *JAX, "--strict")["verdict"] == "different"
+
+
+# Launch 15 reads an activation, a slope and the weights. Launch 11 wrote another array.
+@pytest.mark.parametrize("sources", [[(15, 1), (15, 0)], [(11, 2), (15, 1)], [(15, 0), (11, 0)]],
+                         ids=["swapped", "another first", "another second"])
+def test_other_inputs_among_xlas_moved_blocks_are_found(cudatap, sources):
+    run = harness.Run(JAX[1])
+    old = run.launches[15].params
+    new = b"".join(run.launches[n].argument(index) for n, index in sources) + old[16:]
+    changed = cudatap.directory / "changed.json"
+    changed.write_text(JAX[1].read_text().replace(old.hex(), new.hex()))
+    assert compare(cudatap, JAX[0], changed)["differences"][0]["a"] == 15

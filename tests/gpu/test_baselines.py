@@ -164,11 +164,10 @@ def test_fresh_runs_are_the_same_as_their_baseline(studio, script, state, mode):
 
 
 @pytest.mark.parametrize("state", RANDOMISATION)
-@pytest.mark.parametrize("script", SCRIPTS)
-def test_few_launches_differ_in_a_plain_diff(studio, script, state):
+@pytest.mark.parametrize("script, mode", [*((script, "default") for script in SCRIPTS),
+                                          ("jax_network", "untuned")])
+def test_few_launches_differ_in_a_plain_diff(studio, script, mode, state):
     packages.require(SCRIPTS[script])
-    # XLA picks its kernels by their times, so two runs that tune really do launch other ones.
-    mode = "untuned" if script == "jax_network" else "default"
     for i in range(PLAIN_RUNS - 1):
         found, text = studio.diff(*(f"{script}-{mode}-{state}{k}" for k in (i, i + 1)))
         totals = found["totals"]

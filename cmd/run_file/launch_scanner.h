@@ -1,4 +1,4 @@
-// Reads a launch's record in exactly the form that cudatap writes, three times as fast as the JSON
+// Reads a launch's record in exactly the form that cudatap writes, much faster than the JSON
 // parser. All else, and so all that is wrong, is left to the parser.
 #pragma once
 

@@ -145,6 +145,7 @@ void write_json(JsonLine& line, const run::Kernel& kernel, const DataTypes& type
     line.close(']');
   }
   line.field("constants", name_of(kernel.constants));
+  line.field_if(kernel.launches_kernels, "launches_kernels", true);
   write_declarations(line, kernel, types);
   if (kernel.banks) write_banks(line, *kernel.banks);
   list_if_any(line, "remarks", kernel.remarks);

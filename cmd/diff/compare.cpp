@@ -153,10 +153,12 @@ void compare_code(const types::TypedRun& a, const types::TypedRun& b, const Kern
   std::map<std::tuple<std::string_view, std::string_view, std::string_view>, size_t> changes;
   std::set<std::string_view> unhashed;
   std::set<std::string_view> of_two_kinds;
+  std::set<std::string_view> parents;
   for (const auto& [ids, launches] : kernels) {
     const run::Kernel& x = a.run().kernels[ids.first];
     const run::Kernel& y = b.run().kernels[ids.second];
     const std::string& name = a.kernel_name(x.id);
+    if (x.launches_kernels || y.launches_kernels) parents.insert(name);
     if (x.code.empty() || y.code.empty()) {
       unhashed.insert(name);
     } else if ((a.run().modules[x.module].source == CodeSource::ptx) !=
@@ -176,6 +178,11 @@ void compare_code(const types::TypedRun& a, const types::TypedRun& b, const Kern
     result.notes.push_back(
         fmt::format("not compared: the code of {}, of which one run saw only the PTX",
                     count_of(of_two_kinds.size(), "kernel")));
+  }
+  if (!parents.empty()) {
+    result.notes.push_back(
+        fmt::format("not compared: the launches that {} may make from the device",
+                    count_of(parents.size(), "kernel")));
   }
   unhashed.merge(of_two_kinds);
   result.totals.kernels_with_code_not_compared = unhashed.size();

@@ -1,7 +1,10 @@
 #include "cmd/inspect/inspector.h"
 
+#include <algorithm>
+
 #include "cmd/bank_layout/bank_layout.h"
 #include "common/base/error.h"
+#include "common/cubin/reach.h"
 
 namespace cudatap::inspect {
 namespace {
@@ -13,6 +16,18 @@ std::optional<Cubin> open_cubin(Bytes cubin, std::string& damage) {
     damage = failure.what();
     return std::nullopt;
   }
+}
+
+// The device link brings in the device runtime's function for it, under one of these names.
+bool can_launch_kernels(const Cubin& cubin, uint32_t kernel) {
+  const auto is_launcher = [](const Section& section) {
+    return section.name.starts_with(".text.__cudaCDP2LaunchDevice") ||
+           section.name.starts_with(".text.cudaLaunchDevice");
+  };
+  return std::ranges::any_of(cubin.elf().sections(), is_launcher) &&
+         std::ranges::any_of(reach_of(cubin, kernel).routines, [&](const Routine& routine) {
+           return is_launcher(cubin.elf().section(routine.section));
+         });
 }
 
 }  // namespace
@@ -35,9 +50,13 @@ void Inspector::describe(run::Kernel& kernel) {
   try {
     if (const auto symbol = cubin_ ? cubin_->find_kernel(kernel.name) : std::nullopt) {
       kernel.banks = read_bank_layout(*cubin_, *symbol);
+      kernel.launches_kernels = can_launch_kernels(*cubin_, *symbol);
     }
   } catch (const Error& failure) {
     kernel.remarks.emplace_back(failure.what());
+  }
+  if (kernel.launches_kernels) {
+    kernel.remarks.emplace_back("the kernels that it may launch from the device are not recorded");
   }
   declarer_.declare(kernel);
 }

@@ -122,6 +122,8 @@ struct Kernel {
   std::vector<Declaration> declarations;
   // Empty without a cubin that could be read.
   std::optional<BankLayout> banks;
+  // Its code can launch kernels from the device.
+  bool launches_kernels = false;
   // Why something is not known of it, and what to beware of.
   std::vector<std::string> remarks;
 };

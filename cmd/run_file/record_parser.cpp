@@ -97,6 +97,7 @@ static void read(Fields& fields, run::Kernel& out) {
   fields.optional("params", out.params);
   fields.required("constants", out.constants);
   fields.optional("banks", out.banks);
+  fields.optional("launches_kernels", out.launches_kernels);
   fields.optional("remarks", out.remarks);
 }
 

@@ -134,3 +134,11 @@ def test_a_handle_that_comes_back_after_an_unload_is_a_new_kernel(cudatap):
     if not harness.ON_GPU:
         handles = recorded.series("handle")
         assert handles[0::2] == handles[1::2]
+
+
+def test_a_kernel_that_launches_from_the_device_is_said_to(cudatap, plain_add):
+    recorded = cudatap.record("scenarios", "add", 1, 2, "nested.cubin")
+    assert recorded.launches[0].kernel.launches_kernels and not plain_add.kernel.launches_kernels
+    assert "add: the kernels that it may launch from the device are not" in recorded.stderr
+    assert ("not compared: the launches that 1 kernel may make from the device"
+            in cudatap.diff(recorded, recorded).stdout)

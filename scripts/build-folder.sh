@@ -12,6 +12,10 @@ else
 fi
 
 require_build() {
+  # Only a GPU can run these, so scripts/test.sh leaves them out.
+  if grep -qsiE '^BUILD_TESTING:[A-Z]*=(ON|1|Y|YES|TRUE)$' "$build/CMakeCache.txt"; then
+    cmake --build "$build" --target cudatap_gpu_programs cudatap_bench_programs >&2
+  fi
   # Switching the tests off leaves their programs in the folder, as old as they were then.
   if [[ ! -x $build/bin/cudatap || ! -x $build/tests/gpu/launches ]] ||
     grep -qsiE '^BUILD_TESTING:[A-Z]*=(OFF|0|NO?|FALSE|)$' "$build/CMakeCache.txt"; then

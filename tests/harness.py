@@ -43,7 +43,7 @@ def sanitizer_runtime():
     """The path of the ASan or TSan library that the build links, or ""."""
     if not SANITIZE:
         return ""
-    listing = subprocess.run(["ldd", EXECUTABLE], capture_output=True, text=True, check=True)
+    listing = subprocess.run(["ldd", LIBRARY], capture_output=True, text=True, check=True)
     found = re.search(r"lib[at]san\.so\S* => (\S+)", listing.stdout)
     return found.group(1) if found else ""
 
@@ -269,7 +269,8 @@ class Cudatap:
         process = self.start_recording(program, *arguments, output=output, **keywords)
         result = self.finish(process, input, output)
         assert exit_code in (None, result.exit_code), f"{result.stdout}\n{result.stderr}"
-        if result.path.is_file() and result.exit_code != 125:
+        # Validating takes longer than recording, and the plain build's runs are of the same form.
+        if result.path.is_file() and result.exit_code != 125 and not SANITIZE:
             check_schema(result.run)
         return result
 

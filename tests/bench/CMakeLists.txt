@@ -7,5 +7,5 @@ set(flags -O2 "-I${CUPTI_INCLUDE_DIR}" -ldl)
 cudatap_nvcc(OUTPUT launch-loop SOURCES launch_loop.cu DEPENDS activity_trace.h
   FLAGS ${flags} -arch=${CUDATAP_GPU_ARCHITECTURE})
 cudatap_nvcc(OUTPUT launch-loop-jit SOURCES launch_loop.cu DEPENDS activity_trace.h FLAGS ${flags})
-add_custom_target(cudatap_bench_programs ALL DEPENDS
+add_custom_target(cudatap_bench_programs DEPENDS
   "${CMAKE_CURRENT_BINARY_DIR}/launch-loop" "${CMAKE_CURRENT_BINARY_DIR}/launch-loop-jit")

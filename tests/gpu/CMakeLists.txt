@@ -29,4 +29,4 @@ gpu_program(driver-fields driver_fields.cu ${cubin})
 gpu_program(fragile fragile.cu)
 gpu_program(runtime-compiled runtime_compiled.cu -lnvrtc ${toolkit_rpath})
 
-add_custom_target(cudatap_gpu_programs ALL DEPENDS ${programs})
+add_custom_target(cudatap_gpu_programs DEPENDS ${programs})

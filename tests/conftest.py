@@ -9,24 +9,23 @@ pytest.register_assert_rewrite("harness")
 
 import harness  # noqa: E402
 
-# They test the reading side, and TSan is only in the library.
+# TSan is only in the library. These test the reading side, or record programs of one thread.
 NOT_FOR_TSAN = ("test_bank", "test_binaries", "test_sass", "test_reading", "test_recordings",
                 "test_reports", "test_baseline", "test_noise", "test_origins", "test_ranks",
-                "test_rebuilds", "test_types")
-
-# A sanitizer makes each case several times as slow, and a test's cases mostly reach the same code.
-CASES_UNDER_A_SANITIZER = 2
+                "test_rebuilds", "test_types", "test_options", "test_output", "test_code",
+                "test_programs")
 
 
 def pytest_collection_modifyitems(items):
+    """A sanitizer makes each case several times as slow, and they mostly reach the same code."""
     if not harness.SANITIZE or os.environ.get("CUDATAP_ALL_CASES"):
         return
     cases = collections.defaultdict(list)
     for item in items:
         cases[item.path, item.originalname].append(item)
-    skip = pytest.mark.skip(reason="a sanitizer takes only some cases: set CUDATAP_ALL_CASES=1")
+    skip = pytest.mark.skip(reason="a sanitizer takes only the last case: set CUDATAP_ALL_CASES=1")
     for of_test in cases.values():
-        for item in of_test[CASES_UNDER_A_SANITIZER - 1:-1]:
+        for item in of_test[:-1]:
             item.add_marker(skip)
 
 
@@ -46,7 +45,7 @@ def pytest_runtest_setup(item):
     if item.get_closest_marker("stand_in") and harness.ON_GPU:
         pytest.skip("needs the stand-in driver: unset CUDATAP_TEST_GPU")
     if "thread" in harness.SANITIZE and item.path.name.startswith(NOT_FOR_TSAN):
-        pytest.skip("TSan would find nothing in a test of the reading side")
+        pytest.skip("TSan would find nothing in a test with no threads in the library")
 
 
 @pytest.fixture

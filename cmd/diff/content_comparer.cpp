@@ -168,8 +168,10 @@ ContentComparer::Causes ContentComparer::find_causes(const Findings& findings) {
   if (matches_.unhashed + matches_.outside_tensors > 0) {
     causes.passed = std::max(causes.passed, Standing::doubtful);
   }
-  // Another kernel that was let pass may give other results.
-  if (had_other_kernel_ && !causes.in_call) causes.passed = Standing::excused;
+  // Another kernel or other code that was let pass may give other results.
+  if ((had_other_kernel_ || findings.has_excused_code) && !causes.in_call) {
+    causes.passed = Standing::excused;
+  }
   return causes;
 }
 

@@ -53,6 +53,8 @@ class Excuses::Judge {
       findings.mismatches.clear();
     } else if (step.is_pair()) {
       ++compared_;
+      findings.has_excused_code =
+          (is_choice || has_rule(Topic::code, step)) && has_other_code(step);
       if (findings.mismatches.count() > 0) excuse_values(step, is_choice, findings);
     }
   }

@@ -67,7 +67,7 @@ Findings& LaunchComparer::compare(Step step) {
   findings_.mismatches.clear();
   findings_.pointers_matched = findings_.addresses_not_compared = 0;
   findings_.ignored = {};
-  findings_.has_doubtful_padding = false;
+  findings_.has_doubtful_padding = findings_.has_excused_code = false;
   if (!step.is_pair()) {
     findings_.mismatches.add({Aspect::launch});
     return findings_;

@@ -21,6 +21,8 @@ struct Findings {
   Ignored ignored;
   // Bits differ that are padding by a borrowed type, which may not be the right one.
   bool has_doubtful_padding = false;
+  // The launches ran other code, which was let pass. So their results may differ.
+  bool has_excused_code = false;
 };
 
 class ValueComparer {

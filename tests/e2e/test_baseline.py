@@ -123,6 +123,27 @@ def test_another_choice_after_another_number_of_trials_is_other_code(baselines, 
     assert (extra["a"], extra["b"]) == (None, 101)
 
 
+def test_what_follows_a_choice_passes_also_where_its_own_output_is_in_doubt(baselines):
+    """Two candidates share a name, as XLA's do. The last trial has left each winner's result."""
+    plain, other = (f"load contents/{name}.cubin;" for name in ("contents", "changed"))
+    calls = {"other": (other, "multiply b a 64 1"), "copy": (plain, "spread b a 256 1 1"),
+             "plain": (plain, "multiply b a 64 1")}
+
+    def script(order, count, winner):
+        trials = "".join(calls[name][0] + f"launch look cache 0; launch {calls[name][1]};" * count
+                         for name in order)
+        return (f"{BUFFERS} device cache 64; fill cache 64 0; {trials} {plain} launch look c 0;"
+                f"{calls[winner][0]} launch {calls[winner][1]}; {plain} launch multiply c b 64 5")
+
+    forward, backward = list(calls), list(calls)[::-1]
+    made = baselines.make([script(forward, 6, "plain"), script(backward, 8, "copy"),
+                           script(forward, 7, "plain")], "--hash")
+    assert "an autotuner's choices vary" in made.stderr
+    comparison = baselines.diff(script(backward, 9, "other"), "--hash")
+    assert comparison["verdict"] == "same", comparison["differences"]
+    assert noted(comparison, "the outputs of 1 launch"), comparison["notes"]
+
+
 def test_an_ignore_file_covers_an_argument_with_its_results_and_a_buffer(cudatap):
     a, b = (cudatap.record(*shlex.split(command_for(seeded(seed) + ";launch stamp c")),
                            options=["--hash"]) for seed in (1, 2))

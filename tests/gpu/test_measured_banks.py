@@ -54,7 +54,8 @@ def check_against_the_originals(cudatap, recording, has_slots):
         truth = {0: bytes.fromhex(original)}
         entries = banks.ask(cudatap, recording, "--launch", launch.n)["entries"]
         # Code that reads this field gets the original's, though the copy's bank keeps its own.
-        [moved] = [each["offset"] for each in entries if each["name"] == "constants address"]
+        [moved] = [each["offset"] for each in entries
+                   if each.get("name") == "constants address"]
         measured, seen = images[launch.n][0], bytes.fromhex(patched)
         assert measured[:moved] == seen[:moved], name
         assert measured[moved + 8:].startswith(seen[moved + 8:]), name

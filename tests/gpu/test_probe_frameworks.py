@@ -17,11 +17,11 @@ IN_FIRST_BLOCK = ("threadIdx.y == 0 && threadIdx.z == 0 && "
                   "blockIdx.x == 0 && blockIdx.y == 0 && blockIdx.z == 0")
 
 
-def probe_everything(cudatap, *command, threads="threadIdx.x == 0"):
+def probe_everything(cudatap, *command, kernels=".",
+                     threads=f"threadIdx.x == 0 && {IN_FIRST_BLOCK}"):
     """Runs it natively too, and compares."""
     started = cudatap.start(*command, env={"TRITON_CACHE_DIR": cudatap.directory / "native"})
-    log = probing.probe(cudatap, ["--kernel", ".", "--at", "all",
-                                  "--if", f"{threads} && {IN_FIRST_BLOCK}"], *command,
+    log = probing.probe(cudatap, ["--kernel", kernels, "--at", "all", "--if", threads], *command,
                         env={"TRITON_CACHE_DIR": cudatap.directory / "probed"})
     native = cudatap.finish(started)
     assert native.exit_code == 0 and native.stdout, native.stderr
@@ -65,8 +65,9 @@ def test_a_training_step_through_cublas_and_cudnn(cudatap):
 
 def test_each_role_in_kernels_whose_warps_specialise(cudatap):
     packages.require("torch")
+    # In all blocks: they take tiles from a queue, and a slowed one gets none.
     log = probe_everything(cudatap, sys.executable, SCRIPTS / "torch_attention.py",
-                           threads="threadIdx.x % 32 == 0")
+                           kernels="^cudnn_generated", threads="threadIdx.x % 32 == 0")
     assert opcodes_in(log, "cudnn") >= {"HGMMA", "UTMALDG"}
 
 

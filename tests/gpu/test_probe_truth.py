@@ -10,12 +10,12 @@ from truth.traces import Verdict, known_to_the_host
 pytestmark = pytest.mark.gpu
 
 FAMILIES = ("add", "add with carry", "multiply", "wide multiply", "shift", "logic", "comparison",
-            "select", "conversion", "half", "float", "double", "constant", "known constant",
-            "address", "global load", "global store", "kept register")
+            "select", "conversion", "half", "float", "double", "constant", "address",
+            "global load", "global store", "kept register")
 # With -G the compiler leaves the uniform datapath alone, and reaches all memory by generic address.
 ONLY_IN_RELEASE = ("uniform add with carry", "uniform multiply", "uniform wide multiply",
                    "uniform shift", "uniform logic", "uniform comparison", "uniform select",
-                   "uniform constant", "shared load", "local load")
+                   "uniform constant", "known constant", "shared load", "local load")
 BUILDS = {"release": ((), 8, FAMILIES + ONLY_IN_RELEASE),
           "debug": (("-G",), 1, FAMILIES + ("generic load",))}
 

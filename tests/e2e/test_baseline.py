@@ -124,10 +124,10 @@ def test_another_choice_after_another_number_of_trials_is_other_code(baselines, 
 
 
 def test_what_follows_a_choice_passes_also_where_its_own_output_is_in_doubt(baselines):
-    """Two candidates share a name, as XLA's do. The last trial has left each winner's result."""
+    """Two candidates share a name, as XLA's do. The trials leave other bytes in `b`."""
     plain, other = (f"load contents/{name}.cubin;" for name in ("contents", "changed"))
     calls = {"other": (other, "multiply b a 64 1"), "copy": (plain, "spread b a 256 1 1"),
-             "plain": (plain, "multiply b a 64 1")}
+             "plain": (plain, "multiply b a 64 1"), "loser": (plain, "multiply_in_tiles b a 64 7")}
 
     def script(order, count, winner):
         trials = "".join(calls[name][0] + f"launch look cache 0; launch {calls[name][1]};" * count

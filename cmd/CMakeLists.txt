@@ -47,6 +47,15 @@ add_subdirectory(probe_server)
 add_subdirectory(probing)
 add_subdirectory(render/probes)
 
+# A verdict from one run
+add_subdirectory(findings)
+add_subdirectory(ordering)
+add_subdirectory(faults)
+add_subdirectory(nan_probes)
+add_subdirectory(nans)
+add_subdirectory(check)
+add_subdirectory(render/check)
+
 add_subdirectory(commands)
 add_subdirectory(command_line)
 

@@ -8,6 +8,7 @@
 
 #include "cmd/collect/bank_log.h"
 #include "cmd/collect/kept_cubins.h"
+#include "cmd/collect/nan_log.h"
 #include "cmd/collect/process_decoder.h"
 #include "cmd/collect/spare_segments.h"
 #include "cmd/wording/counts.h"
@@ -174,11 +175,16 @@ std::optional<run::Gap> Collector::early_stop() const {
   return gap_for(control.stop, std::string(message.substr(0, message.find('\0'))));
 }
 
+bool Collector::has_trouble() const {
+  return state_->run.has_trouble;
+}
+
 run::End Collector::finish(run::End end, const std::vector<std::string>& alive) {
   State& state = *state_;
   // The bound ends this also where a process is still launching.
   state.merge(alive.empty() ? UINT64_MAX : monotonic_time(), SIZE_MAX, true);
   state.read_banks(SIZE_MAX);
+  add_nan_records(state.run, state.folder.path(), end);
   const RunInProgress& run = state.run;
   end.duration = std::max(end.duration, run.last_time);
   end.launches = run.launches;

@@ -23,6 +23,9 @@ class Collector {
   // What the recording lacks because it stopped before the program did, if it has.
   std::optional<run::Gap> early_stop() const;
 
+  // Whether the run has a record of which `check` is sure to tell.
+  bool has_trouble() const;
+
   // Converts the rest and completes `end`, which says how the program ended. `alive` names the
   // processes that may still launch. Nothing is in place at `output` before write().
   run::End finish(run::End end, const std::vector<std::string>& alive);

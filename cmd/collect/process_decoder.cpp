@@ -74,6 +74,12 @@ bool ProcessDecoder::decode(SegmentRecord& record, bool last_chance) {
       return contents_.decode(record, last_chance);
     case Type::first_of_host_memory:
       return host_memory_.decode(record, last_chance);
+    case Type::first_of_synchronisation:
+      return synchronisation_.decode(record, last_chance);
+    case Type::first_of_limits:
+      return limits_.decode(record, last_chance);
+    case Type::first_of_faults:
+      return faults_.decode(record, last_chance);
     default:
       decode_call(record);
       return true;
@@ -205,6 +211,7 @@ bool ProcessDecoder::decode_launch(SegmentRecord& record, bool last_chance) {
   launch.site = sites_.site_of_thread(raw.thread);
   if (run_.writer.write(launch)) {
     ++run_.launches;
+    if (launch.result.value_or(0) != 0 || !launch.unreadable.empty()) run_.has_trouble = true;
     if (!launch.constants_unknown.empty()) ++run_.unknown_snapshots;
   }
   return true;

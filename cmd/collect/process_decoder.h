@@ -5,9 +5,12 @@
 #include <vector>
 
 #include "cmd/collect/content_decoder.h"
+#include "cmd/collect/fault_decoder.h"
 #include "cmd/collect/graph_decoder.h"
 #include "cmd/collect/host_memory_decoder.h"
+#include "cmd/collect/limits_decoder.h"
 #include "cmd/collect/site_decoder.h"
+#include "cmd/collect/synchronisation_decoder.h"
 
 namespace cudatap {
 
@@ -49,6 +52,9 @@ class ProcessDecoder {
   GraphDecoder graphs_;
   ContentDecoder contents_{process_};
   HostMemoryDecoder host_memory_{process_};
+  SynchronisationDecoder synchronisation_{process_, sites_};
+  LimitsDecoder limits_{process_, sites_};
+  FaultDecoder faults_{process_, sites_};
   segment::Tally tally_{};
 };
 

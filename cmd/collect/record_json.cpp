@@ -86,6 +86,8 @@ void write_json(JsonLine& line, const run::Header& header) {
   line.field_if(options.timing, "timing", true).field_if(options.verify, "verify", true);
   line.field_if(options.hash, "hash", true).field_if(options.stacks, "stacks", true);
   line.field_if(options.read_banks, "read_banks", true);
+  line.field_if(options.crash, "crash", true).field_if(options.nan, "nan", true);
+  line.field("timeout", options.timeout).field("max_dump", options.max_dump);
   line.field("cupti", options.cupti).close('}').close('}');
 }
 

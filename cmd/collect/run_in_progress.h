@@ -45,6 +45,8 @@ struct RunInProgress {
   uint64_t launches = 0;
   uint64_t unknown_snapshots = 0;
   uint64_t last_time = 0;
+  // A record has been written of which `check` is sure to tell.
+  bool has_trouble = false;
   std::set<std::string> cubins;
   // Sets, since every process of a job tends to say the same.
   std::set<std::string> notes;

@@ -96,6 +96,7 @@ Verb add_run(CLI::App& app) {
   auto arguments = std::make_shared<RunArguments>();
   CLI::App* parser = app.add_subcommand("run", "Record a program's kernel launches");
   add_recording_options(*parser, *arguments);
+  parser->add_flag("--nan", arguments->options.nan, "Watch for the first NaN, for check to name");
   return running_verb(parser, "cudatap run -o good.json ./app --steps 10", arguments->command,
                       [arguments] { return run_command(*arguments); });
 }

@@ -11,6 +11,8 @@
 #include "cmd/collect/outcome.h"
 #include "cmd/collect/survivors.h"
 #include "cmd/commands/bank_reading.h"
+#include "cmd/commands/check_hint.h"
+#include "cmd/commands/nan_watch.h"
 #include "cmd/launch/environment.h"
 #include "cmd/launch/output_path.h"
 #include "cmd/launch/program.h"
@@ -98,6 +100,7 @@ void check_run_arguments(const RunArguments& arguments, const std::string& verb)
   if (options.cupti == "off" && (options.timing || options.verify)) {
     throw Error("--timing and --verify need CUPTI: leave out --cupti off");
   }
+  if (options.nan) check_nan_options(options);
   if (options.read_banks && options.timing) {
     throw Error("--read-banks runs patched kernels, whose times mean nothing: leave out --timing");
   }
@@ -107,6 +110,9 @@ Recorded record_run(const RunArguments& arguments, const std::string& output,
                     Attendant* attendant) {
   const std::unique_ptr<Attendant> banks = arguments.options.read_banks ? bank_reader() : nullptr;
   if (banks) attendant = banks.get();
+  const std::unique_ptr<Attendant> nans =
+      arguments.options.nan ? nan_watch(arguments.options) : nullptr;
+  if (nans) attendant = nans.get();
   Program program;
   RecordingFolder folder = RecordingFolder::create(
       output.empty() ? temporary_name() : output,
@@ -152,7 +158,7 @@ Recorded record_run(const RunArguments& arguments, const std::string& output,
   // A process that outlives the run would fill files that nobody reads.
   folder.stop_recording(StopCause::failure, "the run has been written");
   folder.remove();
-  return {ending.as_exit_code(), end};
+  return {ending.as_exit_code(), end, collector->has_trouble()};
 }
 
 int run_command(const RunArguments& arguments) {
@@ -161,7 +167,10 @@ int run_command(const RunArguments& arguments) {
   const std::string name = expand_output_name(arguments.output);
   try {
     const Recorded recorded = record_run(arguments, replaceable_output(name));
-    if (recorded.end) report_outcome(*recorded.end, name);
+    if (recorded.end) {
+      report_outcome(*recorded.end, name);
+      point_to_check(recorded, name);
+    }
     return recorded.exit_code;
   } catch (const CollectError& error) {
     throw Error(error.with_advice());

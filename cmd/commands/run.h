@@ -40,6 +40,8 @@ struct Recorded {
   int exit_code = 0;
   // Empty in that case.
   std::optional<run::End> end;
+  // As Collector::has_trouble.
+  bool has_trouble = false;
 };
 
 // Throws Error for what no run can be made with. `verb` is the command that was typed.

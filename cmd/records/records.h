@@ -39,6 +39,11 @@ struct Options {
   bool hash = false;
   bool stacks = false;
   bool read_banks = false;
+  bool crash = false;
+  bool nan = false;
+  // In nanoseconds.
+  std::optional<uint64_t> timeout;
+  std::optional<uint64_t> max_dump;
   std::string cupti = "auto";
 };
 

@@ -11,6 +11,7 @@
 #include "cmd/run_file/measurements.h"
 #include "cmd/run_file/sites.h"
 #include "cmd/run_file/tables.h"
+#include "cmd/run_file/timeline.h"
 #include "cmd/run_file/transfers.h"
 #include "common/base/error.h"
 
@@ -205,6 +206,9 @@ Id Assembler::resolved_constants(const Launch& launch, Id constants) {
 
 void Assembler::append_launch(const Launch& launch) {
   run_.launches.push_back(launch);
+  if (Timeline* timeline = run_.timeline.get()) {
+    timeline->steps.push_back({Timeline::Kind::launch, run_.process_of(launch), launch.n});
+  }
   uint64_t& next = next_launch_[run_.process_of(launch)];
   next = std::max(next, launch.n + 1);
 }
@@ -231,6 +235,7 @@ void Assembler::add(run::Allocation allocation) {
   }
   const Id id = allocation.id;
   append(run_.allocations, id, std::move(allocation), "allocation");
+  if (run_.timeline) run_.timeline->steps.push_back({Timeline::Kind::allocation, process, id});
   run_.first_launch_after.push_back(next_launch_[process]);
   run_.first_launch_after_free.push_back(UINT64_MAX);
   spaces_[process].allocate(run_.allocations.back());
@@ -240,30 +245,45 @@ void Assembler::add(run::Allocation allocation) {
 void Assembler::add(const run::Free& free) {
   const Id process = look_up(run_.threads, free.thread, "thread").process;
   if (free.stream) look_up(run_.streams, *free.stream, "stream");
-  if (!free.allocation) return;
-  const run::Allocation& allocation = look_up(run_.allocations, *free.allocation, "allocation");
-  if (free.result != 0) return;
+  if (free.allocation) look_up(run_.allocations, *free.allocation, "allocation");
+  if (Timeline* timeline = run_.timeline.get()) {
+    checked_site(run_, free.site);
+    timeline->add(Timeline::Kind::free, process, timeline->frees, free);
+  }
+  if (!free.allocation || free.result != 0) return;
+  const run::Allocation& allocation = run_.allocations[*free.allocation];
   run_.first_launch_after_free[allocation.id] = next_launch_[process];
   spaces_[process].free(allocation);
   graphs_.freed(allocation.id);
 }
 
 void Assembler::add(const run::MapChange& change) {
-  look_up(run_.threads, change.thread, "thread");
+  const Id process = look_up(run_.threads, change.thread, "thread").process;
+  if (Timeline* timeline = run_.timeline.get()) {
+    timeline->add(Timeline::Kind::map_change, process, timeline->map_changes, change);
+  }
 }
 
 void Assembler::add(const run::Copy& copy) {
-  look_up(run_.threads, copy.thread, "thread");
+  const Id process = look_up(run_.threads, copy.thread, "thread").process;
   look_up(run_.streams, copy.stream, "stream");
   ++run_.counts.copies;
-  add_transfer(run_, copy, next_launch_[run_.threads[copy.thread].process]);
+  add_transfer(run_, copy, next_launch_[process]);
+  if (Timeline* timeline = run_.timeline.get()) {
+    checked_site(run_, copy.site);
+    timeline->add(Timeline::Kind::copy, process, timeline->copies, copy);
+  }
 }
 
 void Assembler::add(const run::Memset& memset) {
-  look_up(run_.threads, memset.thread, "thread");
+  const Id process = look_up(run_.threads, memset.thread, "thread").process;
   look_up(run_.streams, memset.stream, "stream");
   ++run_.counts.memsets;
-  add_transfer(run_, memset, next_launch_[run_.threads[memset.thread].process]);
+  add_transfer(run_, memset, next_launch_[process]);
+  if (Timeline* timeline = run_.timeline.get()) {
+    checked_site(run_, memset.site);
+    timeline->add(Timeline::Kind::memset, process, timeline->memsets, memset);
+  }
 }
 
 void Assembler::add(const run::Timing& timing) {

@@ -12,6 +12,7 @@
 #include "cmd/run_file/launch_scanner.h"
 #include "cmd/run_file/printable.h"
 #include "cmd/run_file/record_parser.h"
+#include "cmd/run_file/timeline.h"
 
 namespace cudatap::run_file {
 namespace {
@@ -28,10 +29,12 @@ class Refusal : public Error {
 
 class Reader {
  public:
-  Reader(const File& file, std::string name)
+  Reader(const File& file, std::string name, Detail detail)
       : name_(std::move(name)),
         splitter_(file),
-        assembler_(std::min<size_t>(file.size() / kShortestLaunchRecord, kMostLaunchesReserved)) {}
+        assembler_(std::min<size_t>(file.size() / kShortestLaunchRecord, kMostLaunchesReserved)) {
+    if (detail == Detail::timeline) assembler_.run().timeline = std::make_shared<Timeline>();
+  }
 
   Run read() && {
     open_document();
@@ -173,10 +176,10 @@ class Reader {
 
 }  // namespace
 
-Run read_run(const std::string& path) {
+Run read_run(const std::string& path, Detail detail) {
   try {
     const File file(path == "-" ? "/dev/stdin" : path, O_RDONLY);
-    return Reader(file, path == "-" ? "standard input" : printable(path)).read();
+    return Reader(file, path == "-" ? "standard input" : printable(path), detail).read();
   } catch (const SystemError& error) {
     throw SystemError("cannot read " + printable(path), error.code());
   }

@@ -3,11 +3,15 @@
 #include "cmd/run_file/bank_fields.h"
 #include "cmd/run_file/baseline_fields.h"
 #include "cmd/run_file/content_fields.h"
+#include "cmd/run_file/fault_fields.h"
 #include "cmd/run_file/graph_fields.h"
 #include "cmd/run_file/host_memory_fields.h"
 #include "cmd/run_file/json_fields.h"
 #include "cmd/run_file/json_splitter.h"
+#include "cmd/run_file/limits_fields.h"
+#include "cmd/run_file/nan_fields.h"
 #include "cmd/run_file/site_fields.h"
+#include "cmd/run_file/synchronisation_fields.h"
 #include "common/base/hex.h"
 
 namespace cudatap::run_file {
@@ -27,6 +31,10 @@ static void read(Fields& fields, run::Options& out) {
   fields.optional("hash", out.hash);
   fields.optional("stacks", out.stacks);
   fields.optional("read_banks", out.read_banks);
+  fields.optional("crash", out.crash);
+  fields.optional("nan", out.nan);
+  fields.optional("timeout", out.timeout);
+  fields.optional("max_dump", out.max_dump);
   fields.optional("cupti", out.cupti);
 }
 
@@ -445,6 +453,10 @@ void RecordParser::add_record_to(Assembler& assembler) {
   add_site_record(type, fields, assembler.run());
   add_content_record(type, fields, assembler.run());
   add_host_memory_record(type, fields, assembler.run());
+  add_synchronisation_record(type, fields, assembler);
+  add_limits_record(type, fields, assembler);
+  add_fault_record(type, fields, assembler);
+  add_nan_record(type, fields, assembler);
   add_baseline_record(type, fields, assembler.run());
 }
 

@@ -120,10 +120,14 @@ struct Counts {
 // What only some runs have. Each has a header of its name.
 struct Baseline;
 struct Contents;
+struct Faults;
 struct Graphs;
 struct HostMemory;
+struct Limits;
 struct Measurements;
+struct Nans;
 struct Sites;
+struct Timeline;
 
 // Every id in a Run is a valid index into its table.
 struct Run {
@@ -158,6 +162,11 @@ struct Run {
   std::shared_ptr<HostMemory> host_memory;
   std::shared_ptr<Measurements> measurements;
   std::shared_ptr<Baseline> baseline;
+  std::shared_ptr<Limits> limits;
+  std::shared_ptr<Faults> faults;
+  std::shared_ptr<Nans> nans;
+  // Null unless the reader was asked for it.
+  std::shared_ptr<Timeline> timeline;
   Counts counts;
   Arena arena;
 

@@ -44,6 +44,9 @@ enum class Type : uint8_t {
   first_of_sites = 0x50,
   first_of_contents = 0x60,
   first_of_host_memory = 0x70,
+  first_of_synchronisation = 0x80,
+  first_of_limits = 0x90,
+  first_of_faults = 0xa0,
 };
 
 constexpr Type family_of(Type type) {

@@ -1,0 +1,1 @@
+cudatap_header_library(cmd_check cmd_faults cmd_findings cmd_nans cmd_ordering)

@@ -1,0 +1,2 @@
+// Runs every rule on a run.
+#pragma once

@@ -1,0 +1,11 @@
+// The line with which `run` points to `check`.
+#pragma once
+
+#include "cmd/commands/run.h"
+
+namespace cudatap {
+
+// `name` is the run file, as the user would type it. It never throws.
+inline void point_to_check(const Recorded& /*recorded*/, const std::string& /*name*/) {}
+
+}  // namespace cudatap

@@ -1,0 +1,15 @@
+// What `run --nan` does beside the recording.
+#pragma once
+
+#include "cmd/commands/run.h"
+
+namespace cudatap {
+
+// Throws Error for options that cannot go with --nan.
+inline void check_nan_options(const run::Options& /*options*/) {}
+
+inline std::unique_ptr<Attendant> nan_watch(const run::Options& /*options*/) {
+  return nullptr;
+}
+
+}  // namespace cudatap

@@ -1,0 +1,14 @@
+// The findings of faults and hangs.
+#pragma once
+
+#include "cmd/findings/finding.h"
+
+namespace cudatap::faults {
+
+// Returns the numbers of the launches that are known to have faulted.
+inline std::vector<uint64_t> find(const findings::Subject& /*subject*/,
+                                  findings::Findings& /*found*/) {
+  return {};
+}
+
+}  // namespace cudatap::faults

@@ -1,0 +1,1 @@
+cudatap_header_library(cmd_findings cmd_types)

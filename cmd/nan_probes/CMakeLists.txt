@@ -1,0 +1,1 @@
+cudatap_header_library(cmd_nan_probes cmd_probing)

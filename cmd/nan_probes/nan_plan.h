@@ -1,0 +1,2 @@
+// Where `run --nan` puts its probes.
+#pragma once

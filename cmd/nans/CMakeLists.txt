@@ -1,0 +1,1 @@
+cudatap_header_library(cmd_nans cmd_findings)

@@ -1,0 +1,10 @@
+// The findings of `run --nan`.
+#pragma once
+
+#include "cmd/findings/finding.h"
+
+namespace cudatap::nans {
+
+inline void find(const findings::Subject& /*subject*/, findings::Findings& /*found*/) {}
+
+}  // namespace cudatap::nans

@@ -1,0 +1,10 @@
+// The findings that follow from the order of calls.
+#pragma once
+
+#include "cmd/findings/finding.h"
+
+namespace cudatap::ordering {
+
+inline void find(const findings::Subject& /*subject*/, findings::Findings& /*found*/) {}
+
+}  // namespace cudatap::ordering

@@ -1,0 +1,1 @@
+cudatap_header_library(cmd_render_check cmd_check cmd_render)

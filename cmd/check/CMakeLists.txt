@@ -1,1 +1,2 @@
-cudatap_header_library(cmd_check cmd_faults cmd_findings cmd_nans cmd_ordering)
+cudatap_library(cmd_check PUBLIC cmd_diff cmd_findings
+  PRIVATE cmd_faults cmd_nans cmd_ordering fmt::fmt)

@@ -8,6 +8,7 @@
 #include "cmd/command_line/options.h"
 #include "cmd/command_line/verbs.h"
 #include "cmd/commands/bank.h"
+#include "cmd/commands/check.h"
 #include "cmd/commands/collect.h"
 #include "cmd/commands/diff.h"
 #include "cmd/commands/sass.h"
@@ -147,6 +148,33 @@ Verb add_diff(CLI::App& app) {
                  "Print the ignore rules that would silence the differences")
       ->excludes(json);
   return {parser, [arguments] { return diff_command(*arguments); }};
+}
+
+Verb add_check(CLI::App& app) {
+  auto arguments = std::make_shared<CheckArguments>();
+  CLI::App* parser = app.add_subcommand("check", "Tell what is wrong, from one run");
+  parser->footer(
+      "Exits with 1 for a certain finding, 2 if it cannot tell, and else with 0.\n"
+      "Example: cudatap check cudatap.json");
+  parser
+      ->add_option("RUN", arguments->runs,
+                   "Run file, or - for standard input; for a job, a folder or a name with %r")
+      ->required();
+  parser->add_flag("--strict", arguments->strict, "Exit with 1 for a suspicion too");
+  parser
+      ->add_option("--ignore", arguments->ignore_files,
+                   "A file of kernels, arguments, constants and kinds of finding to suppress")
+      ->type_name("FILE")
+      ->allow_extra_args(false);
+  parser->add_option("--junit", arguments->reports.junit, "Also write the result as JUnit XML")
+      ->type_name("FILE");
+  parser->add_option("--markdown", arguments->reports.markdown, "Also write it as Markdown")
+      ->type_name("FILE");
+  parser->add_option("--sarif", arguments->reports.sarif, "Also write it as SARIF 2.1.0")
+      ->type_name("FILE");
+  add_signature_option(*parser, arguments->signatures);
+  parser->add_flag("--json", arguments->json, "Print the result as one JSON object");
+  return {parser, [arguments] { return check_command(*arguments); }};
 }
 
 Verb add_bank(CLI::App& app) {

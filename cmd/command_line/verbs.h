@@ -30,6 +30,7 @@ Verb add_self_test_program(CLI::App& app);
 Verb add_collect(CLI::App& app);
 Verb add_show(CLI::App& app);
 Verb add_diff(CLI::App& app);
+Verb add_check(CLI::App& app);
 Verb add_bank(CLI::App& app);
 Verb add_sass(CLI::App& app);
 

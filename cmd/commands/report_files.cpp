@@ -27,19 +27,26 @@ void write_whole(const std::string& path, const std::string& content) {
 }  // namespace
 
 void ReportFiles::check_against(const std::vector<std::string>& inputs) const {
-  if (junit && markdown && (*junit == *markdown || are_one_file(*junit, *markdown))) {
-    throw Error("--junit and --markdown name one file, " + *junit + ": give each its own");
-  }
-  for (const std::string& input : inputs) {
-    if ((junit && are_one_file(*junit, input)) || (markdown && are_one_file(*markdown, input))) {
+  std::vector<std::pair<std::string, std::string>> earlier;
+  for (const auto& [option, path] : {std::pair("--junit", junit), std::pair("--markdown", markdown),
+                                     std::pair("--sarif", sarif)}) {
+    if (!path) continue;
+    for (const auto& [other, its_path] : earlier) {
+      if (its_path != *path && !are_one_file(its_path, *path)) continue;
+      throw Error(other + " and " + option + " name one file, " + its_path + ": give each its own");
+    }
+    for (const std::string& input : inputs) {
+      if (!are_one_file(*path, input)) continue;
       throw Error("the report would overwrite " + input + ": give it a name of its own");
     }
+    earlier.emplace_back(option, *path);
   }
 }
 
-void ReportFiles::write(const render::Outcome& outcome) const {
+void ReportFiles::write(const render::Outcome& outcome, const std::string& sarif_log) const {
   if (junit) write_whole(*junit, render::junit_report(outcome));
   if (markdown) write_whole(*markdown, render::markdown_report(outcome));
+  if (sarif) write_whole(*sarif, sarif_log);
 }
 
 }  // namespace cudatap

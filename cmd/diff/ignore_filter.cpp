@@ -10,7 +10,17 @@
 namespace cudatap::diff {
 namespace {
 
-// Empty if the variable has no such part.
+std::optional<uint32_t> attribute_named(const run_file::Run& run, const std::string& name) {
+  for (const run_file::LaunchDetails& details : run.details) {
+    for (const run::Attribute& attribute : details.attributes) {
+      if (types::attribute_name(attribute) == name) return attribute.id;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
 std::optional<std::pair<uint64_t, uint64_t>> bits_of(const Selector& selector,
                                                      const types::Variable& variable) {
   if (selector.at) {
@@ -26,17 +36,6 @@ std::optional<std::pair<uint64_t, uint64_t>> bits_of(const Selector& selector,
   }
 }
 
-std::optional<uint32_t> attribute_named(const run_file::Run& run, const std::string& name) {
-  for (const run_file::LaunchDetails& details : run.details) {
-    for (const run::Attribute& attribute : details.attributes) {
-      if (types::attribute_name(attribute) == name) return attribute.id;
-    }
-  }
-  return std::nullopt;
-}
-
-}  // namespace
-
 IgnoreFilter::IgnoreFilter(const Side& side) {
   const Options& options = side.options();
   if (options.rules == nullptr || options.rules->all().empty() || options.strict) return;
@@ -44,7 +43,8 @@ IgnoreFilter::IgnoreFilter(const Side& side) {
   for (const IgnoreRule& rule : options.rules->all()) {
     const std::optional<uint32_t> id =
         rule.topic == Topic::attribute ? attribute_named(side.run(), rule.attribute) : 0;
-    bool is_used = false;
+    // Whether a rule of `check` is of use, only `check` can tell.
+    bool is_used = rule.topic == Topic::finding;
     for (const run::Kernel& kernel : side.run().kernels) {
       if (!id || !rule.is_for(kernel.name)) continue;
       std::vector<Target>& targets = targets_[kernel.id];

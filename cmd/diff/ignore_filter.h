@@ -8,6 +8,10 @@
 
 namespace cudatap::diff {
 
+// The first bit of the part that `selector` names, and its end. Empty if there is no such part.
+std::optional<std::pair<uint64_t, uint64_t>> bits_of(const Selector& selector,
+                                                     const types::Variable& variable);
+
 class IgnoreFilter {
  public:
   // With no rules, or with --strict, it names nothing.

@@ -50,6 +50,7 @@ constexpr auto kForms = std::to_array<Form>({
     {"result", Topic::result, "result [in REGEX]"},
     {"code", Topic::code, "code [in REGEX]"},
     {"exit", Topic::exit, "exit"},
+    {"finding", Topic::finding, "finding KIND [argument WHICH | constant WHICH] [in REGEX]"},
 });
 
 std::string_view take_word(std::string_view& text) {
@@ -166,12 +167,17 @@ void complete(IgnoreRule& rule, std::string_view rest) {
     if (kernels || topic == Topic::launch) rule.kernels = pattern_in(kernels.value_or(""));
   }
   take_word(rest);
+  if (topic == Topic::finding) {
+    rule.kind = take_word(rest);
+    if (rule.kind.empty()) throw Error("the kind is missing");
+  }
+  const bool may_select = (topic >= Topic::input && topic <= Topic::buffer) || !rule.kind.empty();
   if (topic == Topic::argument || topic == Topic::constant) {
     rule.selector = selector_in(std::exchange(rest, {}), topic == Topic::constant);
   } else if (topic == Topic::attribute) {
     if (rest.empty()) throw Error("the attribute is missing");
     rule.attribute = std::exchange(rest, {});
-  } else if (topic >= Topic::input && topic <= Topic::buffer && !rest.empty()) {
+  } else if (may_select && !rest.empty()) {
     const std::string_view kind = take_word(rest);
     if (kind != "argument" && kind != "constant") throw Error(in_quotes(kind) + " is out of place");
     rule.selector = selector_in(std::exchange(rest, {}), kind == "constant");

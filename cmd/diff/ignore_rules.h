@@ -30,7 +30,9 @@ enum class Topic : uint8_t {
   buffer,
   result,
   code,
-  exit
+  exit,
+  // Of `check`.
+  finding
 };
 
 // An argument or a constant, or a part of one.
@@ -55,6 +57,8 @@ struct IgnoreRule {
   std::string attribute;
   // Null where it holds for all kernels.
   std::shared_ptr<const KernelPattern> kernels;
+  // The kind of finding.
+  std::string kind;
 
   bool is_for(const std::string& mangled_name) const {
     return !kernels || kernels->matches(mangled_name);

@@ -64,6 +64,10 @@ struct Finding {
   bool shows_launch = false;
   // Later launches or calls with the same mistake, which have no finding of their own.
   uint64_t repeats = 0;
+  // Of a launch that has no number, since a capture took or rejected it.
+  run::Id kernel = run_file::kNoId;
+  // Where `field` starts in the argument or the constant.
+  std::optional<uint32_t> offset;
 };
 
 struct Findings {

@@ -206,6 +206,11 @@ void add_comparison_fields(const diff::Comparison& comparison, Json& json) {
 
 }  // namespace
 
+void add_values_json(const types::TypedRun& typed, const Launch& launch, Json& json) {
+  json["arguments"] = arguments_json(typed, launch);
+  json["constants"] = constants_json(typed, launch);
+}
+
 std::string launch_json(const types::TypedRun& typed, const Launch& launch) {
   const run_file::Run& run = typed.run();
   const run::Kernel& kernel = run.kernels[launch.kernel];

@@ -147,15 +147,19 @@ void add_allocations(const types::TypedRun& typed, const Launch& launch, Page& p
 
 }  // namespace
 
+void add_values(const types::TypedRun& typed, const Launch& launch, Page& page) {
+  add_arguments(typed, launch, page);
+  page.line();
+  add_constants(typed, launch, page);
+  add_allocations(typed, launch, page);
+}
+
 void add_launch(const types::TypedRun& typed, const Launch& launch, Page& page) {
   page.line(fmt::format("launch {} of {}", launch.n, grouped(typed.run().launches_seen())),
             Ink::bold);
   add_facts(typed, launch, page);
   page.line();
-  add_arguments(typed, launch, page);
-  page.line();
-  add_constants(typed, launch, page);
-  add_allocations(typed, launch, page);
+  add_values(typed, launch, page);
   add_content_table(typed, launch, page);
   const std::vector<std::string> remarks = typed.remarks(launch.kernel);
   if (!remarks.empty()) page.line();

@@ -8,4 +8,7 @@ namespace cudatap::render {
 
 void add_launch(const types::TypedRun& typed, const run_file::Launch& launch, Page& page);
 
+// Only its arguments and constants, and the allocations that they point to.
+void add_values(const types::TypedRun& typed, const run_file::Launch& launch, Page& page);
+
 }  // namespace cudatap::render

@@ -77,6 +77,13 @@ void Page::table(const std::vector<Row>& rows, size_t indent) {
   for (const Row& cells : rows) row(cells, widths, indent);
 }
 
+void Page::append(Page& other, size_t indent) {
+  for (const char c : other.take()) {
+    if (c != '\n' && (text_.empty() || text_.back() == '\n')) text_.append(indent, ' ');
+    text_ += c;
+  }
+}
+
 std::string Page::take() {
   return std::exchange(text_, {});
 }

@@ -33,6 +33,11 @@ class Page {
   // Columns as wide as they need to be. A row's last cell may overhang.
   void table(const std::vector<Row>& rows, size_t indent = 0);
 
+  // Takes over the text of `other`, moved to the right.
+  void append(Page& other, size_t indent);
+
+  bool has_colour() const { return colour_; }
+
   // Hands over the text so far.
   std::string take();
 

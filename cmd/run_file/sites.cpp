@@ -60,19 +60,26 @@ std::vector<const run::Frame*> frames_of(const Run& run, std::optional<Id> stack
   return frames;
 }
 
-std::string called_from(const Run& run, Id site) {
-  if (site == kNoId) return "";
+const run::Frame* calling_frame(const Run& run, Id site) {
+  if (site == kNoId) return nullptr;
   const run::Site& stacks = run.sites->sites[site];
   const run::Frame* native = innermost_own(run, stacks.native);
-  if (native != nullptr && native->line != 0) return brief_place(*native);
-  if (const run::Frame* python = innermost_own(run, stacks.python)) return brief_place(*python);
-  if (const run::Frame* waiting = innermost_own(run, stacks.waiting)) {
-    return brief_place(*waiting) + " (backward pass)";
-  }
-  if (native != nullptr) return brief_place(*native);
+  if (native != nullptr && native->line != 0) return native;
+  if (const run::Frame* python = innermost_own(run, stacks.python)) return python;
+  if (const run::Frame* waiting = innermost_own(run, stacks.waiting)) return waiting;
+  if (native != nullptr) return native;
   // The whole program may be an installed package.
   const std::vector<const run::Frame*> installed = frames_of(run, stacks.python);
-  return installed.empty() ? "" : brief_place(*installed.front());
+  return installed.empty() ? nullptr : installed.front();
+}
+
+std::string called_from(const Run& run, Id site) {
+  const run::Frame* frame = calling_frame(run, site);
+  if (frame == nullptr) return "";
+  const run::Site& stacks = run.sites->sites[site];
+  const bool is_waiting =
+      frame == innermost_own(run, stacks.waiting) && frame != innermost_own(run, stacks.python);
+  return brief_place(*frame) + (is_waiting ? " (backward pass)" : "");
 }
 
 }  // namespace cudatap::run_file

@@ -28,6 +28,9 @@ Id checked_site(const Run& run, std::optional<Id> site);
 // Innermost first. Empty for no stack.
 std::vector<const run::Frame*> frames_of(const Run& run, std::optional<Id> stack);
 
+// The frame that `called_from` names, or null.
+const run::Frame* calling_frame(const Run& run, Id site);
+
 // The line of the user's own code that made the call, as in "solver.cu:88". Empty if it is unknown.
 std::string called_from(const Run& run, Id site);
 

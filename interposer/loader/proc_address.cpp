@@ -13,7 +13,8 @@ void get_proc_address(Call& call, const char* name, void** address, int /*versio
   if (void* wrapper = wrapper_for(*address)) {
     *address = wrapper;
   } else if (std::string_view(name).find("Launch") != std::string_view::npos &&
-             is_hooked_name(name) && !is_own_export(*address)) {
+             !std::string_view(name).starts_with("cuLaunchHostFunc") && is_hooked_name(name) &&
+             !is_own_export(*address)) {
     launch_call_unhooked(call, name);
   }
 }

@@ -21,6 +21,7 @@ class RecordClock {
         ticks < kTrustedTicks && rate_ != 0 ? anchor_time_ + (ticks * rate_ >> kRateBits) : ask();
     return latest_ = std::max(latest_, time);
   }
+  uint64_t latest() const { return latest_; }
 
  private:
   static constexpr uint64_t kTrustedTicks = 1 << 20;

@@ -8,6 +8,7 @@
 #include <cstring>
 #include <mutex>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "common/format/segment.h"
@@ -64,9 +65,39 @@ class Series {
   // what it draws from a counter is in the series' order.
   template <class Body, class Fill>
   PendingCall append_with(size_t tail_size, const Fill& fill) {
+    const std::lock_guard lock(lock_);
+    return write<Body>(tail_size, fill);
+  }
+
+  template <class Body>
+  PendingCall append(const Body& body, Bytes tail = {}) {
+    return append_with<Body>(tail.size(), [&](Body& body_place, std::byte* tail_place) {
+      body_place = body;
+      if (!tail.empty()) std::memcpy(tail_place, tail.data(), tail.size());
+    });
+  }
+
+  // For a record that only tells of earlier ones. It is left out, and the answer is false, unless a
+  // record that came another way has been written at the time `since` or later.
+  template <class Body>
+  bool append_if_news(uint64_t since, const Body& body) {
+    const std::lock_guard lock(lock_);
+    if (after_echo_ != std::pair(segments_, next_)) latest_news_ = clock_.latest();
+    if (latest_news_ < since) return false;
+    write<Body>(0, [&body](Body& place, std::byte* /*tail*/) { place = body; });
+    after_echo_ = {segments_, next_};
+    return true;
+  }
+
+  void remark(segment::Remark::Kind kind, std::string_view message) {
+    append(segment::Remark{kind}, Tail().add_string(message).bytes());
+  }
+
+ private:
+  template <class Body, class Fill>
+  PendingCall write(size_t tail_size, const Fill& fill) {
     static_assert(std::is_trivially_copyable_v<Body>);
     const size_t size = padded(sizeof(segment::Head) + sizeof(Body) + tail_size);
-    const std::lock_guard lock(lock_);
     if (size > static_cast<size_t>(limit_ - next_)) start_segment(size);
     auto* head = reinterpret_cast<segment::Head*>(next_);
     std::byte* body = next_ + sizeof(segment::Head);
@@ -79,20 +110,6 @@ class Series {
     note_open(head);
     return PendingCall(head);
   }
-
-  template <class Body>
-  PendingCall append(const Body& body, Bytes tail = {}) {
-    return append_with<Body>(tail.size(), [&](Body& body_place, std::byte* tail_place) {
-      body_place = body;
-      if (!tail.empty()) std::memcpy(tail_place, tail.data(), tail.size());
-    });
-  }
-
-  void remark(segment::Remark::Kind kind, std::string_view message) {
-    append(segment::Remark{kind}, Tail().add_string(message).bytes());
-  }
-
- private:
   static constexpr size_t padded(size_t size) {
     return (size + segment::kAlignment - 1) / segment::kAlignment * segment::kAlignment;
   }
@@ -138,6 +155,9 @@ class Series {
   std::byte* fetched_ = nullptr;
   // Short of the segment's end, so that the record which leads to the next always fits.
   std::byte* limit_ = nullptr;
+  // Where the series stood after append_if_news last wrote, and the time of the last other record.
+  std::pair<uint32_t, std::byte*> after_echo_;
+  uint64_t latest_news_ = 0;
 };
 
 }  // namespace cudatap

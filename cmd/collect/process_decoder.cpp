@@ -111,6 +111,7 @@ void ProcessDecoder::decode_call(SegmentRecord& record) {
     case Type::context_end: {
       const auto raw = content.next<segment::ContextEnd>();
       if (result_of(record) != 0) return;
+      synchronisation_.context_ended(raw.context, raw.thread, record.time);
       return process_.allocations.release_context(
           defined(process_.contexts, raw.context),
           {defined(process_.threads, raw.thread), record.time});
@@ -118,7 +119,7 @@ void ProcessDecoder::decode_call(SegmentRecord& record) {
     case Type::stream: {
       const auto raw = content.next<segment::Stream>();
       run::Stream stream{run_.streams, defined(process_.contexts, raw.context), checked(raw.kind),
-                         raw.handle};
+                         raw.handle, raw.non_blocking != 0};
       process_.streams.push_back(run_.streams++);
       writer.write(stream);
       return;
@@ -182,6 +183,7 @@ void ProcessDecoder::decode_process(SegmentRecord& record) {
   const auto raw = content.next<segment::Process>();
   run::Process process{run_.processes, raw.pid, raw.parent_pid, record.time};
   process.driver_version = raw.driver_version;
+  process.syncs = true;
   process.executable = content.next_string();
   for (uint32_t i = 0; i < raw.arguments; ++i) process.command.emplace_back(content.next_string());
   for (uint32_t i = 0; i < raw.variables; ++i) {

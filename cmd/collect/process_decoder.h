@@ -52,7 +52,7 @@ class ProcessDecoder {
   GraphDecoder graphs_;
   ContentDecoder contents_{process_};
   HostMemoryDecoder host_memory_{process_};
-  SynchronisationDecoder synchronisation_{process_, sites_};
+  SynchronisationDecoder synchronisation_{process_};
   LimitsDecoder limits_{process_, sites_};
   FaultDecoder faults_{process_, sites_};
   segment::Tally tally_{};

@@ -97,7 +97,8 @@ void write_json(JsonLine& line, const run::Process& process) {
   line.field("executable", process.executable).list("command", process.command);
   line.key("environment").open('{');
   for (const auto& [name, value] : process.environment) line.field(name, value);
-  line.close('}').field("driver_version", process.driver_version).close('}');
+  line.close('}').field("driver_version", process.driver_version);
+  line.field_if(process.syncs, "syncs", true).close('}');
 }
 
 void write_json(JsonLine& line, const run::Thread& thread) {
@@ -114,7 +115,8 @@ void write_json(JsonLine& line, const run::Context& context) {
 
 void write_json(JsonLine& line, const run::Stream& stream) {
   start_record(line, "stream").field("id", stream.id).field("context", stream.context);
-  line.field("kind", name_of(stream.kind)).field("handle", Address{stream.handle}).close('}');
+  line.field("kind", name_of(stream.kind)).field("handle", Address{stream.handle});
+  line.field_if(stream.non_blocking, "non_blocking", true).close('}');
 }
 
 void write_json(JsonLine& line, const run::Module& module, const DataTypes& types) {
@@ -258,6 +260,13 @@ void write_json(JsonLine& line, const run::Memset& memset) {
   line.field("pitch", memset.pitch).field_if(memset.async, "async", true);
   line.field_if(memset.captured, "captured", true).field("site", memset.site);
   end_with_result(line, memset.result);
+}
+
+void write_json(JsonLine& line, const run::Sync& sync) {
+  start_record(line, "sync").field("call", name_of(sync.call)).field("process", sync.process);
+  line.field("thread", sync.thread).field("stream", sync.stream).field("context", sync.context);
+  line.field("mark", sync.mark).field("began", sync.began).field("time", sync.time);
+  line.field_if(sync.shared, "shared", true).close('}');
 }
 
 void write_json(JsonLine& line, const run::Timing& timing) {

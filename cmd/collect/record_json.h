@@ -5,6 +5,7 @@
 #include "cmd/collect/json_line.h"
 #include "cmd/records/measured_banks.h"
 #include "cmd/records/records.h"
+#include "cmd/records/sync.h"
 
 namespace cudatap {
 
@@ -29,6 +30,7 @@ void write_json(JsonLine& line, const run::Free& free);
 void write_json(JsonLine& line, const run::MapChange& change);
 void write_json(JsonLine& line, const run::Copy& copy);
 void write_json(JsonLine& line, const run::Memset& memset);
+void write_json(JsonLine& line, const run::Sync& sync);
 void write_json(JsonLine& line, const run::Timing& timing);
 void write_json(JsonLine& line, const run::MeasuredBanks& measured);
 void write_json(JsonLine& line, const run::Unmeasured& unmeasured);

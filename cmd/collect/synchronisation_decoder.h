@@ -2,25 +2,23 @@
 #pragma once
 
 #include "cmd/collect/process_in_progress.h"
-#include "cmd/collect/segment_checks.h"
-#include "cmd/collect/site_decoder.h"
+#include "cmd/collect/series_reader.h"
 
 namespace cudatap {
 
 // Damage throws Error.
 class SynchronisationDecoder {
  public:
-  SynchronisationDecoder(ProcessInProgress& process, SiteDecoder& sites)
-      : process_(process), sites_(sites) {}
+  explicit SynchronisationDecoder(ProcessInProgress& process) : process_(process) {}
 
-  // Takes a record of its family. False if it has to wait.
-  bool decode(SegmentRecord& /*record*/, bool /*last_chance*/) {
-    damaged_segment("a record has an unknown type");
-  }
+  // Takes a record of its family. It never has to wait, so it returns true.
+  bool decode(SegmentRecord& record, bool last_chance);
+  // Nothing runs in a context that has ended. It takes the process's own ids.
+  void context_ended(uint32_t context, uint32_t thread, uint64_t time);
 
  private:
   ProcessInProgress& process_;
-  SiteDecoder& sites_;
+  uint64_t marks_ = 0;
 };
 
 }  // namespace cudatap

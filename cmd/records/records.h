@@ -65,6 +65,8 @@ struct Process {
   std::vector<std::string> command;
   std::map<std::string, std::string> environment;
   int32_t driver_version = 0;
+  // Its events and waits are in the run.
+  bool syncs = false;
 };
 
 struct Thread {
@@ -87,6 +89,7 @@ struct Stream {
   Id context = 0;
   StreamKind kind = StreamKind::legacy;
   uint64_t handle = 0;
+  bool non_blocking = false;
 };
 
 struct ConstantSymbol {

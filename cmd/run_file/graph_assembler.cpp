@@ -7,6 +7,7 @@
 #include "cmd/run_file/assembler.h"
 #include "cmd/run_file/sites.h"
 #include "cmd/run_file/tables.h"
+#include "cmd/run_file/timeline.h"
 
 namespace cudatap::run_file {
 namespace {
@@ -35,6 +36,9 @@ void GraphAssembler::add(const run::Capture& capture) {
   const Id id = look_up(run.threads, capture.thread, "thread").process;
   look_up(run.streams, capture.stream, "stream");
   checked_site(run, capture.site);
+  if (Timeline* timeline = run.timeline.get()) {
+    timeline->add(Timeline::Kind::capture, id, timeline->captures, capture);
+  }
   ProcessCaptures& captures = process(id);
   if (!capture.began) {
     if (captures.open > 0 && --captures.open == 0) captures.current = kNoId;
@@ -191,6 +195,11 @@ void GraphAssembler::add(const run::GraphLaunch& launch) {
   const Id context = look_up(run.streams, launch.stream, "stream").context;
   const Id site = checked_site(run, launch.site);
   ++run.counts.graph_launches;
+  if (Timeline* timeline = run.timeline.get()) {
+    timeline->add(
+        Timeline::Kind::graph_launch, id, timeline->graph_launches,
+        {launch.thread, launch.stream, launch.time, launch.result, launch.graph.value_or(kNoId)});
+  }
   if (!launch.graph) return;
   look_up(graphs_, *launch.graph, "graph");
   if (run.contexts[context].process != id) {

@@ -43,9 +43,18 @@ class LineCursor {
   }
 
   // The field may be absent.
-  [[gnu::always_inline]] bool take(std::string_view before, std::optional<run::Id>& out) {
+  template <std::integral Integer>
+  [[gnu::always_inline]] bool take(std::string_view before, std::optional<Integer>& out) {
     out.reset();
     return !take(before) || take("", out.emplace());
+  }
+
+  bool take_call(SyncCall& out) {
+    for (size_t i = 0; i < kNames<SyncCall>.size(); ++i) {
+      out = static_cast<SyncCall>(i);
+      if (take(kNames<SyncCall>[i])) return true;
+    }
+    return false;
   }
 
   bool take_hex(ByteBuffer& out) {
@@ -84,6 +93,20 @@ const run::Launch* LaunchScanner::scan(std::string_view line) {
       cursor.take(R"(,"constants":)", out.constants) && cursor.take(R"(,"site":)", out.site) &&
       cursor.take(R"(,"result":)", out.result.emplace()) && cursor.take("}") && cursor.at_end();
   return is_whole ? &out : nullptr;
+}
+
+const run::Sync* LaunchScanner::scan_sync(std::string_view line) {
+  LineCursor cursor(line);
+  run::Sync& out = sync_;
+  if (!(cursor.take(R"({"type":"sync","call":")") && cursor.take_call(out.call) &&
+        cursor.take(R"(","process":)", out.process) && cursor.take(R"(,"thread":)", out.thread) &&
+        cursor.take(R"(,"stream":)", out.stream) && cursor.take(R"(,"context":)", out.context) &&
+        cursor.take(R"(,"mark":)", out.mark) && cursor.take(R"(,"began":)", out.began) &&
+        cursor.take(R"(,"time":)", out.time))) {
+    return nullptr;
+  }
+  out.shared = cursor.take(R"(,"shared":true)");
+  return cursor.take("}") && cursor.at_end() ? &out : nullptr;
 }
 
 }  // namespace cudatap::run_file

@@ -12,6 +12,7 @@
 #include "cmd/run_file/launch_scanner.h"
 #include "cmd/run_file/printable.h"
 #include "cmd/run_file/record_parser.h"
+#include "cmd/run_file/synchronisation.h"
 #include "cmd/run_file/timeline.h"
 
 namespace cudatap::run_file {
@@ -148,6 +149,11 @@ class Reader {
       if (const run::Launch* launch = scanner_.scan(line)) {
         splitter_.skip(line.size());
         unless_damaged([&] { assembler_.add(*launch); });
+        continue;
+      }
+      if (const run::Sync* sync = scanner_.scan_sync(line)) {
+        splitter_.skip(line.size());
+        if (assembler_.run().timeline) unless_damaged([&] { add_sync(assembler_.run(), *sync); });
         continue;
       }
       if (!line.empty() && parser_.parse(line)) {

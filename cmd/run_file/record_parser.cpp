@@ -56,6 +56,7 @@ static void read(Fields& fields, run::Process& out) {
   fields.required("command", out.command);
   fields.required("environment", out.environment);
   fields.required("driver_version", out.driver_version);
+  fields.optional("syncs", out.syncs);
 }
 
 static void read(Fields& fields, run::Thread& out) {
@@ -78,6 +79,7 @@ static void read(Fields& fields, run::Stream& out) {
   fields.required("context", out.context);
   fields.required("kind", out.kind);
   fields.required("handle", out.handle);
+  fields.optional("non_blocking", out.non_blocking);
 }
 
 static void read(Fields& fields, run::ConstantSymbol& out) {

@@ -128,6 +128,7 @@ struct Stream {
   uint64_t handle;
   uint32_t context;
   StreamKind kind;
+  uint8_t non_blocking = 0;
 };
 
 // The executable or library that holds a module's image.

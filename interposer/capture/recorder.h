@@ -11,6 +11,7 @@
 #include "interposer/sites/call_sites.h"
 #include "interposer/state/host_memory.h"
 #include "interposer/state/kernels.h"
+#include "interposer/state/waits.h"
 
 namespace cudatap {
 
@@ -60,6 +61,7 @@ class Recorder {
   StreamTurns stream_turns{driver};
   BankAccesses bank_accesses;
   LegacyLaunchState legacy_launches;
+  Waits waits{calls};
   // The layers above fill these in.
   std::atomic<Graphs*> graphs = nullptr;
   std::atomic<Probes*> probes = nullptr;

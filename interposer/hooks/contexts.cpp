@@ -97,6 +97,16 @@ void reset_primary_context(Call& call, CUdevice device) {
   destroy_context(call, call.recorder().contexts.primary(device));
 }
 
+void create_stream(Call& call, CUstream* stream, unsigned flags, int /*priority*/) {
+  if (!call.succeeds()) return;
+  call.recorder().contexts.stream_created(*stream, (flags & CU_STREAM_NON_BLOCKING) != 0);
+}
+
+void create_stream(Call& call, CUstream* stream, CUgreenCtx /*green*/, unsigned flags,
+                   int priority) {
+  create_stream(call, stream, flags, priority);
+}
+
 void destroy_stream(Call& call, CUstream stream) {
   call.recorder().forget_stream(stream);
 }

@@ -52,12 +52,52 @@ void destroy_green_context(Call& call, CUgreenCtx green);
 void retain_primary_context(Call& call, CUcontext* context, CUdevice device);
 void release_primary_context(Call& call, CUdevice device);
 void reset_primary_context(Call& call, CUdevice device);
+void create_stream(Call& call, CUstream* stream, unsigned flags, int priority = 0);
+void create_stream(Call& call, CUstream* stream, CUgreenCtx green, unsigned flags, int priority);
 void destroy_stream(Call& call, CUstream stream);
 void begin_capture(Call& call, CUstream stream);
 void begin_capture(Call& call, CUstream stream, auto /*second*/, auto... /*rest*/) {
   begin_capture(call, stream);
 }
 void end_capture(Call& call, CUstream stream, CUgraph* graph);
+
+// synchronisation.cpp
+void create_event(Call& call, CUevent* event, unsigned flags);
+void open_ipc_event(Call& call, CUevent* event, CUipcEventHandle handle);
+void destroy_event(Call& call, CUevent event);
+void record_event(Call& call, CUevent event, CUstream stream, unsigned flags = 0);
+void record_event(Call& call, CUcontext context, CUevent event);
+void record_event(Call& call, CUgreenCtx green, CUevent event);
+void wait_event(Call& call, CUstream stream, CUevent event, unsigned flags);
+void wait_event(Call& call, CUcontext context, CUevent event);
+void wait_event(Call& call, CUgreenCtx green, CUevent event);
+// A query that succeeds tells as much as a wait.
+void finish_event(Call& call, CUevent event);
+void finish_stream(Call& call, CUstream stream);
+void finish_context(Call& call, CUcontext context = nullptr);
+void time_events(Call& call, float* milliseconds, CUevent start, CUevent end);
+void call_host(Call& call, CUstream stream);
+void send_signal(Call& call, CUstream stream);
+void await_signal(Call& call, CUstream stream);
+void add_host_function(Call& call, CUstream stream, auto... /*function*/) {
+  call_host(call, stream);
+}
+void write_value(Call& call, CUstream stream, auto... /*value*/) {
+  send_signal(call, stream);
+}
+void wait_value(Call& call, CUstream stream, auto... /*value*/) {
+  await_signal(call, stream);
+}
+void signal_semaphores(Call& call, auto /*semaphores*/, auto /*params*/, unsigned /*count*/,
+                       CUstream stream) {
+  send_signal(call, stream);
+}
+void wait_semaphores(Call& call, auto /*semaphores*/, auto /*params*/, unsigned /*count*/,
+                     CUstream stream) {
+  await_signal(call, stream);
+}
+void operate_on_memory(Call& call, CUstream stream, unsigned count,
+                       CUstreamBatchMemOpParams* operations, unsigned flags);
 
 // graphs.cpp
 // For the hooks of copies and memsets, where one goes into a capture and buffers are hashed.

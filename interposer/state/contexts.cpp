@@ -80,15 +80,26 @@ StreamRef Contexts::stream(CUstream handle, uint32_t thread) {
   if (in.handle != owner) key = {handle, nullptr, segment::kNone};
   const std::lock_guard lock(mutex_);
   if (!streams_.contains(key)) {
-    calls_.append(segment::Stream{address_of(handle), in.id, kind});
+    calls_.append(segment::Stream{address_of(handle), in.id, kind,
+                                  static_cast<uint8_t>(non_blocking_.count(handle))});
     const bool refused = kind == StreamKind::created && std::get<uint32_t>(key) == segment::kNone;
     streams_[key] = {stream_count_++, handle, in, !refused && in.handle != nullptr};
   }
   return streams_[key];
 }
 
+void Contexts::stream_created(CUstream handle, bool non_blocking) {
+  const std::lock_guard lock(mutex_);
+  if (non_blocking) {
+    non_blocking_.insert(handle);
+  } else {
+    non_blocking_.erase(handle);
+  }
+}
+
 void Contexts::forget_stream(CUstream handle) {
   const std::lock_guard lock(mutex_);
+  non_blocking_.erase(handle);
   streams_.erase({handle, nullptr, 0});
 }
 

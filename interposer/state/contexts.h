@@ -5,6 +5,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <tuple>
 
 #include "interposer/driver/driver.h"
@@ -41,8 +42,11 @@ class Contexts {
   Contexts(const Driver& driver, Series& calls) : driver_(driver), calls_(calls) {}
 
   ContextRef current();
+  ContextRef context(CUcontext handle);
   StreamRef stream(CUstream handle, uint32_t thread);
 
+  // Its id waits for its first use.
+  void stream_created(CUstream handle, bool non_blocking);
   void forget_stream(CUstream handle);
   // Returns the context's id, if it had one.
   std::optional<uint32_t> forget_context(CUcontext handle);
@@ -68,7 +72,6 @@ class Contexts {
   // The default streams exist once in each context, the per-thread one also once in each thread.
   using StreamKey = std::tuple<CUstream, CUcontext, uint32_t>;
 
-  ContextRef context(CUcontext handle);
   std::optional<StreamRef> known_stream(const StreamKey& key);
 
   const Driver& driver_;
@@ -76,6 +79,7 @@ class Contexts {
   std::mutex mutex_;
   std::map<CUcontext, ContextRef> contexts_;
   std::map<StreamKey, StreamRef> streams_;
+  std::set<CUstream> non_blocking_;
   std::map<CUdevice, CUcontext> primaries_;
   std::map<CUcontext, int> references_;
   uint32_t context_count_ = 0;

@@ -71,6 +71,8 @@ class JsonLine {
   // Bytes that are not UTF-8 become U+FFFD.
   JsonLine& value(std::string_view text);
   JsonLine& null() { return literal("null"); }
+  // `json` is a whole value on one line.
+  JsonLine& verbatim(std::string_view json) { return literal(json); }
 
   template <class Value>
   JsonLine& field(std::string_view name, const Value& content) {

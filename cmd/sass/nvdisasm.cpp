@@ -177,6 +177,11 @@ std::string which_is_needed(const CodeRequest& request,
 
 }  // namespace
 
+void require_nvdisasm(const std::string& need) {
+  if (!find_disassemblers().empty()) return;
+  throw Error(fmt::format("{} needs nvdisasm, and none was found. {}", need, kHowToGet));
+}
+
 std::vector<Function> run_nvdisasm(const CodeRequest& request) {
   std::string message = fmt::format("cannot disassemble this kernel for sm_{}:", request.sm);
   std::vector<std::optional<Release>> tried;

@@ -19,6 +19,9 @@ struct CodeRequest {
   std::string kernel;
 };
 
+// Throws Error if there is none at all. `need` is the option that needs one.
+void require_nvdisasm(const std::string& need);
+
 // Tries each nvdisasm that there is. Throws Error with what each said, and which one is needed.
 std::vector<Function> run_nvdisasm(const CodeRequest& request);
 

@@ -47,6 +47,7 @@ void Definitions::add_module(const segment::Module& raw, run::Id context, Checke
                      .source = checked(raw.source),
                      .cubin = hex_unless_zero(raw.cubin),
                      .sm = unless_zero(raw.sm)};
+  module.constants_address = unless_zero(raw.constants_address);
   const std::string_view host_path = tail.next_string();
   for (uint32_t i = 0; i < raw.symbols; ++i) {
     const auto place = tail.next<segment::Symbol>();

@@ -135,6 +135,7 @@ void write_json(JsonLine& line, const run::Module& module, const DataTypes& type
     }
     line.close(']');
   }
+  address_if_any(line, "constants_address", module.constants_address);
   list_if_any(line, "remarks", module.remarks);
   line.close('}');
 }

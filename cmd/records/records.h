@@ -111,6 +111,8 @@ struct Module {
   std::vector<ConstantSymbol> constants;
   // Why something is not known of it, and what to beware of.
   std::vector<std::string> remarks;
+  // On the device, of what the symbols' offsets count from.
+  std::optional<uint64_t> constants_address;
 };
 
 struct Parameter {

@@ -66,7 +66,8 @@ void GraphAssembler::add(const run::KernelNode& node) {
   const Launch launch = assembler_.resolved(node.launch);
   append(settings_, node.id, Setting{launch, frees_}, "kernel_node");
   const Id capture = process(assembler_.run().process_of(launch)).current;
-  graphs().settings.push_back({node.captured, launch.time, node.captured ? capture : kNoId});
+  graphs().settings.push_back(
+      {node.captured, launch.time, node.captured ? capture : kNoId, launch.thread});
 }
 
 void GraphAssembler::add(run::Graph graph) {

@@ -13,6 +13,7 @@ struct Graphs {
     uint64_t time = 0;
     // Into `captures`, or kNoId.
     Id capture = kNoId;
+    Id thread = 0;
   };
   // What Launch::node refers to.
   struct Node {

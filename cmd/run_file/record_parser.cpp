@@ -97,6 +97,7 @@ static void read(Fields& fields, run::Module& out) {
   fields.optional("cubin", out.cubin);
   fields.optional("sm", out.sm);
   fields.optional("constants", out.constants);
+  fields.optional("constants_address", out.constants_address);
   fields.optional("remarks", out.remarks);
 }
 

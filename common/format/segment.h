@@ -144,6 +144,7 @@ struct Module {
   static constexpr Type kType = Type::module;
   Hash cubin;  // Or zero
   HostFile host;
+  uint64_t constants_address;  // Or 0
   uint32_t context;
   uint32_t sm;  // Or 0
   uint32_t symbols;

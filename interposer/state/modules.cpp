@@ -98,6 +98,7 @@ std::shared_ptr<Module> Modules::find(CUmodule handle, const ContextRef& context
     const auto constants = place(driver_, handle, reader.constants());
     if (constants) module->bank = bank_around(*constants);
     if (module->bank) {
+      record.constants_address = module->bank->address;
       record.symbols = static_cast<uint32_t>(constants->size());
       add_symbols(*constants, *module->bank, tail);
     }

@@ -1,1 +1,1 @@
-cudatap_header_library(cmd_ordering cmd_findings)
+cudatap_library(cmd_ordering PUBLIC cmd_findings PRIVATE fmt::fmt)

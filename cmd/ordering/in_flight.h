@@ -9,9 +9,7 @@ namespace cudatap::ordering {
 
 // The numbers, rising, of the launches that the driver accepted in `process` before `time`, and
 // that no call which had succeeded by then shows to have finished. The run has its timeline.
-inline std::vector<uint64_t> in_flight(const run_file::Run& /*run*/, run::Id /*process*/,
-                                       uint64_t /*time*/) {
-  return {};
-}
+// Where Process::syncs is false, only copies and frees show anything.
+std::vector<uint64_t> in_flight(const run_file::Run& run, run::Id process, uint64_t time);
 
 }  // namespace cudatap::ordering

@@ -75,6 +75,11 @@ Residence residence_of(const Run& run, const run_file::AddressSpace& space,
   }
 }
 
+bool has_blocking_launches(const run::Process& process) {
+  const auto setting = process.environment.find("CUDA_LAUNCH_BLOCKING");
+  return setting != process.environment.end() && setting->second == "1";
+}
+
 bool lacks_launches(const Run& run) {
   return run.launches_seen() > run.launches.size() ||
          std::ranges::count(run.end.gaps, "missed", &run::Gap::kind) != 0;

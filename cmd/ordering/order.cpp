@@ -12,11 +12,6 @@ bool records_an_event(const run::Attribute& attribute) {
   return attribute.id == 7 || attribute.id == 12;
 }
 
-bool has_blocking_launches(const run::Process& process) {
-  const auto setting = process.environment.find("CUDA_LAUNCH_BLOCKING");
-  return setting != process.environment.end() && setting->second == "1";
-}
-
 }  // namespace
 
 Order::Order(const Run& run, Benefit benefit)

@@ -347,3 +347,28 @@ ENTRY(cuEventQuery, , 2000, 1, [](CUevent event) {
 });
 TWINS(cuStreamWaitEvent, , _ptsz, 3020, 3,
       [](CUstream stream, CUevent event, unsigned) { wait_for_event(queue_of(stream), event); });
+ENTRY(cuEventSynchronize, , 2000, 1, [](CUevent event) {
+  refuse_during_capture();
+  const std::shared_ptr<bool> has_happened = Handles<Event>::all().at(event).has_happened;
+  // A fault drops the work that would record it.
+  for (; !*has_happened; advance_streams()) {
+    current_context();
+    Call::yield();
+  }
+  current_context();
+});
+ENTRY(cuEventElapsedTime, _v2, 12080, 3, [](float* milliseconds, CUevent start, CUevent end) {
+  for (CUevent event : {start, end}) {
+    require(*Handles<Event>::all().at(event).has_happened, CUDA_ERROR_NOT_READY);
+  }
+  *milliseconds = 0;
+});
+TWINS(cuStreamWaitValue32, _v2, _ptsz, 11070, 4,
+      [](CUstream stream, CUdeviceptr address, cuuint32_t value, unsigned flags) {
+        require(flags == CU_STREAM_WAIT_VALUE_GEQ, CUDA_ERROR_NOT_SUPPORTED);
+        enqueue(queue_of(stream), [word = word_at(address), value] {
+          cuuint32_t now = 0;
+          std::memcpy(&now, word, sizeof now);
+          return static_cast<int32_t>(now - value) >= 0;
+        });
+      });

@@ -8,6 +8,7 @@
 #include "cmd/run_file/contents.h"
 #include "cmd/run_file/definition_checks.h"
 #include "cmd/run_file/host_memory.h"
+#include "cmd/run_file/limits.h"
 #include "cmd/run_file/measurements.h"
 #include "cmd/run_file/sites.h"
 #include "cmd/run_file/tables.h"
@@ -217,6 +218,7 @@ void Assembler::add(const run::Launch& launch) {
   Launch stored = resolved(launch);
   if (!launch.n) {
     ++run_.counts.captured_launches;
+    add_uncaptured(run_, stored);
     return;
   }
   stored.n = *launch.n;

@@ -190,10 +190,12 @@ void map(Call& call, CUdeviceptr address, size_t size, size_t offset,
 void unmap(Call& call, CUdeviceptr address, size_t size);
 void add_multicast_device(Call& call, CUmemGenericAllocationHandle memory, CUdevice device);
 void release_handle(Call& call, CUmemGenericAllocationHandle memory);
-void access_changes(Call& call);
-void set_access(Call& call, auto... /*arguments*/) {
-  access_changes(call);
-}
+void set_access(Call& call, CUdeviceptr address, size_t size, const CUmemAccessDesc* rights,
+                size_t count);
+void set_access(Call& call, CUmemoryPool pool, const CUmemAccessDesc* rights, size_t count);
+// The first enables peer access, and the second disables it.
+void set_access(Call& call, CUcontext peer, unsigned flags);
+void set_access(Call& call, CUcontext peer);
 void open_ipc_memory(Call& call, CUdeviceptr* address, CUipcMemHandle handle, unsigned flags);
 void import_from_pool(Call& call, CUdeviceptr* address, CUmemoryPool pool,
                       CUmemPoolPtrExportData* data);

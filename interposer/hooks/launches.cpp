@@ -3,7 +3,9 @@
 #include <cstring>
 #include <forward_list>
 
+#include "common/format/limits.h"
 #include "interposer/capture/launch.h"
+#include "interposer/capture/launch_limits.h"
 #include "interposer/graphs/graphs.h"
 #include "interposer/hooks/hooks.h"
 #include "interposer/probes/probes.h"
@@ -13,6 +15,8 @@ namespace {
 
 [[gnu::noinline]] void capture(Call& call, const LaunchRequest& request) {
   Graphs::of(call.recorder()).origins.launch_captured(request, call.forward());
+  if (call.succeeds()) return;
+  record_limits(call.recorder(), request, segment::Limits::kCaptured, call.forward());
 }
 
 [[gnu::noinline]] void probe(Call& call, const LaunchRequest& request,
@@ -30,7 +34,11 @@ void launch(Call& call, const LaunchRequest& request) {
   const RecordedLaunch recorded(call.recorder(), request);
   if (recorded.is_captured()) return capture(call, request);
   if (call.recorder().has_probes) probe(call, request, recorded);
-  recorded.returned(call.forward());
+  const CUresult result = call.forward();
+  recorded.returned(result);
+  if (result != CUDA_SUCCESS && recorded.is_selected()) [[unlikely]] {
+    record_limits(call.recorder(), request, recorded.number(), result);
+  }
 }
 
 template <class Change>

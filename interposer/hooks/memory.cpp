@@ -3,6 +3,7 @@
 // An allocation is recorded after the call and a free before it, so that an address which passes
 // from one thread to another is never in two allocations at once.
 
+#include "common/format/limits.h"
 #include "interposer/capture/recorder.h"
 #include "interposer/hooks/hooks.h"
 #include "interposer/probes/probes.h"
@@ -63,6 +64,33 @@ void set_multicast(Call& call, CUmemGenericAllocationHandle memory, bool is_mult
   call.recorder().hasher.set_multicast(memory, is_multicast);
   if (Probes* probes = Probes::of(call.recorder()))
     probes->memory.set_multicast(memory, is_multicast);
+}
+
+// Forwards the call, and returns whether it succeeded.
+bool changes_access(Call& call) {
+  Probes* probes = Probes::of(call.recorder());
+  if (probes != nullptr) probes->memory.wait_for_all();
+  if (call.succeeds() && probes != nullptr) probes->memory.access_changed();
+  return call.succeeds();
+}
+
+void record_rights(Call& call, segment::Access access, std::span<const CUmemAccessDesc> rights) {
+  access.thread = call.recorder().threads.current();
+  for (const CUmemAccessDesc& right : rights) {
+    if (right.location.type != CU_MEM_LOCATION_TYPE_DEVICE) continue;
+    access.device = right.location.id;
+    access.granted = right.flags != CU_MEM_ACCESS_FLAGS_PROT_NONE ? 1 : 0;
+    call.recorder().calls.append(access);
+  }
+}
+
+void record_peer_access(Call& call, CUcontext peer, bool granted) {
+  Recorder& recorder = call.recorder();
+  segment::Access access{AccessKind::peer, static_cast<uint8_t>(granted),
+                         recorder.threads.current()};
+  if (!recorder.driver.context_device.ok(&access.device)) return;
+  const ContextScope in_peer(recorder.driver, peer);
+  if (recorder.driver.context_device.ok(&access.peer)) recorder.calls.append(access);
 }
 
 }  // namespace
@@ -128,11 +156,23 @@ void release_handle(Call& call, CUmemGenericAllocationHandle memory) {
   set_multicast(call, memory, false);
 }
 
-void access_changes(Call& call) {
-  Probes* probes = Probes::of(call.recorder());
-  if (probes == nullptr) return;
-  probes->memory.wait_for_all();
-  if (call.succeeds()) probes->memory.access_changed();
+void set_access(Call& call, CUdeviceptr address, size_t size, const CUmemAccessDesc* rights,
+                size_t count) {
+  if (!changes_access(call)) return;
+  record_rights(call, {.kind = AccessKind::range, .address = address, .size = size},
+                {rights, count});
+}
+
+void set_access(Call& call, CUmemoryPool /*pool*/, const CUmemAccessDesc* rights, size_t count) {
+  if (changes_access(call)) record_rights(call, {AccessKind::pool}, {rights, count});
+}
+
+void set_access(Call& call, CUcontext peer, unsigned /*flags*/) {
+  if (changes_access(call)) record_peer_access(call, peer, true);
+}
+
+void set_access(Call& call, CUcontext peer) {
+  if (changes_access(call)) record_peer_access(call, peer, false);
 }
 
 void open_ipc_memory(Call& call, CUdeviceptr* address, CUipcMemHandle /*handle*/,

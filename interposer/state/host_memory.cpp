@@ -52,12 +52,13 @@ std::optional<HostRange> host_range_in(std::string_view line) {
   return range;
 }
 
-std::vector<HostRange> host_ranges_in(std::string_view maps) {
+std::vector<HostRange> host_ranges_in(std::string_view maps, HostRegions& regions) {
   std::vector<HostRange> ranges;
   while (!maps.empty()) {
     const std::string_view line = maps.substr(0, maps.find('\n'));
     maps.remove_prefix(std::min(maps.size(), line.size() + 1));
     const std::optional<HostRange> range = host_range_in(line);
+    if (range) regions.note(range->start, range->end, line);
     if (range && !ranges.empty() && ranges.back().end == range->start) {
       ranges.back().end = range->end;
     } else if (range) {
@@ -79,7 +80,7 @@ std::string own_maps() {
 }  // namespace
 
 // In the child of a fork, the thread has its parent's pace.
-HostMemory::HostMemory(Series& calls) : calls_(calls) {
+HostMemory::HostMemory(Series& calls) : calls_(calls), regions_(calls) {
   pace_ = {1, 1};
 }
 
@@ -104,7 +105,7 @@ void HostMemory::check() {
 void HostMemory::scan() {
   segment::HostMemory record{stack_canary(), reinterpret_cast<uintptr_t>(__libc_stack_end), 0};
   Tail tail;
-  for (const HostRange& range : host_ranges_in(own_maps())) {
+  for (const HostRange& range : host_ranges_in(own_maps(), regions_)) {
     const auto above = recorded_.upper_bound(range.start);
     if (above != recorded_.begin() && std::prev(above)->second >= range.end) continue;
     recorded_.erase(above, recorded_.lower_bound(range.end));

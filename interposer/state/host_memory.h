@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "interposer/sink/series.h"
+#include "interposer/state/host_regions.h"
 
 namespace cudatap {
 
@@ -34,6 +35,7 @@ class HostMemory {
 
   Series& calls_;
   std::mutex mutex_;
+  HostRegions regions_;
   // The end of each range that was recorded, by its start.
   std::map<uint64_t, uint64_t> recorded_;
   uint32_t early_scans_ = 0;

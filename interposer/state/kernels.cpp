@@ -1,6 +1,7 @@
 #include "interposer/state/kernels.h"
 
 #include "common/base/error.h"
+#include "common/format/limits.h"
 #include "interposer/driver/readable_memory.h"
 
 namespace cudatap {
@@ -187,6 +188,7 @@ Kernels::Description Kernels::describe(CUfunction handle, const ContextRef& cont
     return kernel;
   }
 
+  note_device(context);
   kernel.module =
       modules_.find(module, context, kernel.settled ? kernel.image.get() : nullptr, kernel.name);
   const CodeFacts facts = facts_of(*kernel.module, kernel.name);
@@ -202,6 +204,20 @@ Kernels::Description Kernels::describe(CUfunction handle, const ContextRef& cont
         query_parameters(driver_, handle, identity->is_library_kernel, facts.parameter_count);
   }
   return kernel;
+}
+
+// The context is current.
+void Kernels::note_device(const ContextRef& context) {
+  {
+    const std::lock_guard lock(mutex_);
+    if (context.handle == nullptr || !noted_contexts_.insert(context.id).second) return;
+  }
+  CUdevice device = 0;
+  int pageable = 0;
+  if (driver_.context_device.ok(&device) &&
+      driver_.device_attribute.ok(&pageable, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, device)) {
+    calls_.append(segment::Device{context.id, static_cast<uint32_t>(pageable)});
+  }
 }
 
 Kernels::Entry Kernels::publish(const Description& description) {

@@ -86,6 +86,7 @@ class Kernels {
 
   Entry entry_for(CUfunction handle, const ContextRef& context);
   Description describe(CUfunction handle, const ContextRef& context);
+  void note_device(const ContextRef& context);
   Entry publish(const Description& description);
 
   const Driver& driver_;
@@ -103,6 +104,8 @@ class Kernels {
   std::set<ParameterLayout> layouts_;
   // By name, since one kernel has many handles.
   std::unordered_set<Hash> with_cluster_size_;
+  // The contexts whose device has been recorded.
+  std::unordered_set<uint32_t> noted_contexts_;
   uint32_t count_ = 0;
   uint32_t serials_ = 0;
 };

@@ -1,6 +1,7 @@
 // Devices and contexts.
 
 #include <cstdio>
+#include <cstdlib>
 
 #include "tests/stand_in_driver/state.h"
 
@@ -52,7 +53,23 @@ int attribute_of_device(CUdevice_attribute attribute) {
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR:
       return kArchitecture % 10;
     case CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK:
+    case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK:
+    case CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X:
+    case CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y:
       return 1024;
+    case CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z:
+      return 64;
+    case CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X:
+      return INT32_MAX;
+    case CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y:
+    case CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z:
+      return 65535;
+    case CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK:
+      return 65536;
+    case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN:
+      return 227 << 10;
+    case CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS:
+      return std::getenv("STAND_IN_PAGEABLE") != nullptr ? 1 : 0;
     default:
       throw Refusal{CUDA_ERROR_NOT_SUPPORTED};
   }
@@ -138,6 +155,13 @@ ENTRY(cuCtxSetCurrent, , 4000, 1, [](CUcontext handle) {
 ENTRY(cuCtxGetDevice, , 2000, 1, [](CUdevice* device) {
   *device = Handles<Context>::all().at(top(), CUDA_ERROR_INVALID_CONTEXT).device;
 });
+
+// The imitated kernels reach all devices' memory in any case.
+ENTRY(cuCtxEnablePeerAccess, , 4000, 2, [](CUcontext peer, unsigned) {
+  require(Handles<Context>::all().at(peer).device != current_context().device,
+          CUDA_ERROR_INVALID_DEVICE);
+});
+ENTRY(cuCtxDisablePeerAccess, , 4000, 1, [](CUcontext peer) { Handles<Context>::all().at(peer); });
 
 ENTRY(cuCtxGetLimit, , 3010, 2,
       [](size_t* value, CUlimit /*only_the_stack*/) { *value = current_context().stack_limit; });

@@ -179,6 +179,8 @@ TWINS(cuMemAllocAsync, , _ptsz, 11020, 3, allocate_in_order);
 ENTRY(cuDeviceGetDefaultMemPool, , 11020, 2,
       [](CUmemoryPool* pool, CUdevice) { *pool = reinterpret_cast<CUmemoryPool>(0x900); });
 
+ENTRY(cuMemPoolSetAccess, , 11020, 3, [](CUmemoryPool, auto*, size_t) {});
+
 TWINS(cuMemAllocFromPoolAsync, , _ptsz, 11020, 4,
       [](CUdeviceptr* address, size_t size, CUmemoryPool, CUstream stream) {
         allocate_in_order(address, size, stream);

@@ -297,6 +297,10 @@ ENTRY(cuFuncGetAttribute, , 2020, 3, [](int* value, CUfunction_attribute attribu
   const cudatap::ModuleCode& contents = *function.module->code->contents;
   if (attribute == CU_FUNC_ATTRIBUTE_NUM_REGS) {
     *value = static_cast<int>(contents.kernel(function.name)->registers.value_or(0));
+  } else if (attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES) {
+    *value = 48 << 10;
+  } else if (attribute == CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES) {
+    *value = 0;
   } else if (int* extent = cluster_extent(function, attribute)) {
     *value = *extent;
   } else {

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "cmd/check/call_rules.h"
+#include "cmd/check/pointer_rules.h"
 #include "cmd/check/suppression.h"
 #include "cmd/diff/blind_spots.h"
 #include "cmd/faults/rules.h"
@@ -29,6 +31,9 @@ std::vector<std::string> unseen_in(const run_file::Run& run) {
     unseen.push_back(fmt::format(
         "{} that {} left out",
         count_of(run.launches_seen() - run.launches.size(), "launch", "launches"), filter));
+  }
+  if (std::ranges::any_of(run.kernels, &run::Kernel::launches_kernels)) {
+    unseen.emplace_back("the kernels that were launched from the device, which are not recorded");
   }
   return unseen;
 }
@@ -60,10 +65,13 @@ run::Id kernel_of(const run_file::Run& run, const Finding& finding) {
 Result check(const types::TypedRun& typed, const Options& options) {
   const findings::Subject subject{typed, typed.run()};
   findings::Findings found{.unchecked = unseen_in(subject.run)};
-  // In the order of the report.
-  faults::find(subject, found);
+  // Findings that are equally certain stay in this order.
+  const std::vector<uint64_t> faulted = faults::find(subject, found);
+  const bool has_fault = std::ranges::count(found.all, "fault", &Finding::kind) != 0;
+  find_bad_pointers(subject, faulted, has_fault || !faulted.empty(), found);
   nans::find(subject, found);
   ordering::find(subject, found);
+  find_failed_calls(subject, found);
 
   Result result{.findings = std::move(found.all),
                 .unchecked = std::move(found.unchecked),

@@ -6,6 +6,6 @@
 namespace cudatap {
 
 // `name` is the run file, as the user would type it. It never throws.
-inline void point_to_check(const Recorded& /*recorded*/, const std::string& /*name*/) {}
+void point_to_check(const Recorded& recorded, const std::string& name);
 
 }  // namespace cudatap

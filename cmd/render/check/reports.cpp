@@ -110,7 +110,8 @@ void CheckReports::add(const types::TypedRun& typed, const check::Result& result
     const bool fails = result.is_strict || finding.certainty == findings::Certainty::certain;
     state.cases.push_back(
         {.kind = fails ? Outcome::Kind::failed : Outcome::Kind::passed,
-         .subject = fmt::format("{}{}: {}", prefix, finding.kind, finding.summary),
+         .subject = fmt::format("{}{}, {}: {}", prefix, finding.kind,
+                                place_in_words(typed, names, finding), finding.summary),
          .text = page.take()});
   }
   for (size_t i = 0; i < result.unchecked.size(); ++i) {

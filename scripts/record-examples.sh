@@ -19,13 +19,15 @@ output=$(cd "$1" && pwd)
 scratch=$(mktemp -d /tmp/cudatap.XXXXXX)
 trap 'rm -rf "$scratch"' EXIT
 cp "$build"/tests/programs/{graph_scenarios,*.so,*.cubin,*.fatbin} \
-  "$root"/examples/{add,blur}.cu "$root"/tests/gpu/frameworks/torch_{step,leftovers}.py "$scratch"
+  "$root"/examples/{add,blur}.cu "$root"/tests/gpu/frameworks/torch_{step,leftovers,attention}.py \
+  "$root"/tests/gpu/frameworks/digest.py "$scratch"
 cd "$scratch"
 # Here, so that the sources are where the debug information says.
 nvcc -o add add.cu
 nvcc -g -o blur blur.cu
 cp -R "$root/tests/gpu/programs" .
 nvcc -g -arch=native -DTABLE_SIZE=9 -o banks programs/probes/banks.cu
+nvcc -g -arch=native --extended-lambda -o pointers programs/verdicts/pointers.cu
 
 failed=0
 record() {
@@ -48,6 +50,9 @@ record tests/recordings/add-10-16.json ./add 10 16
 record tests/recordings/blur-timing-verify.json --timing --verify ./blur 6
 record tests/recordings/measured-banks.json --read-banks --launch-skip 18 ./banks 528
 record tests/recordings/graph.json ./graph_scenarios unseen conditional
+record tests/recordings/graph-workspace.json --stacks ./pointers workspace
+record tests/recordings/lambda-with-copy.json ./pointers this-healthy
+record tests/recordings/torch-attention.json python3 torch_attention.py
 record tests/recordings/torch-step.json python3 torch_step.py
 record tests/recordings/torch-leftovers.json --keep-aslr python3 torch_leftovers.py
 record tests/recordings/torch-leftovers-again.json --keep-aslr python3 torch_leftovers.py

@@ -114,6 +114,7 @@ void Order::end(size_t step, const CallFacts& call) {
   Process& process = processes_[own.process];
   if (own.kind == Timeline::Kind::sync) take_sync(step, timeline_.syncs[own.index]);
   if (own.kind == Timeline::Kind::free) end_free(process, timeline_.frees[own.index]);
+  if (const Id idle = set_up_streams_.take(own, call); doubts_ && idle != kNoId) finish(idle);
   if (call.stream != kNoId) {
     if (call.launch != nullptr) end_launch(process, *call.launch);
     if (own.kind == Timeline::Kind::copy) end_copy(process, timeline_.copies[own.index]);

@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "cmd/ordering/calls.h"
+#include "cmd/ordering/set_up_streams.h"
 #include "cmd/ordering/streams.h"
 
 namespace cudatap::ordering {
@@ -77,6 +78,7 @@ class Order {
   const Timeline& timeline_;
   const bool doubts_;
   Streams streams_;
+  SetUpStreams set_up_streams_{run_};
   std::vector<Process> processes_;
   std::vector<Reach> reaches_;
   // By the step of a wait that has begun.

@@ -189,6 +189,7 @@ class Player {
     if (verb == "join") return [this] { background_.get(); };
     if (verb == "pause") return [] { std::this_thread::sleep_for(std::chrono::milliseconds(100)); };
     if (verb == "open") return [this] { __atomic_store_n(gate_->flag(), 1, __ATOMIC_RELEASE); };
+    if (verb == "allocate") return [=, this] { memory_[words[1]] = allocate(kBufferSize); };
     if (verb == "free") return [at = place(words[1])] { CHECK(cuMemFree(at)); };
     if (verb == "see") return [mark = event(words[1])] { CHECK(cuEventSynchronize(mark)); };
     if (verb == "ask") return [mark = event(words[1])] { cuEventQuery(mark); };

@@ -136,7 +136,8 @@ def test_the_programs_strings_stay_text(cudatap):
     result, suite, log = reports(cudatap, run)
     assert "\x1b" not in result.stdout
     assert "<b>&\\x1b[2J{0}" in suite[0][0].text
-    assert "{{0}}, node 0 of graph 0, called from \\[a\\](b)" in log["results"][0]["message"]["text"]
+    message = log["results"][0]["message"]["text"]
+    assert "{{0}}, node 0 of graph 0, called from \\[a\\](b)" in message
     assert log["results"][0]["locations"][0]["physicalLocation"]["artifactLocation"] == {
         "uri": "my%20src/%5Ba%5D%28b%29%23.cu"}
     assert json.loads(cudatap.run("check", run, "--json").stdout)["findings"][0]["kernel"] == name

@@ -1,5 +1,6 @@
 #include "cmd/commands/report_files.h"
 
+#include <fmt/core.h>
 #include <sys/stat.h>
 
 #include <cstdio>
@@ -33,7 +34,8 @@ void ReportFiles::check_against(const std::vector<std::string>& inputs) const {
     if (!path) continue;
     for (const auto& [other, its_path] : earlier) {
       if (its_path != *path && !are_one_file(its_path, *path)) continue;
-      throw Error(other + " and " + option + " name one file, " + its_path + ": give each its own");
+      throw Error(
+          fmt::format("{} and {} name one file, {}: give each its own", other, option, its_path));
     }
     for (const std::string& input : inputs) {
       if (!are_one_file(*path, input)) continue;

@@ -79,7 +79,7 @@ class CallRules {
       : typed_(subject.typed), run_(subject.run), repeats_(found) {
     for (const Finding& finding : found.all) {
       if (finding.launch && finding.certainty == Certainty::certain) told_.insert(*finding.launch);
-      has_hang_ = has_hang_ || finding.kind == "hang";
+      has_hang_ = has_hang_ || finding.kind == "hang" || finding.kind == "unfinished";
     }
   }
 

@@ -12,7 +12,7 @@
 namespace cudatap {
 namespace {
 
-// The rules take some tens of milliseconds for a run of this size. A graph's launches take no room
+// The rules take about a tenth of a second for a run of this size. A graph's launches take no room
 // in the file, so their number has a limit too.
 constexpr off_t kLargestCheckedFile = 8 << 20;
 constexpr uint64_t kMostCheckedLaunches = 50'000;

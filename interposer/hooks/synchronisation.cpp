@@ -1,6 +1,7 @@
 // The hooks of the calls that order streams, wait for the GPU or ask how far it is. Only those that
 // succeed outside a capture are recorded, and they have no site.
 
+#include <array>
 #include <span>
 
 #include "interposer/capture/recorder.h"
@@ -46,9 +47,8 @@ void note_wait_for(Call& call, const Waits::Event& event, segment::Sync sync) {
   call.recorder().calls.append(sync);
 }
 
-void note_finished(Call& call, CUevent handle, const Waits::Event& event, uint64_t began) {
-  Recorder& recorder = call.recorder();
-  recorder.waits.event_finished(handle, event, began, recorder.graphs != nullptr);
+Waits::EventWait begin_wait(Call& call, CUevent event) {
+  return call.recorder().waits.begin_wait(event, call.recorder().graphs != nullptr);
 }
 
 CUcontext context_of_green(Call& call, CUgreenCtx green) {
@@ -112,18 +112,14 @@ void wait_event(Call& call, CUgreenCtx green, CUevent event) {
 }
 
 void finish_event(Call& call, CUevent event) {
-  const uint64_t began = monotonic_time();
-  const Waits::Event awaited = call.recorder().waits.event(event);
-  if (call.succeeds()) note_finished(call, event, awaited, began);
+  const Waits::EventWait wait = begin_wait(call, event);
+  if (call.succeeds()) call.recorder().waits.finished(wait);
 }
 
 void time_events(Call& call, float* /*milliseconds*/, CUevent start, CUevent end) {
-  const uint64_t began = monotonic_time();
-  const Waits::Event first = call.recorder().waits.event(start);
-  const Waits::Event last = call.recorder().waits.event(end);
+  const std::array waits = {begin_wait(call, start), begin_wait(call, end)};
   if (!call.succeeds()) return;
-  note_finished(call, start, first, began);
-  note_finished(call, end, last, began);
+  for (const Waits::EventWait& wait : waits) call.recorder().waits.finished(wait);
 }
 
 void finish_stream(Call& call, CUstream stream) {

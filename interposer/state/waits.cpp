@@ -33,16 +33,22 @@ void Waits::forget(CUevent handle) {
   events_.erase(handle);
 }
 
-void Waits::event_finished(CUevent handle, const Event& event, uint64_t began,
-                           bool graphs_may_record) {
-  const bool is_only_its_mark = !event.shared && !graphs_may_record;
-  if (is_only_its_mark && (event.reported != 0 || event.mark == segment::kNoMark)) return;
+Waits::EventWait Waits::begin_wait(CUevent handle, bool graphs_may_record) {
+  const Event now = event(handle);
+  if (now.shared || graphs_may_record) return {handle, now, monotonic_time()};
+  // It stands for its mark alone, so any time will do to say that this has been reported.
+  const bool is_news = now.reported == 0 && now.mark != segment::kNoMark;
+  return {handle, now, is_news ? uint64_t{1} : 0};
+}
+
+void Waits::finished(const EventWait& wait) {
+  if (wait.began == 0) return;
   const segment::Sync sync{.call = SyncCall::event_finished,
-                           .shared = static_cast<uint8_t>(event.shared),
-                           .mark = event.mark};
+                           .shared = static_cast<uint8_t>(wait.event.shared),
+                           .mark = wait.event.mark};
   const std::lock_guard lock(lock_);
-  if (!calls_.append_if_news(event.reported, sync)) return;
-  if (Event& now = events_[handle]; now.mark == event.mark) now.reported = began;
+  if (!calls_.append_if_news(wait.event.reported, sync)) return;
+  if (Event& now = events_[wait.handle]; now.mark == wait.event.mark) now.reported = wait.began;
 }
 
 void Waits::finished(const segment::Sync& sync) {

@@ -20,6 +20,13 @@ class Waits {
     uint64_t reported = 0;
   };
 
+  struct EventWait {
+    CUevent handle;
+    Event event;
+    // 0 where its end would tell nothing new.
+    uint64_t began;
+  };
+
   explicit Waits(Series& calls) : calls_(calls) {}
 
   Event event(CUevent handle);
@@ -30,9 +37,10 @@ class Waits {
   void share(CUevent handle);
   void forget(CUevent handle);
 
-  // These two write nothing where an earlier record tells as much, so a program may spin.
   // `graphs_may_record` is true once something can record the event with no hook seeing it.
-  void event_finished(CUevent handle, const Event& event, uint64_t began, bool graphs_may_record);
+  EventWait begin_wait(CUevent handle, bool graphs_may_record);
+  // These two write nothing where an earlier record tells as much, so a program may spin.
+  void finished(const EventWait& wait);
   // Of a stream or a context.
   void finished(const segment::Sync& sync);
 

@@ -50,6 +50,7 @@ add_subdirectory(render/probes)
 # A verdict from one run
 add_subdirectory(findings)
 add_subdirectory(ordering)
+add_subdirectory(post_mortem)
 add_subdirectory(faults)
 add_subdirectory(nan_probes)
 add_subdirectory(nans)

@@ -1,4 +1,5 @@
 add_subdirectory(base)
+add_subdirectory(core_dump)
 add_subdirectory(cubin)
 add_subdirectory(driver)
 add_subdirectory(format)

@@ -125,6 +125,17 @@ struct Collector::State {
     }
   }
 
+  void add_crashes() {
+    if (control.watches_crashes == 0) return;
+    const std::vector<ProgressTable> tables = progress_tables(folder.path());
+    for (Source& source : sources) {
+      guarded(source, [&](ProcessDecoder& decoder) { decoder.finish(tables); });
+    }
+    if (control.timed_out == 0) return;
+    writer.write(run::Timeout{run.since_start(control.timed_out), control.idle_time, control.timed_out_by_signal != 0});
+    run.has_trouble = true;
+  }
+
   run::Verification verification() const {
     run::Verification total;
     bool cut_short = false;
@@ -184,6 +195,7 @@ run::End Collector::finish(run::End end, const std::vector<std::string>& alive) 
   // The bound ends this also where a process is still launching.
   state.merge(alive.empty() ? UINT64_MAX : monotonic_time(), SIZE_MAX, true);
   state.read_banks(SIZE_MAX);
+  state.add_crashes();
   add_nan_records(state.run, state.folder.path(), end);
   const RunInProgress& run = state.run;
   end.duration = std::max(end.duration, run.last_time);
@@ -228,8 +240,14 @@ void Collector::write(run::End& end, const std::string& output) {
     end.notes.push_back(count_of(left_out, "cubin was", "cubins were") +
                         " not kept beside the run, for lack of room; only sass needs them");
   }
+  std::set<std::string> kept;
+  for (const std::string& hash : state.run.cubins) kept.insert(hash + kCubinSuffix);
+  for (const auto& [name, path] : state.run.crash_files) {
+    kept.insert(name);
+    if (!keep_file(path, name, output)) end.notes.push_back(name + " was not kept beside the run, for lack of room");
+  }
   state.writer.finish(end, output);
-  remove_other_cubins(state.run.cubins, output);
+  remove_other_files(kept, output);
 }
 
 }  // namespace cudatap

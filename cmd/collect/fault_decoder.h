@@ -1,8 +1,8 @@
-// Turns one process's faults into the run's records.
+// Turns one process's faults, and what --crash and --timeout kept of it, into the run's records.
 #pragma once
 
 #include "cmd/collect/process_in_progress.h"
-#include "cmd/collect/segment_checks.h"
+#include "cmd/collect/progress_tables.h"
 #include "cmd/collect/site_decoder.h"
 
 namespace cudatap {
@@ -12,12 +12,16 @@ class FaultDecoder {
  public:
   FaultDecoder(ProcessInProgress& process, SiteDecoder& sites) : process_(process), sites_(sites) {}
 
-  // Takes a record of its family. False if it has to wait.
-  bool decode(SegmentRecord& /*record*/, bool /*last_chance*/) {
-    damaged_segment("a record has an unknown type");
-  }
+  // Takes a record of its family. It never has to wait, so it returns true.
+  bool decode(SegmentRecord& record, bool last_chance);
+  // Once the calls are written. It takes the tables of all processes.
+  void finish(const std::vector<ProgressTable>& tables);
 
  private:
+  void add_progress(const ProgressTable& table);
+  void add_core_dump();
+  std::optional<run::KeptFile> keep(const char* suffix, const char* kept_suffix);
+
   ProcessInProgress& process_;
   SiteDecoder& sites_;
 };

@@ -5,6 +5,7 @@
 
 #include <filesystem>
 
+#include "cmd/records/faults.h"
 #include "common/format/control.h"
 
 namespace cudatap {
@@ -18,7 +19,8 @@ fs::path folder_beside(const std::string& output) {
 
 bool is_named_by_hash(const fs::path& file) {
   const std::string stem = file.stem().string();
-  return file.extension() == kCubinSuffix && stem.size() == 32 &&
+  const fs::path suffix = file.extension();
+  return (suffix == kCubinSuffix || suffix == run::kCoreFileSuffix || suffix == run::kMemoryFileSuffix) && stem.size() == 32 &&
          stem.find_first_not_of("0123456789abcdef") == std::string::npos;
 }
 
@@ -51,11 +53,16 @@ size_t keep_cubins(const std::set<std::string>& hashes, const std::string& recor
   return left_out;
 }
 
-void remove_other_cubins(const std::set<std::string>& hashes, const std::string& output) {
+bool keep_file(const std::string& path, const std::string& name, const std::string& output) {
+  mkdir(folder_beside(output).c_str(), S_IRWXU);
+  return link_or_copy(path, folder_beside(output) / name);
+}
+
+void remove_other_files(const std::set<std::string>& names, const std::string& output) {
   const fs::path folder = folder_beside(output);
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
-    if (is_named_by_hash(entry.path()) && !hashes.contains(entry.path().stem().string())) {
+    if (is_named_by_hash(entry.path()) && !names.contains(entry.path().filename().string())) {
       fs::remove(entry.path(), ignored);
     }
   }

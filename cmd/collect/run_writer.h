@@ -6,6 +6,7 @@
 
 #include <string>
 
+#include "cmd/collect/fault_json.h"
 #include "cmd/collect/record_json.h"
 #include "common/base/file.h"
 #include "common/format/control.h"

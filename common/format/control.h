@@ -9,6 +9,7 @@
 //   HASH.cubin          code that was loaded; HASH.image for fat binaries and PTX
 //   probes              the socket of `cudatap probe` (probe_protocol.h)
 //   banks               with --read-banks, what the launches read (cmd/collect/bank_log.h)
+//   P.core and others   faults and hangs (crashes.h)
 //   elsewhere           exists if a process on another machine inherited the recording
 //
 // Only the release that made a folder need read it: what lasts is the run file.
@@ -60,6 +61,11 @@ struct Control {
   uint32_t stacks = 0;
   // Each launch that the filters select runs the kernel that cudatap patches for it.
   uint32_t probes = 0;
+  uint32_t crash = 0;
+  // With --crash or --timeout: the streams are followed, and the driver can write a core dump.
+  uint32_t watches_crashes = 0;
+  uint64_t max_dump = 0;
+  int32_t cudatap_pid = 0;
   std::array<char, 8192> kernel_pattern{};
   std::array<char, 1024> range{};
 
@@ -74,6 +80,13 @@ struct Control {
   std::atomic<uint32_t> range_opened = 0;
   std::atomic<uint32_t> other_range_count = 0;
   std::array<std::array<char, 80>, 12> other_ranges{};
+
+  std::atomic<uint32_t> rescues_asked = 0;
+  std::atomic<uint32_t> dumps_written = 0;
+  // When cudatap ended its wait for the program, or 0; and how long no launch had finished by then.
+  std::atomic<uint64_t> timed_out = 0;
+  uint64_t idle_time = 0;
+  uint32_t timed_out_by_signal = 0;
 
   // One count for all processes gives each launch its number, also where a filter drops it.
   alignas(64) std::atomic<uint64_t> launches = 0;

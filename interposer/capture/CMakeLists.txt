@@ -1,1 +1,2 @@
-cudatap_library(interposer_capture PUBLIC interposer_hashing interposer_sites interposer_state)
+cudatap_library(interposer_capture
+  PUBLIC interposer_crashes interposer_hashing interposer_sites interposer_state)

@@ -52,10 +52,12 @@ class RecordedLaunch {
   void returned(CUresult result) const;
 
  private:
+  [[gnu::noinline]] void follow_stream(CrashWatch& watch, const StreamRef& stream);
   uint64_t write(Recorder& recorder, const LaunchRequest& request, const LaunchTarget& target,
                  StreamUse use);
 
   std::optional<StreamTurns::Turn> turn_;
+  std::optional<ContextProgress::Mark> mark_;
   uint64_t number_ = ForwardedLaunch::kFilteredOut;
   PendingCall call_;
   AddressRange bank_;

@@ -56,7 +56,8 @@ Recorder::Recorder(const Recording& joined)
       ring(driver, late, ring_path(joined.folder(), process)),
       sites(joined, calls),
       host_memory(calls),
-      hasher(joined, driver, calls, late, contexts, process) {
+      hasher(joined, driver, calls, late, contexts, process),
+      crash_watch(control.watches_crashes != 0 ? std::make_unique<CrashWatch>(joined, calls, process) : nullptr) {
   record_process();
   hasher.follow(modules);
 }
@@ -106,6 +107,16 @@ Recorder* Recorder::create() {
 void Recorder::abandon() {
   the_recorder = nullptr;
   new (&creation) std::mutex;
+  CrashWatch::forget_dumps();
+}
+
+void Recorder::note_fault(const char* name, CUresult result) {
+  const uint32_t context = contexts.current().id;
+  const std::lock_guard lock(faults_mutex_);
+  if (!faulted_contexts_.insert(context).second) return;
+  const uint32_t thread = threads.current();
+  sites.note(thread);
+  calls.append(segment::Fault{thread, context, static_cast<uint32_t>(result)}, Tail().add_string(name).bytes());
 }
 
 void Recorder::forget_stream(CUstream stream) {
@@ -127,6 +138,7 @@ void Recorder::note_cluster_size_of(CUfunction handle) {
 std::optional<uint32_t> Recorder::forget_context(CUcontext context) {
   const std::optional<uint32_t> id = contexts.forget_context(context);
   if (id) kernels.forget_context(*id);
+  if (id && crash_watch) crash_watch->context_ends(*id);
   LaunchTargets::forget_all();
   return id;
 }

@@ -1,11 +1,14 @@
 // All that one process keeps for its part of the recording.
 #pragma once
 
+#include <set>
+
 #include "interposer/capture/bank_accesses.h"
 #include "interposer/capture/constant_ring.h"
 #include "interposer/capture/launch_targets.h"
 #include "interposer/capture/legacy_launch_state.h"
 #include "interposer/capture/stream_turns.h"
+#include "interposer/crashes/crash_watch.h"
 #include "interposer/cupti/subscription.h"
 #include "interposer/hashing/hasher.h"
 #include "interposer/sites/call_sites.h"
@@ -37,6 +40,9 @@ class Recorder {
   // The program has set it.
   void note_cluster_size_of(CUfunction handle);
 
+  // The call `name` has told the program of a fault.
+  void note_fault(const char* name, CUresult result);
+
   const Recording& recording;
   Control& control;
   // As in `control`, but off the lines that other processes write to.
@@ -62,6 +68,8 @@ class Recorder {
   BankAccesses bank_accesses;
   LegacyLaunchState legacy_launches;
   Waits waits{calls};
+  // Null without --crash and --timeout.
+  const std::unique_ptr<CrashWatch> crash_watch;
   // The layers above fill these in.
   std::atomic<Graphs*> graphs = nullptr;
   std::atomic<Probes*> probes = nullptr;
@@ -70,6 +78,9 @@ class Recorder {
   [[gnu::noinline]] static Recorder* create();
   explicit Recorder(const Recording& joined);
   void record_process();
+
+  std::mutex faults_mutex_;
+  std::set<uint32_t> faulted_contexts_;
 };
 
 }  // namespace cudatap

@@ -67,6 +67,10 @@ RecordedReplay::RecordedReplay(Graphs& graphs, CUgraphExec handle, CUstream stre
     lock_ = std::unique_lock(executable_->mutex);
     plan_ = &graphs.publish(*executable_);
     plan_launch(*plan_, site.selected);
+    CrashWatch* watch = recorder_.crash_watch.get();
+    if (ContextProgress* progress = watch != nullptr ? watch->progress_of(stream_) : nullptr) {
+      mark_.emplace(*progress, stream_);
+    }
   }
   const Bytes tail = std::as_bytes(std::span(snapshots_));
   call_ = recorder_.calls.append_with<segment::GraphLaunch>(
@@ -76,6 +80,7 @@ RecordedReplay::RecordedReplay(Graphs& graphs, CUgraphExec handle, CUstream stre
         record = record_;
         std::ranges::copy(tail, place);
       });
+  if (mark_) mark_->queue(record_.number + plan_->kernels);
   if (plan_ != nullptr && !is_stepped() &&
       (recorder_.control.timing != 0 || recorder_.control.verify != 0)) {
     tell_cupti();
@@ -296,6 +301,7 @@ void RecordedReplay::returned(CUresult result) {
                        return access.scope.raced();
                      });
   call_.returned(result, raced ? segment::kRaced : 0);
+  if (mark_) mark_->follow();
   if (recorder_.has_probes && result == CUDA_SUCCESS) report_unprobed();
   if (plan_ == nullptr || result != CUDA_SUCCESS) return;
   if (keeps_order_) {

@@ -52,6 +52,7 @@ class RecordedReplay {
   // A program may launch one graph from several threads.
   std::unique_lock<std::mutex> lock_;
   std::optional<StreamTurns::Turn> turn_;
+  std::optional<ContextProgress::Mark> mark_;
   const LaunchPlan* plan_ = nullptr;
   StreamRef stream_{};
   segment::GraphLaunch record_{};

@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <utility>
 
+#include "common/format/results.h"
 #include "interposer/capture/recorder.h"
 
 namespace cudatap {
@@ -12,13 +13,15 @@ namespace {
 
 }  // namespace
 
-Call::Call(Forwarder forwarder, const void* closure, CUstream default_stream)
-    : forwarder_(forwarder),
+Call::Call(const char* name, Forwarder forwarder, const void* closure, CUstream default_stream)
+    : name_(name), forwarder_(forwarder),
       closure_(closure),
       default_stream_(default_stream),
       errno_(errno),
       outermost_(!std::exchange(in_hook, true)) {
-  if (outermost_) recorder_ = Recorder::active();
+  if (!outermost_) return;
+  if (CrashWatch::dumps() != 0) dumps_ = CrashWatch::settle();
+  recorder_ = Recorder::active();
 }
 
 Call::~Call() {
@@ -39,8 +42,18 @@ CUresult Call::forward() {
     result_ = forwarder_(closure_);
     errno_ = errno;
     stage_ = Stage::after;
+    if (CrashWatch::dumps() != 0 && outermost_) result_ = CrashWatch::corrected(name_, result_, dumps_);
   }
   return result_;
+}
+
+void Call::note_failure() {
+  if (recorder_ == nullptr || !ends_context(result_)) return;
+  try {
+    recorder_->note_fault(name_, result_);
+  } catch (const std::exception& failure) {
+    failed(failure);
+  }
 }
 
 void Call::failed(const std::exception& failure) {

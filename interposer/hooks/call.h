@@ -4,7 +4,8 @@
 // - The driver is called exactly once, with the program's arguments, and the program gets its
 //   result and its errno. If the hook does not call forward(), that happens after it. The
 //   exceptions are a graph that is run node by node, and a kernel that runs with probes.
-// - Nothing waits for the GPU, but for the bounded waits of --hash and of probes.
+// - Nothing waits for the GPU, but for the bounded waits of --hash and of probes, and for the end of
+//   a core dump.
 // - A pointer that the driver has not yet accepted is checked before it is read.
 // - An exception stops the recording, not the program.
 #pragma once
@@ -22,7 +23,7 @@ class Call {
   using Forwarder = CUresult (*)(const void* closure);
 
   // `default_stream` is what a null stream means to the entry point that was called.
-  Call(Forwarder forwarder, const void* closure, CUstream default_stream);
+  Call(const char* name, Forwarder forwarder, const void* closure, CUstream default_stream);
   ~Call();
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
@@ -44,18 +45,29 @@ class Call {
     stage_ = Stage::after;
   }
 
+  // What the program gets. It records a fault that the call is the first to tell of.
+  CUresult finish() {
+    if (forward() != CUDA_SUCCESS) note_failure();
+    return result_;
+  }
+
   // Call it from a handler. It rethrows what came out of the driver, which is the program's own.
   void failed(const std::exception& failure);
 
  private:
   enum class Stage { before, inside, after };
 
+  [[gnu::noinline]] void note_failure();
+
+  const char* name_;
   Forwarder forwarder_;
   const void* closure_;
   CUstream default_stream_;
   Recorder* recorder_ = nullptr;
   int errno_;
   bool outermost_;
+  // The core dumps that were over when it began.
+  uint32_t dumps_ = 0;
   Stage stage_ = Stage::before;
   CUresult result_ = CUDA_SUCCESS;
 };

@@ -45,7 +45,9 @@ void program_wants_cupti(const void* entry) {
 }
 
 void init(Call& call, unsigned /*flags*/) {
-  if (call.succeeds()) call.recorder().cupti.start();
+  if (!call.succeeds()) return;
+  call.recorder().cupti.start();
+  if (call.recorder().crash_watch) call.recorder().crash_watch->start();
 }
 
 void destroy_context(Call& call, CUcontext context) {

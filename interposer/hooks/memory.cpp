@@ -27,6 +27,7 @@ void record(Call& call, segment::Allocation allocation, AsyncOn stream = {}) {
   }
   recorder.calls.append(allocation, bytes_of('\0'));
   recorder.hasher.allocated(allocation);
+  if (recorder.crash_watch) recorder.crash_watch->allocated(allocation);
   if (Probes* probes = Probes::of(recorder)) probes->memory.add(allocation);
 }
 
@@ -227,6 +228,7 @@ void release(Call& call, CUdeviceptr address, AsyncOn stream) {
   recorder.sites.note(record.thread);
   if (stream) record.stream = recorder.contexts.stream(call.named(*stream), record.thread).id;
   recorder.hasher.freeing(address, record.stream);
+  if (recorder.crash_watch) recorder.crash_watch->freeing(address);
   if (Probes* probes = Probes::of(recorder)) probes->memory.remove(address, record.stream);
   const PendingCall pending = recorder.calls.append(record);
   pending.returned(call.forward());
@@ -236,7 +238,7 @@ void release(Call& call, CUdeviceptr address, AsyncOn stream) {
 void tensor_reported(const void* block, int64_t size) {
   // Before any call to the driver there is no segment, and nothing to start a recorder for.
   if (block == nullptr || size == 0 || Recorder::existing() == nullptr) return;
-  Call call([](const void*) { return CUDA_SUCCESS; }, nullptr, nullptr);
+  Call call("", [](const void*) { return CUDA_SUCCESS; }, nullptr, nullptr);
   try {
     if (!call.recorded()) return;
     Recorder& recorder = call.recorder();

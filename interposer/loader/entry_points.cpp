@@ -63,13 +63,13 @@ bool index_driver() {
 }
 
 template <class Hook, class... Arguments>
-CUresult dispatch(void* target, CUstream default_stream, Arguments... arguments) {
+CUresult dispatch(const char* name, void* target, CUstream default_stream, Arguments... arguments) {
   // Only a weak reference gets here: it found the export although there is no driver.
   if (target == nullptr) return CUDA_ERROR_NOT_FOUND;
   const auto forward = [&] {
     return reinterpret_cast<CUresult (*)(Arguments...)>(target)(arguments...);
   };
-  Call call([](const void* closure) { return (*static_cast<decltype(&forward)>(closure))(); },
+  Call call(name, [](const void* closure) { return (*static_cast<decltype(&forward)>(closure))(); },
             &forward, default_stream);
   try {
     if (call.recorded()) {
@@ -80,13 +80,13 @@ CUresult dispatch(void* target, CUstream default_stream, Arguments... arguments)
   } catch (const std::exception& failure) {
     call.failed(failure);
   }
-  return call.forward();
+  return call.finish();
 }
 
 template <class Hook, class... Arguments>
-[[gnu::noinline]] CUresult dispatch_apart(void* target, CUstream default_stream,
+[[gnu::noinline]] CUresult dispatch_apart(const char* name, void* target, CUstream default_stream,
                                           Arguments... arguments) {
-  return dispatch<Hook>(target, default_stream, arguments...);
+  return dispatch<Hook>(name, target, default_stream, arguments...);
 }
 
 // The driver's own calls go deep enough to overflow the processor's stack of return addresses, so
@@ -106,8 +106,8 @@ struct Wrapper<entry, per_thread, CUresult (*)(Arguments...), Hook> {
     void* target = (route == Route::linked ? behind_export : in_driver)[entry].load();
     if (target == nullptr) target = bind_export(entry, __builtin_return_address(0));
     CUstream default_stream = per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
-    if constexpr (is_hot(entry)) return dispatch<Hook>(target, default_stream, arguments...);
-    return dispatch_apart<Hook>(target, default_stream, arguments...);
+    if constexpr (is_hot(entry)) return dispatch<Hook>(kNames[entry], target, default_stream, arguments...);
+    return dispatch_apart<Hook>(kNames[entry], target, default_stream, arguments...);
   }
 };
 

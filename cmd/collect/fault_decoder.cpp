@@ -1,0 +1,70 @@
+#include "cmd/collect/fault_decoder.h"
+
+#include "cmd/collect/segment_checks.h"
+#include "cmd/post_mortem/post_mortem.h"
+
+namespace cudatap {
+
+bool FaultDecoder::decode(SegmentRecord& record, bool /*last_chance*/) {
+  if (record.type != segment::Fault::kType) damaged_segment("a record has an unknown type");
+  const auto raw = record.content.next<segment::Fault>();
+  process_.run.writer.write(
+      run::Fault{defined(process_.threads, raw.thread), defined(process_.contexts, raw.context),
+                 record.time, std::string(record.content.next_string()),
+                 static_cast<int32_t>(raw.result), sites_.site_of_thread(raw.thread)});
+  process_.run.has_trouble = true;
+  return true;
+}
+
+void FaultDecoder::finish(const std::vector<ProgressTable>& tables) {
+  if (!process_.id) return;
+  for (const ProgressTable& table : tables) {
+    if (table.process == process_.index) add_progress(table);
+  }
+  add_core_dump();
+}
+
+// A recording that stopped early may lack the context, or some of its streams.
+void FaultDecoder::add_progress(const ProgressTable& table) {
+  if (table.context >= process_.contexts.size()) return;
+  run::Progress progress{process_.contexts[table.context], table.is_frozen};
+  for (const crashes::Lane& lane : table.busy) {
+    if (lane.stream >= process_.streams.size()) return;
+    progress.unfinished.push_back({process_.streams[lane.stream], lane.finished, lane.queued});
+  }
+  process_.run.writer.write(progress);
+}
+
+std::optional<run::KeptFile> FaultDecoder::keep(const char* suffix, const char* kept_suffix) {
+  const std::string path = crashes::file_of(process_.folder, process_.index, suffix);
+  if (version_of(path).value_or(FileVersion{}).size == 0) return std::nullopt;
+  const Mapping file(path);
+  run::KeptFile kept{hash_of(file.bytes()).hex(), file.size()};
+  process_.run.crash_files.emplace(kept.hash + kept_suffix, path);
+  return kept;
+}
+
+void FaultDecoder::add_core_dump() {
+  const auto path = [this](const char* suffix) {
+    return crashes::file_of(process_.folder, process_.index, suffix);
+  };
+  run::CoreDump dump{.process = *process_.id,
+                     .core = keep(crashes::kCoreSuffix, run::kCoreFileSuffix),
+                     .memory = keep(crashes::kMemorySuffix, run::kMemoryFileSuffix)};
+  if (!dump.core && !dump.memory && !version_of(path(crashes::kStoppedSuffix))) return;
+  if (dump.core) {
+    post_mortem::examine(Mapping(path(crashes::kCoreSuffix)).bytes(), dump);
+  } else {
+    dump.problems.emplace_back("none of the core dump was written");
+  }
+  if (version_of(path(crashes::kWantedSuffix))) {
+    const std::string plan = read_file(path(crashes::kWantedSuffix));
+    dump.left_out = CheckedReader(as_bytes(plan), "the list of memory to save")
+                        .at<crashes::RescuePlan>(0)
+                        .left_out;
+  }
+  process_.run.writer.write(dump);
+  process_.run.has_trouble = true;
+}
+
+}  // namespace cudatap

@@ -1,0 +1,53 @@
+#include "cmd/collect/progress_tables.h"
+
+#include <algorithm>
+#include <charconv>
+#include <filesystem>
+
+#include "common/base/error.h"
+
+namespace cudatap {
+namespace {
+
+// From "P.progress.C".
+std::optional<ProgressTable> table_named(std::string_view name) {
+  ProgressTable table;
+  const auto first = std::from_chars(name.begin(), name.end(), table.process);
+  std::string_view rest(first.ptr, name.end());
+  if (first.ec != std::errc() || !rest.starts_with(crashes::kProgressInfix)) return std::nullopt;
+  rest.remove_prefix(std::string_view(crashes::kProgressInfix).size());
+  if (std::from_chars(rest.begin(), rest.end(), table.context).ec != std::errc()) return std::nullopt;
+  return table;
+}
+
+void read_table(const crashes::Progress& progress, ProgressTable& table) {
+  table.is_frozen = progress.is_frozen != 0;
+  for (crashes::Lane lane : progress.lanes) {
+    if (table.is_frozen) lane.finished = lane.frozen;
+    table.pulse += lane.finished;
+    if (lane.finished < lane.queued) table.busy.push_back(lane);
+  }
+}
+
+}  // namespace
+
+std::vector<ProgressTable> progress_tables(const std::string& recording) {
+  std::vector<ProgressTable> tables;
+  std::error_code absent;
+  for (const auto& entry : std::filesystem::directory_iterator(recording + kRingFolder, absent)) {
+    std::optional<ProgressTable> table = table_named(entry.path().filename().string());
+    if (!table) continue;
+    try {
+      const Mapping file(entry.path().string());
+      if (file.size() != sizeof(crashes::Progress)) continue;
+      read_table(*reinterpret_cast<const crashes::Progress*>(file.data()), *table);
+      tables.push_back(std::move(*table));
+    } catch (const SystemError&) {
+      // The library has given that context up.
+    }
+  }
+  std::ranges::sort(tables, {}, [](const auto& each) { return std::pair(each.process, each.context); });
+  return tables;
+}
+
+}  // namespace cudatap

@@ -1,0 +1,13 @@
+// Describes the warp that faulted: its instruction, and the address that each of its threads used.
+#pragma once
+
+#include "cmd/post_mortem/grid_code.h"
+
+namespace cudatap::post_mortem {
+
+bool has_faulted(const core_dump::Warp& warp);
+
+run::FaultedWarp describe_fault(const core_dump::Dump& dump, const core_dump::Grid& grid,
+                                const core_dump::Warp& warp, const GridCode& code);
+
+}  // namespace cudatap::post_mortem

@@ -1,0 +1,60 @@
+#include "cmd/run_file/faults.h"
+
+#include "cmd/run_file/sites.h"
+#include "cmd/run_file/tables.h"
+
+namespace cudatap::run_file {
+namespace {
+
+Faults& faults_of(Run& run) {
+  if (!run.faults) run.faults = std::make_shared<Faults>();
+  return *run.faults;
+}
+
+// It becomes a part of a path.
+void check_name(const std::optional<run::KeptFile>& file) {
+  constexpr size_t kDigits = 32;
+  if (file && (file->hash.size() != kDigits ||
+               file->hash.find_first_not_of("0123456789abcdef") != std::string::npos)) {
+    throw Error("a file's \"hash\" is not 32 hexadecimal digits");
+  }
+}
+
+}  // namespace
+
+void add_fault(Run& run, run::Fault fault) {
+  look_up(run.threads, fault.thread, "thread");
+  look_up(run.contexts, fault.context, "context");
+  checked_site(run, fault.site);
+  faults_of(run).reports.push_back(std::move(fault));
+}
+
+void add_progress(Run& run, run::Progress progress) {
+  look_up(run.contexts, progress.context, "context");
+  for (const run::Unfinished& each : progress.unfinished) look_up(run.streams, each.stream, "stream");
+  faults_of(run).progress.push_back(std::move(progress));
+}
+
+void add_core_dump(Run& run, run::CoreDump dump) {
+  look_up(run.processes, dump.process, "process");
+  check_name(dump.core);
+  check_name(dump.memory);
+  for (const run::DumpedGrid& grid : dump.grids) {
+    if (!grid.fault) continue;
+    if (grid.fault->threads.empty()) throw Error("a fault has no thread");
+    if (grid.fault->access && grid.fault->access->size == 0) throw Error("an access has no size");
+  }
+  faults_of(run).dumps.push_back(std::move(dump));
+}
+
+void add_timeout(Run& run, const run::Timeout& timeout) {
+  faults_of(run).timeout = timeout;
+}
+
+const run::CoreDump* core_dump_of(const Run& run, Id process) {
+  if (!run.faults) return nullptr;
+  const auto dump = std::ranges::find(run.faults->dumps, process, &run::CoreDump::process);
+  return dump != run.faults->dumps.end() ? &*dump : nullptr;
+}
+
+}  // namespace cudatap::run_file

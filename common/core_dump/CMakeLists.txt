@@ -1,0 +1,1 @@
+cudatap_library(common_core_dump PUBLIC common_base)

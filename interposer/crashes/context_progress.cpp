@@ -1,0 +1,99 @@
+#include "interposer/crashes/context_progress.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <atomic>
+
+#include "common/base/error.h"
+#include "common/format/results.h"
+
+namespace cudatap {
+namespace {
+
+constexpr size_t kStagingSize = size_t{8} << 20;
+
+Mapping mapped(File file, size_t size) {
+  file.reserve(0, size);
+  return {file, Mapping::Access::write, 0, size};
+}
+
+}  // namespace
+
+ContextProgress::ContextProgress(const CrashDriver& driver, CUcontext context,
+                                 const std::string& path, bool has_gate)
+    : driver_(driver),
+      context_(context),
+      has_gate_(has_gate),
+      table_(mapped(File(path, O_RDWR | O_CREAT), sizeof(crashes::Progress))) {
+  const ContextScope in_context(driver, context);
+  const RelaxedCaptureScope relaxed(driver);
+  table().context_handle = address_of(context);
+  if (has_gate) staging_ = mapped(File::in_memory("cudatap-rescue"), kStagingSize);
+  if (!driver.new_stream.ok(&stream_, CU_STREAM_NON_BLOCKING) ||
+      !driver.host_register.ok(table_.data(), table_.size(), CU_MEMHOSTREGISTER_DEVICEMAP)) {
+    throw Error("the driver gave no stream, or would not pin memory");
+  }
+  table_on_device_ = address_of(table_.data());
+  driver.host_device_pointer(&table_on_device_, table_.data(), 0);
+  if (has_gate && !driver.host_register.ok(staging_.data(), staging_.size(), 0)) staging_ = {};
+}
+
+CUdeviceptr ContextProgress::on_device(const void* place) const {
+  return table_on_device_ + (address_of(place) - address_of(table_.data()));
+}
+
+ContextProgress::Mark::Mark(ContextProgress& progress, const StreamRef& stream)
+    : progress_(progress), stream_(stream), lock_(progress.turns_[stream.id % crashes::kLanes]) {}
+
+void ContextProgress::Mark::queue(uint64_t end) {
+  crashes::Lane& lane = progress_.table().lanes[stream_.id % crashes::kLanes];
+  lane.stream = stream_.id;
+  lane.queued = end;
+}
+
+void ContextProgress::Mark::follow() const {
+  const crashes::Progress& table = progress_.table();
+  const crashes::Lane& lane = table.lanes[stream_.id % crashes::kLanes];
+  std::array<CUstreamBatchMemOpParams, 2> operations{};
+  auto& wait = operations[0].waitValue;
+  wait.operation = CU_STREAM_MEM_OP_WAIT_VALUE_32;
+  wait.address = progress_.on_device(&table.gate);
+  wait.flags = CU_STREAM_WAIT_VALUE_EQ;
+  auto& write = operations[1].writeValue;
+  write.operation = CU_STREAM_MEM_OP_WRITE_VALUE_64;
+  write.address = progress_.on_device(&lane.finished);
+  write.value64 = lane.queued;
+  // Only the word itself is read, so the launch's own writes need not be visible before it.
+  write.flags = CU_STREAM_WRITE_VALUE_NO_MEMORY_BARRIER;
+  static const int mode = getenv("CUDATAP_TRY") ? atoi(getenv("CUDATAP_TRY")) : 0;  // TRY
+  if (mode & 2) write.flags = 0;  // TRY
+  const unsigned first = progress_.has_gate_ && !(mode & 1) ? 0 : 1;  // TRY
+  const ContextScope in_context(progress_.driver_, progress_.context_);
+  const RelaxedCaptureScope relaxed(progress_.driver_);
+  progress_.driver_.stream_operations(stream_.handle, 2 - first, &operations[first], 0);
+}
+
+void ContextProgress::freeze() {
+  if (table().is_frozen != 0) return;
+  for (crashes::Lane& lane : table().lanes) lane.frozen = std::atomic_ref(lane.finished).load();
+  std::atomic_ref(table().is_frozen).store(1);
+}
+
+void ContextProgress::set_gate(bool is_closed) {
+  std::atomic_ref(table().gate).store(is_closed ? 1 : 0);
+}
+
+CUresult ContextProgress::fault() const {
+  const RelaxedCaptureScope relaxed(driver_);
+  const CUresult state = driver_.stream_state(stream_);
+  return ends_context(state) ? state : CUDA_SUCCESS;
+}
+
+Bytes ContextProgress::start_copy(CUdeviceptr from, size_t size) const {
+  const Bytes to = staging_.bytes().first(std::min(size, staging_.size()));
+  const ContextScope in_context(driver_, context_);
+  return driver_.copy_to_host_async.ok(staging_.data(), from, to.size(), stream_) ? to : Bytes();
+}
+
+}  // namespace cudatap

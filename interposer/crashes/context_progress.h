@@ -1,0 +1,61 @@
+// Tells how far the GPU has come in each stream of one context, without ever waiting for it.
+#pragma once
+
+#include <mutex>
+
+#include "common/format/crashes.h"
+#include "interposer/crashes/crash_driver.h"
+#include "interposer/state/contexts.h"
+
+namespace cudatap {
+
+class ContextProgress {
+ public:
+  // One launch, or one of a graph. It keeps other threads out of the stream, so that the numbers
+  // there rise.
+  class Mark {
+   public:
+    Mark(ContextProgress& progress, const StreamRef& stream);
+
+    // Before the launch is forwarded. `end` is the number after its last.
+    [[gnu::noinline]] void queue(uint64_t end);
+    // After that.
+    [[gnu::noinline]] void follow() const;
+
+   private:
+    ContextProgress& progress_;
+    StreamRef stream_;
+    std::lock_guard<std::mutex> lock_;
+  };
+
+  // What the driver refuses throws Error. `has_gate` also sets memory aside for `copy`.
+  ContextProgress(const CrashDriver& driver, CUcontext context, const std::string& path,
+                  bool has_gate);
+
+  CUcontext context() const { return context_; }
+  // While the GPU stands still. The second keeps the work behind each running launch from starting.
+  void freeze();
+  void set_gate(bool is_closed);
+  // The error that the context has ended with, or else CUDA_SUCCESS.
+  CUresult fault() const;
+
+  // Starts to copy up to `size` bytes, and returns where they go, or nothing if the driver refuses.
+  Bytes start_copy(CUdeviceptr from, size_t size) const;
+  CUresult copy_state() const { return driver_.stream_state(stream_); }
+
+ private:
+  crashes::Progress& table() const { return *reinterpret_cast<crashes::Progress*>(table_.data()); }
+  CUdeviceptr on_device(const void* place) const;
+
+  const CrashDriver& driver_;
+  CUcontext context_;
+  bool has_gate_;
+  Mapping table_;
+  CUdeviceptr table_on_device_ = 0;
+  Mapping staging_;
+  // It is in order with none of the program's.
+  CUstream stream_ = nullptr;
+  std::array<std::mutex, crashes::kLanes> turns_;
+};
+
+}  // namespace cudatap

@@ -1,0 +1,255 @@
+#include "interposer/crashes/crash_watch.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <thread>
+
+#include "common/base/error.h"
+#include "common/core_dump/core_dump.h"
+#include "common/format/results.h"
+#include "interposer/crashes/rescue.h"
+
+namespace cudatap {
+namespace {
+
+using namespace std::chrono_literals;
+
+// CUCoredumpGenerationFlags, which cuda.h has from 12.5 on.
+constexpr uint32_t kSkipGlobalMemory = 1 << 1;
+constexpr uint32_t kSkipSharedMemory = 1 << 2;
+constexpr uint32_t kSkipLocalMemory = 1 << 3;
+constexpr uint32_t kSkipAbort = 1 << 4;
+
+// The error comes 25 ms after the dump, and on a busy GPU after half a second.
+constexpr auto kPatienceWithGatesClosed = 4s;
+constexpr auto kPatienceForError = 10s;
+// For cudatap to end the program.
+constexpr auto kPatienceAfterTimeout = 30s;
+
+// These succeed also in a context that has faulted.
+bool outlasts_fault(std::string_view call) {
+  return call == "cuInit" || call.starts_with("cuGetProcAddress") ||
+         call.starts_with("cuCtxDestroy") || call.starts_with("cuCtxDetach") ||
+         call.starts_with("cuDevicePrimaryCtx");
+}
+
+bool is_in_dump(AllocationKind kind) {
+  return kind == AllocationKind::device || kind == AllocationKind::pitched ||
+         kind == AllocationKind::managed || kind == AllocationKind::pinned ||
+         kind == AllocationKind::registered;
+}
+
+// The program's signals are not for this thread, nor for those that it starts.
+template <class Work>
+void start_thread(Work work) {
+  sigset_t all{};
+  sigset_t before{};
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  const std::unique_ptr<sigset_t, void (*)(sigset_t*)> restore(
+      &before, [](sigset_t* mask) { pthread_sigmask(SIG_SETMASK, mask, nullptr); });
+  std::thread(std::move(work)).detach();
+}
+
+// Reads to the end, also where `path` is empty or the disk fills up: the driver waits for that.
+void drain(const Descriptor& pipe, const std::string& path) {
+  ByteBuffer buffer(size_t{1} << 20);
+  fcntl(pipe.fd(), F_SETPIPE_SZ, static_cast<int>(buffer.size()));
+  std::optional<File> file;
+  uint64_t size = 0;
+  for (ssize_t got = 0; (got = read(pipe.fd(), buffer.data(), buffer.size())) != 0;) {
+    if (got < 0 && errno != EINTR) return;
+    if (got < 0 || path.empty()) continue;
+    try {
+      if (size == 0) file.emplace(path, O_WRONLY | O_CREAT);
+      if (file) file->write_at(size, Bytes(buffer).first(got));
+    } catch (const SystemError&) {
+      file.reset();
+    }
+    size += got;
+  }
+}
+
+}  // namespace
+
+void CrashWatch::note(const std::string& message) {
+  calls_.remark(segment::Remark::Kind::note, message);
+}
+
+bool CrashWatch::set_flags() {
+  uint32_t flags = kSkipAbort;
+  if (recording_.control().crash == 0) {
+    flags |= kSkipGlobalMemory | kSkipSharedMemory | kSkipLocalMemory;
+  }
+  if (!dumps_memory_) flags |= kSkipGlobalMemory;
+  size_t size = sizeof flags;
+  // CU_COREDUMP_GENERATION_FLAGS
+  constexpr auto kFlags = static_cast<CUcoredumpSettings>(CU_COREDUMP_PIPE + 1);
+  return driver_.set_dump_attribute.ok(kFlags, &flags, &size);
+}
+
+void CrashWatch::start() {
+  std::call_once(started_, [this] {
+    std::string path = ring_path(recording_.folder(), process_) + ".dump";
+    // The driver would take a percent sign in the name of the run for a pattern.
+    const std::unique_ptr<char, decltype(&free)> ring(
+        realpath((recording_.folder() + kRingFolder).c_str(), nullptr), &free);
+    if (ring) path = ring.get() + path.substr(path.rfind('/'));
+    bool yes = true;
+    size_t path_size = path.size() + 1;
+    size_t yes_size = sizeof yes;
+    if (mkfifo(path.c_str(), S_IRUSR | S_IWUSR) != 0 || !set_flags()) {
+      return note("there will be no GPU core dump: that takes a driver for CUDA 12.5 or later");
+    }
+    start_thread([this, path] { watch(path); });
+    if (!driver_.set_dump_attribute.ok(CU_COREDUMP_FILE, path.data(), &path_size) ||
+        (recording_.control().crash != 0 &&
+         !driver_.set_dump_attribute.ok(CU_COREDUMP_ENABLE_ON_EXCEPTION, &yes, &yes_size))) {
+      note("there will be no GPU core dump: the driver refused that, as it does under a debugger");
+    }
+  });
+}
+
+ContextProgress* CrashWatch::progress_of(const StreamRef& stream) {
+  if (!stream.settled) return nullptr;
+  const std::lock_guard lock(mutex_);
+  const auto [entry, is_new] = contexts_.try_emplace(stream.context.id);
+  if (is_new) {
+    const std::string path = ring_path(recording_.folder(), process_) + crashes::kProgressInfix +
+                             std::to_string(stream.context.id);
+    try {
+      entry->second = std::make_shared<ContextProgress>(driver_, stream.context.handle, path,
+                                                        recording_.control().crash != 0);
+    } catch (const Error& failure) {
+      unlink(path.c_str());
+      note(std::string("it is not known which launches of a context finished: ") + failure.what());
+    }
+  }
+  return entry->second.get();
+}
+
+void CrashWatch::context_ends(uint32_t context) {
+  const std::lock_guard lock(mutex_);
+  if (auto entry = contexts_.extract(context)) ended_contexts_.push_back(std::move(entry.mapped()));
+}
+
+CrashWatch::Contexts CrashWatch::live_contexts() {
+  const std::lock_guard lock(mutex_);
+  Contexts live;
+  for (const auto& entry : contexts_) {
+    if (entry.second) live.push_back(entry.second);
+  }
+  return live;
+}
+
+void CrashWatch::allocated(const segment::Allocation& allocation) {
+  if (!is_in_dump(allocation.kind)) return;
+  const std::lock_guard lock(sizes_mutex_);
+  total_size_ += allocation.size - std::exchange(sizes_[allocation.address], allocation.size);
+  if (total_size_ > recording_.control().max_dump && dumps_memory_.exchange(false)) set_flags();
+}
+
+void CrashWatch::freeing(uint64_t address) {
+  const std::lock_guard lock(sizes_mutex_);
+  const auto entry = sizes_.extract(address);
+  if (entry) total_size_ -= entry.mapped();
+  if (total_size_ <= recording_.control().max_dump && !dumps_memory_.exchange(true)) set_flags();
+}
+
+void CrashWatch::watch(const std::string& path) {
+  pthread_setname_np(pthread_self(), "cudatap-crash");
+  // It would never be woken for a capture's sake, but its calls must not invalidate one.
+  const RelaxedCaptureScope relaxed(driver_);
+  for (;;) {
+    const Descriptor pipe(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    if (pipe.fd() >= 0) {
+      take_dump(pipe);
+    } else if (errno != EINTR) {
+      return;
+    }
+  }
+}
+
+void CrashWatch::keep_dump(const Descriptor& pipe, const Contexts& contexts) {
+  const Control& control = recording_.control();
+  const std::string core = crashes::file_of(recording_.folder(), process_, crashes::kCoreSuffix);
+  for (const auto& context : contexts) context->freeze();
+  try {
+    if (control.crash != 0) rescue_memory(recording_, process_, dumps_memory_, contexts);
+  } catch (const std::exception&) {
+    // cudatap finds no memory, and says so.
+  }
+  drain(pipe, core);
+  try {
+    const Mapping file(core);
+    const core_dump::Dump dump(file.bytes(), core_dump::Dump::Parts::memory);
+    was_assertion_ = std::ranges::count(dump.exceptions, core_dump::kAssertion) != 0;
+  } catch (const std::exception&) {
+    // The same for the dump.
+  }
+}
+
+void CrashWatch::take_dump(const Descriptor& pipe) {
+  Control& control = recording_.control();
+  dumping_ = this;
+  const uint32_t number = ++dumps_;
+  Contexts contexts = live_contexts();
+  for (const auto& context : contexts) context->set_gate(true);
+  if (number == 1) {
+    keep_dump(pipe, contexts);
+  } else {
+    drain(pipe, "");
+  }
+  ++control.dumps_written;
+
+  const auto wait_for_error = [&contexts](auto patience) {
+    const auto deadline = std::chrono::steady_clock::now() + patience;
+    while (std::ranges::none_of(contexts, [](const auto& each) { return each->fault() != 0; }) &&
+           std::chrono::steady_clock::now() < deadline) {
+      std::this_thread::sleep_for(1ms);
+    }
+  };
+  if (control.timed_out != 0) std::this_thread::sleep_for(kPatienceAfterTimeout);
+  wait_for_error(kPatienceWithGatesClosed);
+  for (const auto& context : contexts) context->set_gate(false);
+  wait_for_error(kPatienceForError);
+  const std::lock_guard lock(settling_);
+  settled_dumps_ = number;
+  settled_.notify_all();
+}
+
+uint32_t CrashWatch::settle() {
+  CrashWatch& watch = *dumping_;
+  std::unique_lock lock(watch.settling_);
+  watch.settled_.wait(lock, [&watch] { return watch.settled_dumps_ == dumps(); });
+  return watch.settled_dumps_;
+}
+
+// A call may have no context, or a green one.
+CUresult CrashWatch::fault_of_current_context() {
+  CUcontext current = nullptr;
+  driver_.current_context(&current);
+  CUresult any = CUDA_SUCCESS;
+  for (const auto& context : live_contexts()) {
+    if (context->context() == current) return context->fault();
+    if (any == CUDA_SUCCESS) any = context->fault();
+  }
+  return any;
+}
+
+CUresult CrashWatch::corrected(const char* name, CUresult result, uint32_t before) {
+  CrashWatch& watch = *dumping_;
+  const bool was_overtaken = settle() != before;
+  if (was_overtaken && (result == CUDA_SUCCESS || result == CUDA_ERROR_NOT_READY) &&
+      !outlasts_fault(name)) {
+    if (const CUresult fault = watch.fault_of_current_context()) result = fault;
+  }
+  // After a dump the driver has forgotten that the trap was an assertion's.
+  return result == kLaunchFailed && watch.was_assertion_ ? CUDA_ERROR_ASSERT : result;
+}
+
+}  // namespace cudatap

@@ -1,0 +1,80 @@
+// What --crash and --timeout do inside the program.
+//
+// The driver writes its core dump to a FIFO, and a thread waits at the other end. So that thread
+// learns of a fault before any call of the program can return, and while the GPU stands still.
+//
+// After the dump the driver lets the GPU run on, and only then ends the context. Meanwhile its calls
+// report success. So the program's calls are held from the dump's start until the error is there.
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <map>
+#include <memory>
+#include <unordered_map>
+#include <vector>
+
+#include "interposer/crashes/context_progress.h"
+
+namespace cudatap {
+
+class CrashWatch {
+ public:
+  CrashWatch(const Recording& recording, Series& calls, uint32_t process)
+      : recording_(recording), calls_(calls), process_(process) {}
+
+  // Once the driver is initialised.
+  void start();
+  // Null where the stream cannot be followed.
+  ContextProgress* progress_of(const StreamRef& stream);
+  void context_ends(uint32_t context);
+  // These keep the dump within --max-dump.
+  void allocated(const segment::Allocation& allocation);
+  void freeing(uint64_t address);
+
+  // How many dumps have begun in this process. Until the first, a call needs nothing else here.
+  static uint32_t dumps() { return dumps_.load(std::memory_order_acquire); }
+  static void forget_dumps() { dumps_ = 0; }
+  // Returns once the driver answers as it would without a dump, and gives `dumps` as of then.
+  [[gnu::noinline]] static uint32_t settle();
+  // What the call `name` would have returned without a dump. `before` is from `settle`, or 0.
+  [[gnu::noinline]] static CUresult corrected(const char* name, CUresult result, uint32_t before);
+
+ private:
+  using Contexts = std::vector<std::shared_ptr<ContextProgress>>;
+
+  void note(const std::string& message);
+  bool set_flags();
+  Contexts live_contexts();
+  void watch(const std::string& path);
+  void take_dump(const Descriptor& pipe);
+  void keep_dump(const Descriptor& pipe, const Contexts& contexts);
+  CUresult fault_of_current_context();
+
+  static constinit inline std::atomic<uint32_t> dumps_ = 0;
+  static constinit inline std::atomic<CrashWatch*> dumping_ = nullptr;
+
+  const Recording& recording_;
+  Series& calls_;
+  const uint32_t process_;
+  const CrashDriver driver_;
+  std::once_flag started_;
+
+  std::mutex mutex_;
+  // By id. Null for one that cannot be followed.
+  std::map<uint32_t, std::shared_ptr<ContextProgress>> contexts_;
+  // The driver may still write to their memory.
+  Contexts ended_contexts_;
+
+  std::mutex sizes_mutex_;
+  std::unordered_map<uint64_t, uint64_t> sizes_;
+  uint64_t total_size_ = 0;
+  std::atomic<bool> dumps_memory_ = true;
+
+  std::mutex settling_;
+  std::condition_variable settled_;
+  uint32_t settled_dumps_ = 0;
+  std::atomic<bool> was_assertion_ = false;
+};
+
+}  // namespace cudatap

@@ -125,11 +125,18 @@ struct Collector::State {
     }
   }
 
-  void add_crashes() {
-    if (control.watches_crashes == 0) return;
+  void add_progress() {
     const std::vector<ProgressTable> tables = progress_tables(folder.path());
     for (Source& source : sources) {
-      guarded(source, [&](ProcessDecoder& decoder) { decoder.finish(tables); });
+      guarded(source, [&](ProcessDecoder& decoder) { decoder.faults().add_progress(tables); });
+    }
+  }
+
+  void add_crashes() {
+    if (control.watches_crashes == 0) return;
+    add_progress();
+    for (Source& source : sources) {
+      guarded(source, [](ProcessDecoder& decoder) { decoder.faults().add_core_dump(); });
     }
     if (control.timed_out == 0) return;
     writer.write(run::Timeout{run.since_start(control.timed_out), control.idle_time, control.timed_out_by_signal != 0});
@@ -232,6 +239,13 @@ run::End Collector::finish(run::End end, const std::vector<std::string>& alive) 
   return end;
 }
 
+void Collector::write_so_far(const std::string& output) {
+  State& state = *state_;
+  state.merge(monotonic_time(), SIZE_MAX, true);
+  state.add_progress();
+  state.writer.finish({.launches = state.run.launches, .launches_seen = state.control.launches}, output);
+}
+
 void Collector::write(run::End& end, const std::string& output) {
   State& state = *state_;
   const size_t left_out =
@@ -241,13 +255,12 @@ void Collector::write(run::End& end, const std::string& output) {
                         " not kept beside the run, for lack of room; only sass needs them");
   }
   std::set<std::string> kept;
-  for (const std::string& hash : state.run.cubins) kept.insert(hash + kCubinSuffix);
   for (const auto& [name, path] : state.run.crash_files) {
     kept.insert(name);
     if (!keep_file(path, name, output)) end.notes.push_back(name + " was not kept beside the run, for lack of room");
   }
   state.writer.finish(end, output);
-  remove_other_files(kept, output);
+  remove_other_files(state.run.cubins, kept, output);
 }
 
 }  // namespace cudatap

@@ -30,6 +30,8 @@ class Collector {
   // processes that may still launch. Nothing is in place at `output` before write().
   run::End finish(run::End end, const std::vector<std::string>& alive);
   void write(run::End& end, const std::string& output);
+  // In place of those two: the calls that have been made, with nothing beside the file.
+  void write_so_far(const std::string& output);
 
  private:
   struct State;

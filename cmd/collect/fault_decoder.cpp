@@ -16,16 +16,14 @@ bool FaultDecoder::decode(SegmentRecord& record, bool /*last_chance*/) {
   return true;
 }
 
-void FaultDecoder::finish(const std::vector<ProgressTable>& tables) {
-  if (!process_.id) return;
+void FaultDecoder::add_progress(const std::vector<ProgressTable>& tables) {
   for (const ProgressTable& table : tables) {
-    if (table.process == process_.index) add_progress(table);
+    if (table.process == process_.index) add_table(table);
   }
-  add_core_dump();
 }
 
 // A recording that stopped early may lack the context, or some of its streams.
-void FaultDecoder::add_progress(const ProgressTable& table) {
+void FaultDecoder::add_table(const ProgressTable& table) {
   if (table.context >= process_.contexts.size()) return;
   run::Progress progress{process_.contexts[table.context], table.is_frozen};
   for (const crashes::Lane& lane : table.busy) {
@@ -45,6 +43,7 @@ std::optional<run::KeptFile> FaultDecoder::keep(const char* suffix, const char* 
 }
 
 void FaultDecoder::add_core_dump() {
+  if (!process_.id) return;
   const auto path = [this](const char* suffix) {
     return crashes::file_of(process_.folder, process_.index, suffix);
   };
@@ -57,7 +56,7 @@ void FaultDecoder::add_core_dump() {
   } else {
     dump.problems.emplace_back("none of the core dump was written");
   }
-  if (version_of(path(crashes::kWantedSuffix))) {
+  if (version_of(path(crashes::kWantedSuffix)).value_or(FileVersion{}).size >= sizeof(crashes::RescuePlan)) {
     const std::string plan = read_file(path(crashes::kWantedSuffix));
     dump.left_out = CheckedReader(as_bytes(plan), "the list of memory to save")
                         .at<crashes::RescuePlan>(0)

@@ -14,12 +14,12 @@ class FaultDecoder {
 
   // Takes a record of its family. It never has to wait, so it returns true.
   bool decode(SegmentRecord& record, bool last_chance);
-  // Once the calls are written. It takes the tables of all processes.
-  void finish(const std::vector<ProgressTable>& tables);
+  // These come once the calls are written. The first takes the tables of all processes.
+  void add_progress(const std::vector<ProgressTable>& tables);
+  void add_core_dump();
 
  private:
-  void add_progress(const ProgressTable& table);
-  void add_core_dump();
+  void add_table(const ProgressTable& table);
   std::optional<run::KeptFile> keep(const char* suffix, const char* kept_suffix);
 
   ProcessInProgress& process_;

@@ -58,11 +58,11 @@ bool keep_file(const std::string& path, const std::string& name, const std::stri
   return link_or_copy(path, folder_beside(output) / name);
 }
 
-void remove_other_files(const std::set<std::string>& names, const std::string& output) {
+void remove_other_files(const std::set<std::string>& cubins, const std::set<std::string>& names, const std::string& output) {
   const fs::path folder = folder_beside(output);
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
-    if (is_named_by_hash(entry.path()) && !names.contains(entry.path().filename().string())) {
+    if (is_named_by_hash(entry.path()) && !cubins.contains(entry.path().stem().string()) && !names.contains(entry.path().filename().string())) {
       fs::remove(entry.path(), ignored);
     }
   }

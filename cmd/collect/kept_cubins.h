@@ -1,4 +1,4 @@
-// RUN.d, the folder beside a run file that holds the cubins which were launched.
+// RUN.d, the folder beside a run file that holds the cubins which were launched, and what a fault left.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +12,10 @@ namespace cudatap {
 size_t keep_cubins(const std::set<std::string>& hashes, const std::string& recording,
                    const std::string& output, uint64_t spare_size);
 
-// Removes those of the run that `output` held before.
-void remove_other_cubins(const std::set<std::string>& hashes, const std::string& output);
+// False if there is no room.
+bool keep_file(const std::string& path, const std::string& name, const std::string& output);
+
+// Removes those of the run that `output` held before: all but these cubins, and files of these names.
+void remove_other_files(const std::set<std::string>& cubins, const std::set<std::string>& names, const std::string& output);
 
 }  // namespace cudatap

@@ -31,8 +31,7 @@ class ProcessDecoder {
   // With `last_chance`, it is written with what is known.
   bool decode_next(bool last_chance);
 
-  // Once the calls are written.
-  void finish(const std::vector<ProgressTable>& tables) { faults_.finish(tables); }
+  FaultDecoder& faults() { return faults_; }
 
   bool had_context() const { return !process_.contexts.empty(); }
   const segment::Tally& tally() const { return tally_; }

@@ -13,6 +13,7 @@ struct ProgressTable {
   // The process's number in the recording, and its own id for the context.
   uint32_t process = 0;
   uint32_t context = 0;
+  int32_t pid = 0;
   bool is_frozen = false;
   // Those with work that has not finished. In a frozen table, `finished` is as of the dump.
   std::vector<crashes::Lane> busy;

@@ -17,6 +17,9 @@ namespace fs = std::filesystem;
 constexpr const char* kHeaderFile = "/header.json";
 constexpr const char* kRingFolderPrefix = "cudatap-ring-";
 
+// The driver writes about 80 MB of a core dump in a second.
+constexpr uint64_t kDefaultMaxDump = uint64_t{1} << 30;
+
 // The driver pins tmpfs pages, and refuses those of a file on disk.
 std::string make_ring_folder() {
   for (const char* parent : {"/dev/shm/", "/tmp/"}) {
@@ -44,6 +47,10 @@ void apply(const run::Options& options, Control& control) {
   control.verify = options.verify;
   control.hash = options.hash;
   control.stacks = options.stacks;
+  control.crash = options.crash;
+  control.watches_crashes = options.crash || options.timeout;
+  control.max_dump = options.max_dump.value_or(kDefaultMaxDump);
+  control.cudatap_pid = getpid();
   store("--kernel", options.kernel.value_or(""), control.kernel_pattern);
   if (options.range && options.range->empty()) throw Error("--range needs an NVTX range's name");
   store("--range", options.range.value_or(""), control.range);
@@ -105,6 +112,13 @@ void RecordingFolder::stop_recording(StopCause cause, std::string_view message) 
 
 void RecordingFolder::ask_for_probes() const {
   reinterpret_cast<Control*>(control_.data())->probes = 1;
+}
+
+void RecordingFolder::note_timeout(uint64_t idle_time, bool by_signal) const {
+  auto& block = *reinterpret_cast<Control*>(control_.data());
+  block.idle_time = idle_time;
+  block.timed_out_by_signal = by_signal;
+  block.timed_out = monotonic_time();
 }
 
 std::string RecordingFolder::header_json() const {

@@ -24,9 +24,10 @@ class RecordingFolder {
   std::string ring_folder() const;
 
   const Control& control() const { return *reinterpret_cast<const Control*>(control_.data()); }
-  // These two are only for a folder that create() made.
+  // These three are only for a folder that create() made.
   void stop_recording(StopCause cause, std::string_view message) const;
   void ask_for_probes() const;
+  void note_timeout(uint64_t idle_time, bool by_signal) const;
   // The run file's `run` object.
   std::string header_json() const;
 

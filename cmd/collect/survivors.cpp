@@ -43,6 +43,11 @@ class Stat {
   std::string text_;
 };
 
+struct Survivor {
+  pid_t pid;
+  std::string name;
+};
+
 enum class Part { takes_part, none, ended, in_exec };
 
 // A process has the control block mapped, or, while it starts, the variable that leads there.
@@ -67,7 +72,7 @@ Part part_of(const std::string& proc, const RecordingFolder& folder) {
 // Returns whether it can have missed nobody. It can where a process is between two programs, or has
 // ended since /proc was listed, perhaps after a fork.
 bool scan(const RecordingFolder& folder, std::set<std::string>& ended,
-          std::vector<std::string>& found) {
+          std::vector<Survivor>& found) {
   const std::string own_pid = std::to_string(getpid());
   bool sure = true;
   std::error_code no_proc;
@@ -80,7 +85,7 @@ bool scan(const RecordingFolder& folder, std::set<std::string>& ended,
       if (part == Part::takes_part) {
         std::string name = read_file(entry.path().string() + "/comm");
         std::erase_if(name, [](char c) { return c < ' ' || c > '~'; });
-        found.push_back(name.append(" (pid ").append(pid).append(")"));
+        found.push_back({std::stoi(pid), name.append(" (pid ").append(pid).append(")")});
       }
     } catch (const SystemError&) {
       // It is gone, or another user's.
@@ -91,16 +96,28 @@ bool scan(const RecordingFolder& folder, std::set<std::string>& ended,
   return sure;
 }
 
-}  // namespace
-
-std::vector<std::string> survivors(const RecordingFolder& folder) {
+std::vector<Survivor> find_survivors(const RecordingFolder& folder) {
   std::set<std::string> ended;
-  std::vector<std::string> found;
+  std::vector<Survivor> found;
   for (int round = 0; round < kMostScans; ++round) {
     if (scan(folder, ended, found) || !found.empty()) break;
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
   return found;
+}
+
+}  // namespace
+
+std::vector<std::string> survivors(const RecordingFolder& folder) {
+  std::vector<std::string> names;
+  for (Survivor& each : find_survivors(folder)) names.push_back(std::move(each.name));
+  return names;
+}
+
+std::vector<pid_t> surviving_pids(const RecordingFolder& folder) {
+  std::vector<pid_t> pids;
+  for (const Survivor& each : find_survivors(folder)) pids.push_back(each.pid);
+  return pids;
 }
 
 }  // namespace cudatap

@@ -14,7 +14,7 @@ int dispatch(std::vector<std::string> words) {
   app.require_subcommand(1);
   const std::vector<Verb> verbs = {
       add_run(app),  add_show(app), add_diff(app),  add_check(app),   add_baseline(app),
-      add_bank(app), add_sass(app), add_probe(app), add_collect(app), add_self_test_program(app)};
+      add_bank(app), add_sass(app), add_probe(app), add_dump(app), add_collect(app), add_self_test_program(app)};
   const auto verb = std::ranges::find_if(verbs, [&](const Verb& candidate) {
     return !words.empty() && candidate.parser->get_name() == words.front();
   });

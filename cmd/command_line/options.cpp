@@ -1,6 +1,7 @@
 #include "cmd/command_line/options.h"
 
 #include <charconv>
+#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -48,6 +49,17 @@ std::string read_size(std::string& text) {
     return "'" + text + "' is not a size from 1K to 1024T: give a whole number, as in 500M or 2G";
   }
   text = std::to_string(number << shift);
+  return "";
+}
+
+std::string read_seconds(std::string& text) {
+  constexpr double kMostSeconds = 1e9;
+  double seconds = 0;
+  const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), seconds);
+  if (failure != std::errc() || end != text.data() + text.size() || !(seconds >= 0 && seconds <= kMostSeconds)) {
+    return "'" + text + "' is not a number of seconds, such as 30 or 0.5";
+  }
+  text = std::to_string(static_cast<uint64_t>(std::ceil(seconds * 1e9)));
   return "";
 }
 

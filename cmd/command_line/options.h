@@ -11,6 +11,8 @@ namespace cudatap {
 // These two rewrite an option's text as plain digits, or return what is wrong with it.
 std::string read_whole_number(std::string& text);
 std::string read_size(std::string& text);
+// To nanoseconds.
+std::string read_seconds(std::string& text);
 
 void add_signature_option(CLI::App& parser, std::vector<std::string>& signatures);
 

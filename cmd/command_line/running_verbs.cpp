@@ -96,6 +96,14 @@ Verb add_run(CLI::App& app) {
   auto arguments = std::make_shared<RunArguments>();
   CLI::App* parser = app.add_subcommand("run", "Record a program's kernel launches");
   add_recording_options(*parser, *arguments);
+  run::Options& options = arguments->options;
+  parser->add_flag("--crash", options.crash, "At a fault, keep the launch, thread, line and memory");
+  parser->add_option("--max-dump", options.max_dump, "How much memory --crash saves; 1G unless given")
+      ->transform(CLI::Validator(read_size, ""))
+      ->type_name("SIZE");
+  parser->add_option("--timeout", options.timeout, "Report what hangs after this time, and end the program")
+      ->transform(CLI::Validator(read_seconds, ""))
+      ->type_name("SECONDS");
   parser->add_flag("--nan", arguments->options.nan, "Watch for the first NaN, for check to name");
   return running_verb(parser, "cudatap run -o good.json ./app --steps 10", arguments->command,
                       [arguments] { return run_command(*arguments); });

@@ -33,5 +33,6 @@ Verb add_diff(CLI::App& app);
 Verb add_check(CLI::App& app);
 Verb add_bank(CLI::App& app);
 Verb add_sass(CLI::App& app);
+Verb add_dump(CLI::App& app);
 
 }  // namespace cudatap

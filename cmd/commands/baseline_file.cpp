@@ -95,7 +95,7 @@ void write_baseline(const run_file::Run& run, const run_file::Baseline& baseline
     log::warning(count_of(left_out, "cubin was", "cubins were") +
                  " not kept beside the baseline; only sass needs them");
   }
-  remove_other_cubins(cubins, output);
+  remove_other_files(cubins, {}, output);
 }
 
 }  // namespace cudatap

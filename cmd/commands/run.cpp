@@ -12,7 +12,9 @@
 #include "cmd/collect/survivors.h"
 #include "cmd/commands/bank_reading.h"
 #include "cmd/commands/check_hint.h"
+#include "cmd/commands/hang_report.h"
 #include "cmd/commands/nan_watch.h"
+#include "cmd/crash_watch/crash_watch.h"
 #include "cmd/launch/environment.h"
 #include "cmd/launch/output_path.h"
 #include "cmd/launch/program.h"
@@ -48,11 +50,12 @@ bool collect_some(Collector& collector, std::optional<Error>& failure) {
 }
 
 // Collects until the program ends. If that fails, the program still runs to its end.
-Ending stand_by(Program& program, Collector& collector, std::optional<Error>& failure) {
+Ending stand_by(Program& program, Collector& collector, std::optional<CrashWatch>& crashes, std::optional<Error>& failure) {
   bool warned = false;
   for (bool busy = false;;) {
     if (const auto ending = program.wait_for(busy ? 0ms : kPollInterval)) return *ending;
     busy = collect_some(collector, failure);
+    if (crashes) crashes->poll();
     if (!warned && collector.early_stop()) {
       log::warning("recording has stopped; the program goes on");
       warned = true;
@@ -77,10 +80,11 @@ std::string temporary_name() {
 }
 
 void start_program(Program& program, const std::vector<std::string>& command,
-                   const RecordingFolder& folder, Attendant* attendant) {
+                   const RecordingFolder& folder, Attendant* attendant, const std::optional<CrashWatch>& crashes) {
   const SavedVariables saved;
   export_recording(folder.path(), folder.ring_folder());
   if (attendant != nullptr) attendant->prepare(folder);
+  if (crashes) crashes->prepare();
   program.start(command);
 }
 
@@ -100,6 +104,7 @@ void check_run_arguments(const RunArguments& arguments, const std::string& verb)
   if (options.cupti == "off" && (options.timing || options.verify)) {
     throw Error("--timing and --verify need CUPTI: leave out --cupti off");
   }
+  if (options.max_dump && !options.crash) throw Error("--max-dump needs --crash");
   if (options.nan) check_nan_options(options);
   if (options.read_banks && options.timing) {
     throw Error("--read-banks runs patched kernels, whose times mean nothing: leave out --timing");
@@ -123,10 +128,12 @@ Recorded record_run(const RunArguments& arguments, const std::string& output,
        .address_randomisation = settle_address_randomisation(arguments.keep_aslr),
        .options = arguments.options});
 
+  std::optional<CrashWatch> crashes;
+  if (arguments.options.crash || arguments.options.timeout) crashes.emplace(arguments.options, folder, program);
   std::optional<Collector> collector;
   try {
     collector.emplace(folder, folder.path() + "/run.json");
-    start_program(program, arguments.command, folder, attendant);
+    start_program(program, arguments.command, folder, attendant, crashes);
     if (attendant != nullptr) attendant->start();
   } catch (const std::exception& error) {
     if (attendant != nullptr) attendant->finish();
@@ -137,7 +144,7 @@ Recorded record_run(const RunArguments& arguments, const std::string& output,
   }
 
   std::optional<Error> failure;
-  const Ending ending = stand_by(program, *collector, failure);
+  const Ending ending = stand_by(program, *collector, crashes, failure);
   run::End end{.exit_code = ending.exit_code,
                .signal = ending.signal,
                .duration = monotonic_time() - folder.control().start_time};
@@ -158,7 +165,8 @@ Recorded record_run(const RunArguments& arguments, const std::string& output,
   // A process that outlives the run would fill files that nobody reads.
   folder.stop_recording(StopCause::failure, "the run has been written");
   folder.remove();
-  return {ending.as_exit_code(), end, collector->has_trouble()};
+  const bool timed_out = crashes && crashes->has_timed_out();
+  return {timed_out ? kTimedOut : ending.as_exit_code(), end, collector->has_trouble(), timed_out};
 }
 
 int run_command(const RunArguments& arguments) {
@@ -168,6 +176,7 @@ int run_command(const RunArguments& arguments) {
   try {
     const Recorded recorded = record_run(arguments, replaceable_output(name));
     if (recorded.end) {
+      if (recorded.timed_out) report_hangs(name);
       report_outcome(*recorded.end, name);
       point_to_check(recorded, name);
     }

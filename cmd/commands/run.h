@@ -15,6 +15,7 @@ class RecordingFolder;
 
 // What `run` exits with when it fails itself, as `env` and `timeout` do.
 inline constexpr int kRunFailed = 125;
+inline constexpr int kTimedOut = 124;
 
 struct RunArguments {
   std::vector<std::string> command;
@@ -42,6 +43,7 @@ struct Recorded {
   std::optional<run::End> end;
   // As Collector::has_trouble.
   bool has_trouble = false;
+  bool timed_out = false;
 };
 
 // Throws Error for what no run can be made with. `verb` is the command that was typed.

@@ -1,1 +1,2 @@
-cudatap_header_library(cmd_faults cmd_findings)
+cudatap_library(cmd_faults PUBLIC cmd_findings
+  PRIVATE cmd_declarations cmd_ordering cmd_wording common_driver fmt::fmt)

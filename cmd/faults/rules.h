@@ -6,9 +6,6 @@
 namespace cudatap::faults {
 
 // Returns the numbers of the launches that are known to have faulted.
-inline std::vector<uint64_t> find(const findings::Subject& /*subject*/,
-                                  findings::Findings& /*found*/) {
-  return {};
-}
+std::vector<uint64_t> find(const findings::Subject& subject, findings::Findings& found);
 
 }  // namespace cudatap::faults

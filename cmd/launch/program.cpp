@@ -7,7 +7,16 @@
 #include <array>
 #include <cstdlib>
 
+#include "cmd/launch/process_tree.h"
+
 namespace cudatap {
+namespace {
+
+timespec as_timespec(std::chrono::milliseconds time) {
+  return {time.count() / 1000, time.count() % 1000 * 1'000'000};
+}
+
+}  // namespace
 
 std::string found_on_path(const std::string& program) {
   const char* path = std::getenv("PATH");
@@ -72,13 +81,25 @@ bool Program::has_reached_program(const siginfo_t& signal) {
   return from_program || (to_group && getpgid(pid_) == getpgrp());
 }
 
+bool Program::is_interrupted_within(std::chrono::milliseconds timeout) {
+  const timespec limit = as_timespec(timeout);
+  const int number = sigtimedwait(&awaited_, nullptr, &limit);
+  return number == SIGINT || number == SIGTERM || number == SIGQUIT || number == SIGHUP;
+}
+
+void Program::kill_with_descendants(const std::function<std::vector<pid_t>()>& strays) const {
+  kill_tree(pid_, strays);
+}
+
 std::optional<Ending> Program::wait_for(std::chrono::milliseconds timeout) {
-  const timespec limit{timeout.count() / 1000, timeout.count() % 1000 * 1'000'000};
+  const timespec limit = as_timespec(timeout);
   siginfo_t signal{};
   const int number = sigtimedwait(&awaited_, &signal, &limit);
   if (number < 0 && errno == EAGAIN) witness_.forget();
   // SIGPIPE comes of cudatap's own messages.
-  if (number > 0 && number != SIGCHLD && number != SIGPIPE && !has_reached_program(signal)) {
+  if (number == SIGALRM && keeps_alarm_) {
+    has_alarm_ = true;
+  } else if (number > 0 && number != SIGCHLD && number != SIGPIPE && !has_reached_program(signal)) {
     kill(pid_, number);
   }
   int status = 0;

@@ -5,8 +5,10 @@
 
 #include <chrono>
 #include <csignal>
+#include <functional>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "cmd/launch/group_witness.h"
@@ -43,6 +45,14 @@ class Program {
   // Returns early when the program ends or a signal comes.
   std::optional<Ending> wait_for(std::chrono::milliseconds timeout);
 
+  // From here on SIGALRM is not passed on. The second tells whether one has come since it was last asked.
+  void keep_alarm() { keeps_alarm_ = true; }
+  bool take_alarm() { return std::exchange(has_alarm_, false); }
+  // Waits for a signal that asks cudatap to end, and passes none on.
+  bool is_interrupted_within(std::chrono::milliseconds timeout);
+  // As kill_tree.
+  void kill_with_descendants(const std::function<std::vector<pid_t>()>& strays) const;
+
  private:
   bool has_reached_program(const siginfo_t& signal);
 
@@ -51,6 +61,8 @@ class Program {
   struct sigaction inherited_child_action_ {};
   GroupWitness witness_;
   pid_t pid_ = -1;
+  bool keeps_alarm_ = false;
+  bool has_alarm_ = false;
 };
 
 }  // namespace cudatap

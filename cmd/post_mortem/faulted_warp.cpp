@@ -42,7 +42,7 @@ Word constant_at(const core_dump::Dump& dump, const core_dump::Grid& grid, unsig
   }
   const auto found = std::ranges::find(grid.banks, bank, &core_dump::Bank::number);
   if (found == grid.banks.end() || offset >= found->size) return std::nullopt;
-  return word_at(dump.memory_at(found->address), offset);
+  return word_at(memory_at(dump.memory, found->address), offset);
 }
 
 uint32_t access_size(const decoding::Spelling& spelling) {
@@ -172,7 +172,7 @@ run::FaultedWarp describe_fault(const core_dump::Dump& dump, const core_dump::Gr
     const Bytes registers = lane.registers.first(std::min(lane.registers.size(), kMostRegisterBytes));
     run::FaultedThread thread{.thread = lane.thread, .registers = {registers.begin(), registers.end()}};
     if (ran == true) thread.address = finder->address(lane);
-    thread.mapped = thread.address && !finder->is_narrow() && !dump.memory_at(*thread.address).empty();
+    thread.mapped = thread.address && !finder->is_narrow() && !memory_at(dump.memory, *thread.address).empty();
     fault.threads.push_back(std::move(thread));
   }
   return fault;

@@ -281,9 +281,9 @@ Dump::Dump(Bytes file, Parts parts) {
   std::ranges::sort(memory, {}, &Memory::address);
 }
 
-Bytes Dump::memory_at(uint64_t address) const {
-  const auto after = std::ranges::upper_bound(memory, address, {}, &Memory::address);
-  if (after == memory.begin()) return {};
+Bytes memory_at(const std::vector<Memory>& pieces, uint64_t address) {
+  const auto after = std::ranges::upper_bound(pieces, address, {}, &Memory::address);
+  if (after == pieces.begin()) return {};
   const Memory& piece = *std::prev(after);
   const uint64_t offset = address - piece.address;
   return offset < piece.bytes.size() ? piece.bytes.subspan(offset) : Bytes();

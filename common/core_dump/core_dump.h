@@ -70,14 +70,14 @@ struct Memory {
   Bytes bytes;
 };
 
+// What one of `pieces`, which are in the order of their addresses, has from `address` on.
+Bytes memory_at(const std::vector<Memory>& pieces, uint64_t address);
+
 // Holds views into the file. Damage never throws: it leaves things out, and adds to `problems`.
 struct Dump {
   enum class Parts : uint8_t { memory, all };
 
   Dump(Bytes file, Parts parts);
-
-  // As much as the dump has from `address` on, in one piece.
-  Bytes memory_at(uint64_t address) const;
 
   // In the order of their addresses.
   std::vector<Memory> memory;

@@ -82,6 +82,7 @@ struct Control {
   std::array<std::array<char, 80>, 12> other_ranges{};
 
   std::atomic<uint32_t> rescues_asked = 0;
+  std::atomic<uint32_t> dumps_begun = 0;
   std::atomic<uint32_t> dumps_written = 0;
   // When cudatap ended its wait for the program, or 0; and how long no launch had finished by then.
   std::atomic<uint64_t> timed_out = 0;

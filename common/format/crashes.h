@@ -45,13 +45,12 @@ struct Progress {
   // With --crash, each launch is followed by a wait for this to be 0.
   alignas(64) uint32_t gate;
   alignas(64) uint32_t is_frozen;
-  uint64_t context_handle;
+  int32_t pid;
   alignas(64) std::array<Lane, kLanes> lanes;
 };
 
 struct Stop {
   int32_t pid;
-  // The dump will have the memory from cuMemAlloc and its kin, but never that of pools or cuMemMap.
   uint32_t dumps_memory;
 };
 
@@ -73,6 +72,13 @@ inline constexpr const char* kStoppedSuffix = ".stopped";
 inline constexpr const char* kWantedSuffix = ".wanted";
 inline constexpr const char* kMemorySuffix = ".memory";
 inline constexpr const char* kCoreSuffix = ".core";
+
+// A core dump with memory has these, but never that of pools or cuMemMap.
+constexpr bool is_in_dump(AllocationKind kind) {
+  return kind == AllocationKind::device || kind == AllocationKind::pitched ||
+         kind == AllocationKind::managed || kind == AllocationKind::pinned ||
+         kind == AllocationKind::registered;
+}
 
 inline std::string file_of(const std::string& folder, uint32_t process, const char* suffix) {
   return folder + '/' + std::to_string(process) + suffix;

@@ -1,6 +1,7 @@
 #include "interposer/crashes/context_progress.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
@@ -28,7 +29,7 @@ ContextProgress::ContextProgress(const CrashDriver& driver, CUcontext context,
       table_(mapped(File(path, O_RDWR | O_CREAT), sizeof(crashes::Progress))) {
   const ContextScope in_context(driver, context);
   const RelaxedCaptureScope relaxed(driver);
-  table().context_handle = address_of(context);
+  table().pid = getpid();
   if (has_gate) staging_ = mapped(File::in_memory("cudatap-rescue"), kStagingSize);
   if (!driver.new_stream.ok(&stream_, CU_STREAM_NON_BLOCKING) ||
       !driver.host_register.ok(table_.data(), table_.size(), CU_MEMHOSTREGISTER_DEVICEMAP)) {

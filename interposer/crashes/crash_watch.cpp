@@ -37,12 +37,6 @@ bool outlasts_fault(std::string_view call) {
          call.starts_with("cuDevicePrimaryCtx");
 }
 
-bool is_in_dump(AllocationKind kind) {
-  return kind == AllocationKind::device || kind == AllocationKind::pitched ||
-         kind == AllocationKind::managed || kind == AllocationKind::pinned ||
-         kind == AllocationKind::registered;
-}
-
 // The program's signals are not for this thread, nor for those that it starts.
 template <class Work>
 void start_thread(Work work) {
@@ -147,7 +141,7 @@ CrashWatch::Contexts CrashWatch::live_contexts() {
 }
 
 void CrashWatch::allocated(const segment::Allocation& allocation) {
-  if (!is_in_dump(allocation.kind)) return;
+  if (!crashes::is_in_dump(allocation.kind)) return;
   const std::lock_guard lock(sizes_mutex_);
   total_size_ += allocation.size - std::exchange(sizes_[allocation.address], allocation.size);
   if (total_size_ > recording_.control().max_dump && dumps_memory_.exchange(false)) set_flags();
@@ -162,7 +156,7 @@ void CrashWatch::freeing(uint64_t address) {
 
 void CrashWatch::watch(const std::string& path) {
   pthread_setname_np(pthread_self(), "cudatap-crash");
-  // It would never be woken for a capture's sake, but its calls must not invalidate one.
+  // Its calls must not invalidate a capture of the program's.
   const RelaxedCaptureScope relaxed(driver_);
   for (;;) {
     const Descriptor pipe(open(path.c_str(), O_RDONLY | O_CLOEXEC));
@@ -197,6 +191,7 @@ void CrashWatch::take_dump(const Descriptor& pipe) {
   Control& control = recording_.control();
   dumping_ = this;
   const uint32_t number = ++dumps_;
+  ++control.dumps_begun;
   Contexts contexts = live_contexts();
   for (const auto& context : contexts) context->set_gate(true);
   if (number == 1) {

@@ -42,7 +42,7 @@ class Copier {
   void wait() {
     std::unique_lock lock(mutex_);
     for (uint64_t seen = size_; !is_over_; seen = size_) {
-      is_over_ |= !changed_.wait_for(lock, kPatienceForCopy, [&] { return is_over_ || size_ != seen; });
+      if (!changed_.wait_for(lock, kPatienceForCopy, [&] { return is_over_ || size_ != seen; })) is_over_ = true;
     }
   }
 

@@ -1,0 +1,39 @@
+// What `run` does beside the recording for --crash and --timeout.
+#pragma once
+
+#include <set>
+
+#include "cmd/collect/recording_folder.h"
+#include "cmd/launch/program.h"
+
+namespace cudatap {
+
+class CrashWatch {
+ public:
+  CrashWatch(const run::Options& options, const RecordingFolder& folder, Program& program);
+
+  // Sets the program's variables.
+  void prepare() const;
+  // Call it often while the program runs. When the time is up, it ends the program.
+  void poll();
+  bool has_timed_out() const { return folder_.control().timed_out != 0; }
+
+ private:
+  void answer_rescues();
+  void answer_rescue(uint32_t process);
+  void feel_pulse();
+  void time_out(bool by_signal);
+  void take_dumps();
+
+  const run::Options& options_;
+  const RecordingFolder& folder_;
+  Program& program_;
+  uint32_t rescues_seen_ = 0;
+  std::set<uint32_t> rescued_;
+  uint64_t pulse_ = 0;
+  uint64_t pulse_felt_ = 0;
+  // When a launch was last seen to have finished, or none was under way.
+  uint64_t last_progress_;
+};
+
+}  // namespace cudatap

@@ -1,0 +1,2 @@
+cudatap_library(cmd_fault_memory PUBLIC cmd_types common_core_dump
+  PRIVATE cmd_declarations cmd_wording common_format fmt::fmt)

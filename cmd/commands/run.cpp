@@ -14,7 +14,7 @@
 #include "cmd/commands/check_hint.h"
 #include "cmd/commands/hang_report.h"
 #include "cmd/commands/nan_watch.h"
-#include "cmd/crash_watch/crash_watch.h"
+#include "cmd/crash_watch/supervisor.h"
 #include "cmd/launch/environment.h"
 #include "cmd/launch/output_path.h"
 #include "cmd/launch/program.h"
@@ -50,7 +50,7 @@ bool collect_some(Collector& collector, std::optional<Error>& failure) {
 }
 
 // Collects until the program ends. If that fails, the program still runs to its end.
-Ending stand_by(Program& program, Collector& collector, std::optional<CrashWatch>& crashes, std::optional<Error>& failure) {
+Ending stand_by(Program& program, Collector& collector, std::optional<CrashSupervisor>& crashes, std::optional<Error>& failure) {
   bool warned = false;
   for (bool busy = false;;) {
     if (const auto ending = program.wait_for(busy ? 0ms : kPollInterval)) return *ending;
@@ -80,7 +80,7 @@ std::string temporary_name() {
 }
 
 void start_program(Program& program, const std::vector<std::string>& command,
-                   const RecordingFolder& folder, Attendant* attendant, const std::optional<CrashWatch>& crashes) {
+                   const RecordingFolder& folder, Attendant* attendant, const std::optional<CrashSupervisor>& crashes) {
   const SavedVariables saved;
   export_recording(folder.path(), folder.ring_folder());
   if (attendant != nullptr) attendant->prepare(folder);
@@ -128,7 +128,7 @@ Recorded record_run(const RunArguments& arguments, const std::string& output,
        .address_randomisation = settle_address_randomisation(arguments.keep_aslr),
        .options = arguments.options});
 
-  std::optional<CrashWatch> crashes;
+  std::optional<CrashSupervisor> crashes;
   if (arguments.options.crash || arguments.options.timeout) crashes.emplace(arguments.options, folder, program);
   std::optional<Collector> collector;
   try {

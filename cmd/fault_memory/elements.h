@@ -1,6 +1,7 @@
 // Memory as an array of one type: by its name, and as NumPy has it.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "cmd/records/type.h"

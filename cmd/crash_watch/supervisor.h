@@ -8,9 +8,9 @@
 
 namespace cudatap {
 
-class CrashWatch {
+class CrashSupervisor {
  public:
-  CrashWatch(const run::Options& options, const RecordingFolder& folder, Program& program);
+  CrashSupervisor(const run::Options& options, const RecordingFolder& folder, Program& program);
 
   // Sets the program's variables.
   void prepare() const;

@@ -1,4 +1,4 @@
-#include "cmd/crash_watch/crash_watch.h"
+#include "cmd/crash_watch/supervisor.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -37,12 +37,12 @@ bool trigger_dump(const std::string& pipe) {
 
 }  // namespace
 
-CrashWatch::CrashWatch(const run::Options& options, const RecordingFolder& folder, Program& program)
+CrashSupervisor::CrashSupervisor(const run::Options& options, const RecordingFolder& folder, Program& program)
     : options_(options), folder_(folder), program_(program), last_progress_(monotonic_time()) {
   program.keep_alarm();
 }
 
-void CrashWatch::prepare() const {
+void CrashSupervisor::prepare() const {
   for (const char* name : kDumpVariables) {
     if (std::getenv(name) == nullptr) continue;
     log::warning(std::string(name) + " is not passed on: cudatap takes the core dump itself");
@@ -52,7 +52,7 @@ void CrashWatch::prepare() const {
   set_variable("CUDA_COREDUMP_PIPE", folder_.ring_folder() + "/%p" + crashes::kTriggerSuffix);
 }
 
-void CrashWatch::poll() {
+void CrashSupervisor::poll() {
   if (has_timed_out()) return;
   answer_rescues();
   const uint64_t now = monotonic_time();
@@ -65,7 +65,7 @@ void CrashWatch::poll() {
   }
 }
 
-void CrashWatch::feel_pulse() {
+void CrashSupervisor::feel_pulse() {
   uint64_t pulse = 0;
   bool is_busy = false;
   for (const ProgressTable& table : progress_tables(folder_.path())) {
@@ -76,7 +76,7 @@ void CrashWatch::feel_pulse() {
   if (std::exchange(pulse_, pulse) != pulse || !is_busy) last_progress_ = pulse_felt_;
 }
 
-void CrashWatch::answer_rescues() {
+void CrashSupervisor::answer_rescues() {
   const Control& control = folder_.control();
   if (std::exchange(rescues_seen_, control.rescues_asked) == rescues_seen_) return;
   for (uint32_t process = 0; process < control.processes; ++process) {
@@ -86,7 +86,7 @@ void CrashWatch::answer_rescues() {
 }
 
 // A second collector makes a run of all that has been recorded so far.
-void CrashWatch::answer_rescue(uint32_t process) {
+void CrashSupervisor::answer_rescue(uint32_t process) {
   const auto path = [&](const char* suffix) { return crashes::file_of(folder_.path(), process, suffix); };
   if (!has_timed_out()) log::info("the GPU has faulted; saving its state and memory");
   PlannedRescue plan;
@@ -113,7 +113,7 @@ void CrashWatch::answer_rescue(uint32_t process) {
   std::rename(path(".plan").c_str(), path(crashes::kWantedSuffix).c_str());
 }
 
-void CrashWatch::take_dumps() {
+void CrashSupervisor::take_dumps() {
   const Control& control = folder_.control();
   const uint32_t written_before = control.dumps_written;
   std::set<uint32_t> dumping;
@@ -141,7 +141,7 @@ void CrashWatch::take_dumps() {
   }
 }
 
-void CrashWatch::time_out(bool by_signal) {
+void CrashSupervisor::time_out(bool by_signal) {
   feel_pulse();
   folder_.note_timeout(pulse_felt_ - last_progress_, by_signal);
   log::warning("the time is up; ending the program");

@@ -71,7 +71,7 @@ class Explainer {
       where = against_arguments(address, finding);
     }
     if (!is_misaligned()) finding.summary = what + ' ' + where;
-    finding.evidence.push_back({"address", fmt::format("{:#x}{}{}", address, is_misaligned() ? ", " + where : "",
+    finding.evidence.push_back({"address", fmt::format("{:#x}{}{}", address, is_misaligned() && finding.offset ? ", " + where : "",
                                 access_.may_be_later ? "; the warp may have run further rounds of its loop first" : "")});
   }
 
@@ -139,7 +139,7 @@ class Explainer {
   }
 
   std::optional<Base> nearest(uint64_t address) const {
-    std::vector<Base> all = launch_ != nullptr ? bases() : std::vector<Base>();
+    std::vector<Base> all = bases();
     // A word in no allocation may be a size, unless it is a pointer or the address is close to it.
     std::erase_if(all, [&](const Base& base) {
       return base.allocation == kNoId && !base.variable->holds_address_at(base.at) &&
@@ -174,6 +174,7 @@ class Explainer {
   }
 
   std::string against_arguments(uint64_t address, Finding& finding) const {
+    if (launch_ == nullptr) return fmt::format("at {:#x}", address);
     const std::optional<Base> base = nearest(address);
     const auto* span = span_at(address);
     const std::string own = span == nullptr ? "" : fmt::format("allocation {}{}", span->allocation, span->freed ? ", which was freed" : "");

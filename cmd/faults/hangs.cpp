@@ -47,7 +47,7 @@ class HangFinder {
     for (const run::DumpedGrid& grid : dump_ != nullptr ? std::span(dump_->grids) : std::span<const run::DumpedGrid>()) {
       const Launches matches = matches_of(run_, grid, candidates);
       if (matches.empty() || grid.threads == 0) continue;
-      is_running = true;
+      is_running = has_running_ = true;
       Finding finding = start(state, matches, "was still running");
       add_warps(grid, finding);
       finding.next_step = "see what the threads wait for: cudatap probe --at OFFSET --first 10 logs what they load";
@@ -61,12 +61,19 @@ class HangFinder {
     Finding finding = start(state, state.first, has_seen_all ? "was not running, and had not finished" : "had not finished");
     if (has_seen_all) {
       finding.next_step = "see what it waits for: an event, a host function, or room on the GPU";
-      // Behind a launch that hangs, it is only a consequence.
-      if (!dump_->grids.empty()) finding.certainty = Certainty::suspicion;
+      waiting_.push_back(found_.all.size());
     } else if (!timeout_) {
       finding.next_step = "if it hangs, record with --timeout, which tells where its warps stand";
     }
     found_.all.push_back(std::move(finding));
+  }
+
+  // Beside a launch that hangs, one that has not begun may be only a consequence.
+  void finish() {
+    for (const size_t index : has_running_ ? waiting_ : std::vector<size_t>()) {
+      found_.all[index].kind = "unfinished";
+      found_.all[index].certainty = Certainty::suspicion;
+    }
   }
 
  private:
@@ -89,6 +96,9 @@ class HangFinder {
   const std::optional<run::Timeout>& timeout_;
   const run::CoreDump* dump_;
   findings::Findings& found_;
+  bool has_running_ = false;
+  // Into the findings.
+  std::vector<size_t> waiting_;
 };
 
 }  // namespace
@@ -105,6 +115,7 @@ void find_hangs(const findings::Subject& subject, const std::vector<bool>& fault
     has_seen_all &= states || std::ranges::none_of(run.launches, [&](const auto& launch) { return run.process_of(launch) == process.id; });
     HangFinder finder(run, process.id, found);
     for (const StreamState& state : states.value_or(std::vector<StreamState>())) finder.add(state);
+    finder.finish();
   }
   if (!timeout || found.all.size() > before) return;
   found.all.push_back({.kind = "timeout",

@@ -100,6 +100,13 @@ KernelRun running_work();
 void refuse_during_capture();
 void release_streams(Context& context);
 
+// core_dumps.cpp
+
+// Where dumps are on, it starts one, and gives the work that takes the place of the faulted one.
+Work start_core_dump(Context& context, CUresult fault);
+// Gives a context its fault, some time after its dump is over.
+Context* end_dumped_context();
+
 // memory.cpp
 
 // The host cannot read at the address of device memory.

@@ -93,6 +93,10 @@ bool run_first(Queue& queue) {
     queue.entries.pop_front();
     --waiting_entries;
   } catch (const Refusal& fault) {
+    if (Work dump = start_core_dump(*queue.context, fault.result)) {
+      queue.entries.front().work = std::move(dump);
+      return false;
+    }
     queue.context->fault = fault.result;
     drop_work(*queue.context);
   }
@@ -196,6 +200,7 @@ Task host_task(const CUDA_HOST_NODE_PARAMS& host) {
 }
 
 void advance_streams() {
+  if (const Context* ended = end_dumped_context()) drop_work(*ended);
   for (bool moved = true; moved && waiting_entries > 0;) {
     moved = false;
     for (Queue* queue : Handles<Queue>::all().live()) {

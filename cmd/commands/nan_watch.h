@@ -5,11 +5,9 @@
 
 namespace cudatap {
 
-// Throws Error for options that cannot go with --nan.
-inline void check_nan_options(const run::Options& /*options*/) {}
+// Throws Error for options that cannot go with --nan, and where nvdisasm is missing.
+void check_nan_options(const run::Options& options);
 
-inline std::unique_ptr<Attendant> nan_watch(const run::Options& /*options*/) {
-  return nullptr;
-}
+std::unique_ptr<Attendant> nan_watch(const run::Options& options);
 
 }  // namespace cudatap

@@ -53,7 +53,8 @@ enum class Comparison : uint8_t {
 };
 enum class Sign : uint8_t { without, with };
 enum class Logic : uint8_t { both, either, differ };
-enum class Atomic : uint8_t { add, exchange };
+// `maximum` is without sign.
+enum class Atomic : uint8_t { add = 0, maximum = 2, exchange = 8 };
 enum class SpecialRegister : uint8_t {
   thread_x,
   thread_y,

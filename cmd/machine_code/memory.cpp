@@ -84,7 +84,7 @@ void Assembler::atomic(Atomic operation, Register old, uint32_t size, Address at
            .result(kTrue)
            .source(Encoding::kB, operand, registers_for(size))
            .set(kAccessSize, size == 8 ? 2 : 0)
-           .set({87, 4}, operation == Atomic::exchange ? 8 : 0));
+           .set({87, 4}, static_cast<uint8_t>(operation)));
 }
 
 }  // namespace cudatap::machine

@@ -1,1 +1,2 @@
-cudatap_header_library(cmd_nan_probes cmd_probing)
+cudatap_library(cmd_nan_probes PUBLIC cmd_probe_plan cmd_probing cmd_records
+  PRIVATE cmd_control_flow cmd_wording fmt::fmt)

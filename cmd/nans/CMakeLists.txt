@@ -1,1 +1,1 @@
-cudatap_header_library(cmd_nans cmd_findings)
+cudatap_library(cmd_nans PUBLIC cmd_findings PRIVATE cmd_declarations cmd_wording fmt::fmt)

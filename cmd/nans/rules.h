@@ -5,6 +5,6 @@
 
 namespace cudatap::nans {
 
-inline void find(const findings::Subject& /*subject*/, findings::Findings& /*found*/) {}
+void find(const findings::Subject& subject, findings::Findings& found);
 
 }  // namespace cudatap::nans

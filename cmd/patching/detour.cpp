@@ -180,7 +180,8 @@ class DetourPlanner {
 
   bool can_share_claim(const Step& step) const {
     const Site& site = *step.stops.front().site;
-    return step.stops.size() == 1 && !site.breaks && (!site.condition || is_fixed(*site.condition));
+    return step.stops.size() == 1 && !site.breaks && !site.is_sampled &&
+           (!site.condition || is_fixed(*site.condition));
   }
 
   bool extends_last(Step& step, const Needs& needs) {

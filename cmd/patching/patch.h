@@ -25,6 +25,8 @@ struct Site {
   std::vector<computation::NodeRef> after;
   // The first thread that matches stops, once the first part of its record is written.
   bool breaks = false;
+  // In each launch, the lowest thread that matches logs its first match, and few others log at all.
+  bool is_sampled = false;
 };
 
 struct Patch {

@@ -23,7 +23,7 @@ struct WriterState {
   // Not 0 once a thread has stopped for a break.
   uint32_t stopped;
 };
-static_assert(sizeof(WriterState) <= probe_log::kWriterStateSize);
+static_assert(sizeof(WriterState) <= probe_log::kSampleSlotsStart);
 
 // Registers, counted from a block's first. The argument is the chunks that each lane needs, with
 // the number of its records from bit 8 on. The result is in the same register.

@@ -1,6 +1,7 @@
 #include "cmd/patching/ring_writer.h"
 
 #include "cmd/patching/ring_claim.h"
+#include "cmd/patching/sampling.h"
 
 namespace cudatap::patching {
 namespace {
@@ -121,7 +122,16 @@ void RingWriter::keep_first_ever(Register block) {
   code_.compare(kMatches, machine::Comparison::equal, machine::Sign::without, x, 0U, kMatches);
 }
 
+void RingWriter::keep_sample(Register block, uint32_t site) {
+  code_.move(block + kArgument, site);
+  code_.call(label_for(samplings_, block), block + kLink);
+}
+
 void RingWriter::write_subroutines() {
+  for (const auto& [block, label] : samplings_) {
+    code_.place(label);
+    write_sampling(code_, {block}, extra_parameter_);
+  }
   for (const auto& [block, label] : claims_) {
     code_.place(label);
     write_claim(code_, {block}, extra_parameter_);

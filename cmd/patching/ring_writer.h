@@ -37,6 +37,8 @@ class RingWriter {
 
   // Sets kMatches in one of the lanes that have it, and in no lane ever again.
   void keep_first_ever(machine::Register block);
+  // Clears kMatches in all lanes but those of a sample: see sampling.h.
+  void keep_sample(machine::Register block, uint32_t site);
 
   // Call it once, where no code runs into it.
   void write_subroutines();
@@ -51,6 +53,7 @@ class RingWriter {
   // By block.
   std::map<uint8_t, machine::Label> claims_;
   std::map<uint8_t, machine::Label> openings_;
+  std::map<uint8_t, machine::Label> samplings_;
 
   // Of the open record.
   machine::Register block_{};

@@ -150,6 +150,7 @@ void Trampolines::write_record(const Stop& stop) {
   machine::Register place = block;
   if (stop.claimed_chunks != 0) {
     test(site);
+    if (site.is_sampled) ring_.keep_sample(block, stop.number);
     place = ring_.claim(block, stop.claimed_chunks, stop.claimed_records);
     space_->put(code_, stop.cell, place);
   } else {

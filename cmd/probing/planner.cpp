@@ -53,7 +53,7 @@ PlannedKernel Planner::plan(const probe_server::PatchRequest& request, const Has
   const probe_plan::Subject subject{request.cubin,      *planned.code,     described.typed(),
                                     described.kernel(), request.addresses, type_named,
                                     variable_type};
-  planned.plan = make_plan_ != nullptr ? make_plan_(subject) : plan_probes(probes_, subject);
+  planned.plan = make_plan_ ? make_plan_(subject) : plan_probes(probes_, subject);
   return planned;
 }
 

@@ -23,8 +23,8 @@ class Planner {
   // Throws Error for a probe or a signature that is malformed.
   Planner(std::vector<probe_plan::Probe> probes, const std::vector<std::string>& signatures);
   // For sites that no probe asks for.
-  using PlanMaker = probe_plan::Plan (*)(const probe_plan::Subject&);
-  explicit Planner(PlanMaker make_plan) : Planner({}, {}) { make_plan_ = make_plan; }
+  using PlanMaker = std::function<probe_plan::Plan(const probe_plan::Subject&)>;
+  explicit Planner(PlanMaker make_plan) : Planner({}, {}) { make_plan_ = std::move(make_plan); }
 
   const std::vector<probe_plan::Probe>& probes() const { return probes_; }
   // `cubin_hash` is that of the request's. Throws Error.
@@ -37,7 +37,7 @@ class Planner {
                                                   const Hash& cubin_hash);
 
   std::vector<probe_plan::Probe> probes_;
-  PlanMaker make_plan_ = nullptr;
+  PlanMaker make_plan_;
   std::mutex describing_;
   declarations::Signatures signatures_;
   debug_info::HostFiles host_files_;

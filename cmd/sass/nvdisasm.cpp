@@ -177,9 +177,8 @@ std::string which_is_needed(const CodeRequest& request,
 
 }  // namespace
 
-void require_nvdisasm(const std::string& need) {
-  if (!find_disassemblers().empty()) return;
-  throw Error(fmt::format("{} needs nvdisasm, and none was found. {}", need, kHowToGet));
+void require_nvdisasm() {
+  find_disassemblers();
 }
 
 std::vector<Function> run_nvdisasm(const CodeRequest& request) {

@@ -19,8 +19,8 @@ struct CodeRequest {
   std::string kernel;
 };
 
-// Throws Error if there is none at all. `need` is the option that needs one.
-void require_nvdisasm(const std::string& need);
+// Throws Error if there is none at all.
+void require_nvdisasm();
 
 // Tries each nvdisasm that there is. Throws Error with what each said, and which one is needed.
 std::vector<Function> run_nvdisasm(const CodeRequest& request);

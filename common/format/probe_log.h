@@ -63,8 +63,11 @@ struct alignas(4096) RingStart {
   alignas(64) std::array<std::atomic<uint64_t>, 4096> dropped;
 };
 
-// The bytes of device memory that the writers of one ring share. They start as zeros.
-inline constexpr uint32_t kWriterStateSize = 64;
+// The bytes of device memory that the writers of one ring share. They start as zeros. The slots
+// are for sites that log only samples.
+inline constexpr uint32_t kSampleSlotsStart = 128;
+inline constexpr uint32_t kSampleSlots = 1U << 16;
+inline constexpr uint32_t kWriterStateSize = kSampleSlotsStart + kSampleSlots * sizeof(uint64_t);
 
 // Global memory that expressions may read, in rising order, neither overlapping nor touching.
 struct ReadableRange {

@@ -139,6 +139,8 @@ void write_accesses(Samples& s) {
   s.is("ATOMG.E.ADD.STRONG.GPU PT, R2, [R4+0x10], R8");
   c.atomic(Atomic::exchange, kZero, 8, global, kR8);
   s.is("ATOMG.E.EXCH.64.STRONG.GPU PT, RZ, [R4+0x10], R8");
+  c.atomic(Atomic::maximum, kR2, 8, global, kR8);
+  s.is("ATOMG.E.MAX.64.STRONG.GPU PT, R2, [R4+0x10], R8");
   query_space(c, kP1, Space::shared, kR4);     s.is("QSPC.E.S P1, RZ, [R4]");
   query_space(c, kP1, Space::local, kR4);      s.is("QSPC.E.L P1, RZ, [R4]");
 }

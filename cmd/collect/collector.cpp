@@ -139,7 +139,8 @@ struct Collector::State {
       guarded(source, [](ProcessDecoder& decoder) { decoder.faults().add_core_dump(); });
     }
     if (control.timed_out == 0) return;
-    writer.write(run::Timeout{run.since_start(control.timed_out), control.idle_time, control.timed_out_by_signal != 0});
+    writer.write(run::Timeout{run.since_start(control.timed_out), control.idle_time,
+                              control.timed_out_by_signal != 0});
     run.has_trouble = true;
   }
 
@@ -243,7 +244,8 @@ void Collector::write_so_far(const std::string& output) {
   State& state = *state_;
   state.merge(monotonic_time(), SIZE_MAX, true);
   state.add_progress();
-  state.writer.finish({.launches = state.run.launches, .launches_seen = state.control.launches}, output);
+  state.writer.finish({.launches = state.run.launches, .launches_seen = state.control.launches},
+                      output);
 }
 
 void Collector::write(run::End& end, const std::string& output) {
@@ -257,7 +259,8 @@ void Collector::write(run::End& end, const std::string& output) {
   std::set<std::string> kept;
   for (const auto& [name, path] : state.run.crash_files) {
     kept.insert(name);
-    if (!keep_file(path, name, output)) end.notes.push_back(name + " was not kept beside the run, for lack of room");
+    if (!keep_file(path, name, output))
+      end.notes.push_back(name + " was not kept beside the run, for lack of room");
   }
   state.writer.finish(end, output);
   remove_other_files(state.run.cubins, kept, output);

@@ -56,7 +56,8 @@ void FaultDecoder::add_core_dump() {
   } else {
     dump.problems.emplace_back("none of the core dump was written");
   }
-  if (version_of(path(crashes::kWantedSuffix)).value_or(FileVersion{}).size >= sizeof(crashes::RescuePlan)) {
+  if (version_of(path(crashes::kWantedSuffix)).value_or(FileVersion{}).size >=
+      sizeof(crashes::RescuePlan)) {
     const std::string plan = read_file(path(crashes::kWantedSuffix));
     dump.left_out = CheckedReader(as_bytes(plan), "the list of memory to save")
                         .at<crashes::RescuePlan>(0)

@@ -20,8 +20,9 @@ fs::path folder_beside(const std::string& output) {
 bool is_named_by_hash(const fs::path& file) {
   const std::string stem = file.stem().string();
   const fs::path suffix = file.extension();
-  return (suffix == kCubinSuffix || suffix == run::kCoreFileSuffix || suffix == run::kMemoryFileSuffix) && stem.size() == 32 &&
-         stem.find_first_not_of("0123456789abcdef") == std::string::npos;
+  return (suffix == kCubinSuffix || suffix == run::kCoreFileSuffix ||
+          suffix == run::kMemoryFileSuffix) &&
+         stem.size() == 32 && stem.find_first_not_of("0123456789abcdef") == std::string::npos;
 }
 
 bool link_or_copy(const fs::path& from, const fs::path& to) {
@@ -58,11 +59,13 @@ bool keep_file(const std::string& path, const std::string& name, const std::stri
   return link_or_copy(path, folder_beside(output) / name);
 }
 
-void remove_other_files(const std::set<std::string>& cubins, const std::set<std::string>& names, const std::string& output) {
+void remove_other_files(const std::set<std::string>& cubins, const std::set<std::string>& names,
+                        const std::string& output) {
   const fs::path folder = folder_beside(output);
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
-    if (is_named_by_hash(entry.path()) && !cubins.contains(entry.path().stem().string()) && !names.contains(entry.path().filename().string())) {
+    if (is_named_by_hash(entry.path()) && !cubins.contains(entry.path().stem().string()) &&
+        !names.contains(entry.path().filename().string())) {
       fs::remove(entry.path(), ignored);
     }
   }

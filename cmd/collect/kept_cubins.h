@@ -1,4 +1,5 @@
-// RUN.d, the folder beside a run file that holds the cubins which were launched, and what a fault left.
+// RUN.d, the folder beside a run file that holds the cubins which were launched, and what a fault
+// left.
 #pragma once
 
 #include <cstdint>
@@ -15,7 +16,9 @@ size_t keep_cubins(const std::set<std::string>& hashes, const std::string& recor
 // False if there is no room.
 bool keep_file(const std::string& path, const std::string& name, const std::string& output);
 
-// Removes those of the run that `output` held before: all but these cubins, and files of these names.
-void remove_other_files(const std::set<std::string>& cubins, const std::set<std::string>& names, const std::string& output);
+// Removes those of the run that `output` held before: all but these cubins, and files of these
+// names.
+void remove_other_files(const std::set<std::string>& cubins, const std::set<std::string>& names,
+                        const std::string& output);
 
 }  // namespace cudatap

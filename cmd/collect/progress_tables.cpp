@@ -16,7 +16,8 @@ std::optional<ProgressTable> table_named(std::string_view name) {
   std::string_view rest(first.ptr, name.end());
   if (first.ec != std::errc() || !rest.starts_with(crashes::kProgressInfix)) return std::nullopt;
   rest.remove_prefix(std::string_view(crashes::kProgressInfix).size());
-  if (std::from_chars(rest.begin(), rest.end(), table.context).ec != std::errc()) return std::nullopt;
+  if (std::from_chars(rest.begin(), rest.end(), table.context).ec != std::errc())
+    return std::nullopt;
   return table;
 }
 
@@ -47,7 +48,8 @@ std::vector<ProgressTable> progress_tables(const std::string& recording) {
       // The library has given that context up.
     }
   }
-  std::ranges::sort(tables, {}, [](const auto& each) { return std::pair(each.process, each.context); });
+  std::ranges::sort(tables, {},
+                    [](const auto& each) { return std::pair(each.process, each.context); });
   return tables;
 }
 

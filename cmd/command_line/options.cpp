@@ -56,7 +56,8 @@ std::string read_seconds(std::string& text) {
   constexpr double kMostSeconds = 1e9;
   double seconds = 0;
   const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), seconds);
-  if (failure != std::errc() || end != text.data() + text.size() || !(seconds >= 0 && seconds <= kMostSeconds)) {
+  if (failure != std::errc() || end != text.data() + text.size() ||
+      !(seconds >= 0 && seconds <= kMostSeconds)) {
     return "'" + text + "' is not a number of seconds, such as 30 or 0.5";
   }
   text = std::to_string(static_cast<uint64_t>(std::ceil(seconds * 1e9)));

@@ -97,11 +97,15 @@ Verb add_run(CLI::App& app) {
   CLI::App* parser = app.add_subcommand("run", "Record a program's kernel launches");
   add_recording_options(*parser, *arguments);
   run::Options& options = arguments->options;
-  parser->add_flag("--crash", options.crash, "At a fault, keep the launch, thread, line and memory");
-  parser->add_option("--max-dump", options.max_dump, "How much memory --crash saves; 1G unless given")
+  parser->add_flag("--crash", options.crash,
+                   "At a fault, keep the launch, thread, line and memory");
+  parser
+      ->add_option("--max-dump", options.max_dump, "How much memory --crash saves; 1G unless given")
       ->transform(CLI::Validator(read_size, ""))
       ->type_name("SIZE");
-  parser->add_option("--timeout", options.timeout, "Report what hangs after this time, and end the program")
+  parser
+      ->add_option("--timeout", options.timeout,
+                   "Report what hangs after this time, and end the program")
       ->transform(CLI::Validator(read_seconds, ""))
       ->type_name("SECONDS");
   parser->add_flag("--nan", arguments->options.nan, "Watch for the first NaN, for check to name");

@@ -15,7 +15,8 @@ void report_hangs(const std::string& name) {
     const types::TypedRun typed(run);
     findings::Findings found;
     faults::find({typed, run}, found);
-    const check::Result result{check::Verdict::faulty, std::move(found.all), std::move(found.unchecked)};
+    const check::Result result{check::Verdict::faulty, std::move(found.all),
+                               std::move(found.unchecked)};
     render::Page page(false);
     render::add_findings(typed, render::ShortNames({&typed}), result, page);
     page.line();

@@ -50,7 +50,8 @@ bool collect_some(Collector& collector, std::optional<Error>& failure) {
 }
 
 // Collects until the program ends. If that fails, the program still runs to its end.
-Ending stand_by(Program& program, Collector& collector, std::optional<CrashSupervisor>& crashes, std::optional<Error>& failure) {
+Ending stand_by(Program& program, Collector& collector, std::optional<CrashSupervisor>& crashes,
+                std::optional<Error>& failure) {
   bool warned = false;
   for (bool busy = false;;) {
     if (const auto ending = program.wait_for(busy ? 0ms : kPollInterval)) return *ending;
@@ -80,7 +81,8 @@ std::string temporary_name() {
 }
 
 void start_program(Program& program, const std::vector<std::string>& command,
-                   const RecordingFolder& folder, Attendant* attendant, const std::optional<CrashSupervisor>& crashes) {
+                   const RecordingFolder& folder, Attendant* attendant,
+                   const std::optional<CrashSupervisor>& crashes) {
   const SavedVariables saved;
   export_recording(folder.path(), folder.ring_folder());
   if (attendant != nullptr) attendant->prepare(folder);
@@ -129,7 +131,8 @@ Recorded record_run(const RunArguments& arguments, const std::string& output,
        .options = arguments.options});
 
   std::optional<CrashSupervisor> crashes;
-  if (arguments.options.crash || arguments.options.timeout) crashes.emplace(arguments.options, folder, program);
+  if (arguments.options.crash || arguments.options.timeout)
+    crashes.emplace(arguments.options, folder, program);
   std::optional<Collector> collector;
   try {
     collector.emplace(folder, folder.path() + "/run.json");

@@ -47,7 +47,8 @@ class Ranges {
 
 class Planner {
  public:
-  Planner(const Run& run, run::Id process, uint64_t room) : run_(run), process_(process), room_(room) {
+  Planner(const Run& run, run::Id process, uint64_t room)
+      : run_(run), process_(process), room_(room) {
     for (const run::Allocation& allocation : run.allocations) {
       if (run.threads[allocation.thread].process != process) continue;
       // One that was freed in a stream is still there for the launches before that.
@@ -76,7 +77,9 @@ class Planner {
       if (launch->constants != kNoId) add(run_.constant_banks[launch->constants]);
     }
     std::vector<std::pair<run::Id, uint64_t>> buffers(starts.begin(), starts.end());
-    const auto size_of = [this](const auto& buffer) { return run_.allocations[buffer.first].size - buffer.second; };
+    const auto size_of = [this](const auto& buffer) {
+      return run_.allocations[buffer.first].size - buffer.second;
+    };
     std::ranges::sort(buffers, {}, size_of);
     for (size_t i = 0; i < buffers.size(); ++i) {
       save(run_.allocations[buffers[i].first], buffers[i].second, room_ / (buffers.size() - i));
@@ -86,7 +89,8 @@ class Planner {
   // Pools and reserved ranges are what a dump never has.
   void leave_to_dump() {
     for (const run::Allocation& allocation : run_.allocations) {
-      if (is_own(allocation) && crashes::is_in_dump(allocation.kind)) unsaved_.remove(range_of(allocation));
+      if (is_own(allocation) && crashes::is_in_dump(allocation.kind))
+        unsaved_.remove(range_of(allocation));
     }
   }
 
@@ -101,27 +105,37 @@ class Planner {
   PlannedRescue finish() && {
     for (const run::Allocation& allocation : run_.allocations) {
       if (!is_own(allocation)) continue;
-      for (const Range& part : unsaved_.within(range_of(allocation))) plan_.totals.left_out += part.end - part.start;
+      for (const Range& part : unsaved_.within(range_of(allocation)))
+        plan_.totals.left_out += part.end - part.start;
       unsaved_.remove(range_of(allocation));
     }
     return std::move(plan_);
   }
 
  private:
-  static Range range_of(const run::Allocation& allocation) { return {allocation.address, allocation.address + allocation.size}; }
-  bool is_live(const run::Allocation& allocation) const { return run_.first_launch_after_free[allocation.id] == UINT64_MAX; }
-  bool is_own(const run::Allocation& allocation) const { return run_.threads[allocation.thread].process == process_ && is_live(allocation); }
+  static Range range_of(const run::Allocation& allocation) {
+    return {allocation.address, allocation.address + allocation.size};
+  }
+  bool is_live(const run::Allocation& allocation) const {
+    return run_.first_launch_after_free[allocation.id] == UINT64_MAX;
+  }
+  bool is_own(const run::Allocation& allocation) const {
+    return run_.threads[allocation.thread].process == process_ && is_live(allocation);
+  }
 
   void add_memory(const run::Allocation& allocation) {
-    if (allocation.kind != AllocationKind::reserved && allocation.kind != AllocationKind::tensor) unsaved_.add(range_of(allocation));
+    if (allocation.kind != AllocationKind::reserved && allocation.kind != AllocationKind::tensor)
+      unsaved_.add(range_of(allocation));
   }
 
   void save(const run::Allocation& allocation, uint64_t offset, uint64_t most) {
-    const bool is_host = allocation.kind == AllocationKind::pinned || allocation.kind == AllocationKind::registered;
+    const bool is_host =
+        allocation.kind == AllocationKind::pinned || allocation.kind == AllocationKind::registered;
     for (Range part : unsaved_.within({allocation.address + offset, range_of(allocation).end})) {
       const uint64_t size = std::min(part.end - part.start, most);
       if (size == 0) return;
-      plan_.stretches.push_back({part.start, size, is_host ? 0 : run_.contexts[allocation.context].handle});
+      plan_.stretches.push_back(
+          {part.start, size, is_host ? 0 : run_.contexts[allocation.context].handle});
       unsaved_.remove({part.start, part.start + size});
       most -= size;
       room_ -= size;
@@ -140,7 +154,8 @@ class Planner {
 PlannedRescue plan_rescue(const Run& run, run::Id process, bool dumps_memory, uint64_t room) {
   faults::Launches running;
   faults::Launches queued;
-  for (const faults::StreamState& state : faults::unfinished_in(run, process).value_or(std::vector<faults::StreamState>())) {
+  for (const faults::StreamState& state :
+       faults::unfinished_in(run, process).value_or(std::vector<faults::StreamState>())) {
     running.insert(running.end(), state.first.begin(), state.first.end());
     queued.insert(queued.end(), state.behind.begin(), state.behind.end());
   }

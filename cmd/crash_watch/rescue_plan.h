@@ -13,6 +13,7 @@ struct PlannedRescue {
 
 // The run has its timeline. What the running launches point to comes first. Of the rest, it leaves
 // out what the core dump is going to have.
-PlannedRescue plan_rescue(const run_file::Run& run, run::Id process, bool dumps_memory, uint64_t room);
+PlannedRescue plan_rescue(const run_file::Run& run, run::Id process, bool dumps_memory,
+                          uint64_t room);
 
 }  // namespace cudatap

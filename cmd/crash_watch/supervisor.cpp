@@ -25,9 +25,9 @@ constexpr uint64_t kPulseInterval = 100'000'000;
 constexpr uint64_t kPatienceForDump = 30'000'000'000;
 
 // Each would take precedence over what the library sets.
-constexpr std::array kDumpVariables = {"CUDA_ENABLE_COREDUMP_ON_EXCEPTION", "CUDA_ENABLE_CPU_COREDUMP_ON_EXCEPTION",
-                                       "CUDA_ENABLE_LIGHTWEIGHT_COREDUMP", "CUDA_COREDUMP_FILE",
-                                       "CUDA_COREDUMP_GENERATION_FLAGS"};
+constexpr std::array kDumpVariables = {
+    "CUDA_ENABLE_COREDUMP_ON_EXCEPTION", "CUDA_ENABLE_CPU_COREDUMP_ON_EXCEPTION",
+    "CUDA_ENABLE_LIGHTWEIGHT_COREDUMP", "CUDA_COREDUMP_FILE", "CUDA_COREDUMP_GENERATION_FLAGS"};
 
 // Fails at once where no driver listens.
 bool trigger_dump(const std::string& pipe) {
@@ -37,7 +37,8 @@ bool trigger_dump(const std::string& pipe) {
 
 }  // namespace
 
-CrashSupervisor::CrashSupervisor(const run::Options& options, const RecordingFolder& folder, Program& program)
+CrashSupervisor::CrashSupervisor(const run::Options& options, const RecordingFolder& folder,
+                                 Program& program)
     : options_(options), folder_(folder), program_(program), last_progress_(monotonic_time()) {
   program.keep_alarm();
 }
@@ -80,26 +81,33 @@ void CrashSupervisor::answer_rescues() {
   const Control& control = folder_.control();
   if (std::exchange(rescues_seen_, control.rescues_asked) == rescues_seen_) return;
   for (uint32_t process = 0; process < control.processes; ++process) {
-    const auto stop = version_of(crashes::file_of(folder_.path(), process, crashes::kStoppedSuffix));
-    if (stop && stop->size == sizeof(crashes::Stop) && rescued_.insert(process).second) answer_rescue(process);
+    const auto stop =
+        version_of(crashes::file_of(folder_.path(), process, crashes::kStoppedSuffix));
+    if (stop && stop->size == sizeof(crashes::Stop) && rescued_.insert(process).second)
+      answer_rescue(process);
   }
 }
 
 // A second collector makes a run of all that has been recorded so far.
 void CrashSupervisor::answer_rescue(uint32_t process) {
-  const auto path = [&](const char* suffix) { return crashes::file_of(folder_.path(), process, suffix); };
+  const auto path = [&](const char* suffix) {
+    return crashes::file_of(folder_.path(), process, suffix);
+  };
   if (!has_timed_out()) log::info("the GPU has faulted; saving its state and memory");
   PlannedRescue plan;
   try {
     const std::string stop_file = read_file(path(crashes::kStoppedSuffix));
-    const auto stop = CheckedReader(as_bytes(stop_file), "the notice of a fault").at<crashes::Stop>(0);
+    const auto stop =
+        CheckedReader(as_bytes(stop_file), "the notice of a fault").at<crashes::Stop>(0);
     Collector collector(folder_, path(".draft"));
     collector.write_so_far(path(".json"));
     const run_file::Run run = run_file::read_run(path(".json"), run_file::Detail::timeline);
     unlink(path(".json").c_str());
     // After an exec, the latest process with that pid.
-    const auto own = std::ranges::find(run.processes.rbegin(), run.processes.rend(), stop.pid, &run::Process::pid);
-    if (own != run.processes.rend()) plan = plan_rescue(run, own->id, stop.dumps_memory != 0, folder_.control().max_dump);
+    const auto own = std::ranges::find(run.processes.rbegin(), run.processes.rend(), stop.pid,
+                                       &run::Process::pid);
+    if (own != run.processes.rend())
+      plan = plan_rescue(run, own->id, stop.dumps_memory != 0, folder_.control().max_dump);
   } catch (const std::exception& failure) {
     log::warning(std::string("no memory is saved but the core dump's own: ") + failure.what());
   }
@@ -117,26 +125,35 @@ void CrashSupervisor::take_dumps() {
   const Control& control = folder_.control();
   const uint32_t written_before = control.dumps_written;
   std::set<uint32_t> dumping;
-  const auto core_of = [this](uint32_t process) { return crashes::file_of(folder_.path(), process, crashes::kCoreSuffix); };
+  const auto core_of = [this](uint32_t process) {
+    return crashes::file_of(folder_.path(), process, crashes::kCoreSuffix);
+  };
   uint32_t awaited = 0;
   for (const ProgressTable& table : progress_tables(folder_.path())) {
     if (table.busy.empty() || !dumping.insert(table.process).second) continue;
     if (table.is_frozen) continue;
-    if (trigger_dump(folder_.ring_folder() + '/' + std::to_string(table.pid) + crashes::kTriggerSuffix)) ++awaited;
+    if (trigger_dump(folder_.ring_folder() + '/' + std::to_string(table.pid) +
+                     crashes::kTriggerSuffix))
+      ++awaited;
   }
   uint64_t size = 0;
-  const auto is_over = [&] { return control.dumps_written >= written_before + awaited && control.dumps_written >= control.dumps_begun; };
+  const auto is_over = [&] {
+    return control.dumps_written >= written_before + awaited &&
+           control.dumps_written >= control.dumps_begun;
+  };
   for (uint64_t changed = monotonic_time(); !is_over();) {
     answer_rescues();
     uint64_t grown = 0;
     for (const uint32_t process : dumping) {
-      for (const std::string& file : {core_of(process), crashes::file_of(folder_.path(), process, crashes::kMemorySuffix)}) {
+      for (const std::string& file :
+           {core_of(process), crashes::file_of(folder_.path(), process, crashes::kMemorySuffix)}) {
         grown += version_of(file).value_or(FileVersion{}).size;
       }
     }
     if (std::exchange(size, grown) != grown) changed = monotonic_time();
     if (program_.is_interrupted_within(10ms) || monotonic_time() - changed > kPatienceForDump) {
-      return log::warning("the driver has not finished its core dump, so where the warps stand may not be known");
+      return log::warning(
+          "the driver has not finished its core dump, so where the warps stand may not be known");
     }
   }
 }

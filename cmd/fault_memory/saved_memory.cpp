@@ -15,7 +15,8 @@ std::vector<core_dump::Memory> stretches_in(Bytes file) {
   std::vector<core_dump::Memory> pieces;
   for (CheckedReader reader(file, "saved memory"); reader.remaining() > sizeof(crashes::Stretch);) {
     const auto head = reader.next<crashes::Stretch>();
-    pieces.push_back({head.address, reader.take(std::min<uint64_t>(head.size, reader.remaining()))});
+    pieces.push_back(
+        {head.address, reader.take(std::min<uint64_t>(head.size, reader.remaining()))});
   }
   std::ranges::sort(pieces, {}, &core_dump::Memory::address);
   return pieces;
@@ -24,18 +25,22 @@ std::vector<core_dump::Memory> stretches_in(Bytes file) {
 }  // namespace
 
 SavedMemory::SavedMemory(const std::string& folder, const run::CoreDump& record) {
-  if (Source* saved = record.memory ? open(folder, *record.memory, run::kMemoryFileSuffix) : nullptr) {
+  if (Source* saved =
+          record.memory ? open(folder, *record.memory, run::kMemoryFileSuffix) : nullptr) {
     saved->pieces = stretches_in(saved->file.bytes());
   }
   if (Source* core = record.core ? open(folder, *record.core, run::kCoreFileSuffix) : nullptr) {
     core_dump::Dump dump(core->file.bytes(), core_dump::Dump::Parts::memory);
     core->pieces = std::move(dump.memory);
-    for (const std::string& problem : dump.problems) problems_.push_back("the core dump cannot be read in full: " + problem);
+    for (const std::string& problem : dump.problems)
+      problems_.push_back("the core dump cannot be read in full: " + problem);
   }
-  sources_.sort([](const Source& one, const Source& other) { return !one.is_damaged && other.is_damaged; });
+  sources_.sort(
+      [](const Source& one, const Source& other) { return !one.is_damaged && other.is_damaged; });
 }
 
-SavedMemory::Source* SavedMemory::open(const std::string& folder, const run::KeptFile& kept, const char* suffix) {
+SavedMemory::Source* SavedMemory::open(const std::string& folder, const run::KeptFile& kept,
+                                       const char* suffix) {
   const std::string path = folder + '/' + kept.hash + suffix;
   if (!version_of(path)) {
     problems_.push_back(path + " is missing");
@@ -43,7 +48,8 @@ SavedMemory::Source* SavedMemory::open(const std::string& folder, const run::Kep
   }
   Source& source = sources_.emplace_back(Source{Mapping(path)});
   if (source.file.size() < kept.size) {
-    problems_.push_back(fmt::format("{} is cut off after {} of {} bytes", path, grouped(source.file.size()), grouped(kept.size)));
+    problems_.push_back(fmt::format("{} is cut off after {} of {} bytes", path,
+                                    grouped(source.file.size()), grouped(kept.size)));
   } else if (hash_of(source.file.bytes()).hex() != kept.hash) {
     problems_.push_back(path + " has changed since it was written");
     source.is_damaged = true;

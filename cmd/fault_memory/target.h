@@ -19,8 +19,10 @@ struct Target {
 
 // These throw Error, and say what there is. `argument` is a number or a name, and may go on as in
 // "0.rows", "cfg.tables[2]" or "1+0x10".
-Target argument_target(const types::TypedRun& typed, const run_file::Launch& launch, const std::string& argument);
+Target argument_target(const types::TypedRun& typed, const run_file::Launch& launch,
+                       const std::string& argument);
 // Without a launch, it is looked for in the processes that have a core dump.
-Target symbol_target(const types::TypedRun& typed, const run_file::Launch* launch, const std::string& symbol);
+Target symbol_target(const types::TypedRun& typed, const run_file::Launch* launch,
+                     const std::string& symbol);
 
 }  // namespace cudatap::fault_memory

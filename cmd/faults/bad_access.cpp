@@ -33,7 +33,8 @@ struct Base {
 
 class Explainer {
  public:
-  Explainer(const types::TypedRun& typed, const run_file::Launch* launch, const run::FaultedWarp& warp)
+  Explainer(const types::TypedRun& typed, const run_file::Launch* launch,
+            const run::FaultedWarp& warp)
       : typed_(typed), run_(typed.run()), launch_(launch), warp_(warp), access_(*warp.access) {
     if (launch == nullptr) return;
     spans_ = run_file::space_at(run_, *launch).spans();
@@ -54,13 +55,16 @@ class Explainer {
   }
 
   void explain(uint64_t address, Finding& finding) const {
-    const std::string what = fmt::format("a {} of {}", access_.writes ? "write" : "read", count_of(access_.size, "byte"));
+    const std::string what = fmt::format("a {} of {}", access_.writes ? "write" : "read",
+                                         count_of(access_.size, "byte"));
     finding.data.emplace_back("address", fmt::format("{:#x}", address));
     if (is_misaligned()) {
-      finding.summary = fmt::format("{} needs an address that is a multiple of {}, and got one that is {} more",
-                                    what, access_.size, address % access_.size);
+      finding.summary =
+          fmt::format("{} needs an address that is a multiple of {}, and got one that is {} more",
+                      what, access_.size, address % access_.size);
       finding.data.emplace_back("alignment", int64_t{access_.size});
-      finding.next_step = fmt::format("start the data at a multiple of {} bytes, or read it in smaller pieces", access_.size);
+      finding.next_step = fmt::format(
+          "start the data at a multiple of {} bytes, or read it in smaller pieces", access_.size);
     } else {
       finding.next_step = "check the index, and the bounds that it is held against";
     }
@@ -71,8 +75,12 @@ class Explainer {
       where = against_arguments(address, finding);
     }
     if (!is_misaligned()) finding.summary = what + ' ' + where;
-    finding.evidence.push_back({"address", fmt::format("{:#x}{}{}", address, is_misaligned() && finding.offset ? ", " + where : "",
-                                access_.may_be_later ? "; the warp may have run further rounds of its loop first" : "")});
+    finding.evidence.push_back(
+        {"address",
+         fmt::format("{:#x}{}{}", address, is_misaligned() && finding.offset ? ", " + where : "",
+                     access_.may_be_later
+                         ? "; the warp may have run further rounds of its loop first"
+                         : "")});
   }
 
  private:
@@ -80,7 +88,8 @@ class Explainer {
   bool is_narrow() const { return access_.space == "shared" || access_.space == "local"; }
 
   const run_file::AddressSpace::Span* span_at(uint64_t address) const {
-    const auto span = std::ranges::upper_bound(spans_, address, {}, &run_file::AddressSpace::Span::end);
+    const auto span =
+        std::ranges::upper_bound(spans_, address, {}, &run_file::AddressSpace::Span::end);
     return span != spans_.end() && span->start <= address ? &*span : nullptr;
   }
 
@@ -96,7 +105,8 @@ class Explainer {
     if (is_narrow() || warp_.kind != "illegal_address" || thread.mapped) return 0;
     if (const auto* span = span_at(address); span != nullptr && is_backed(*span)) return 0;
     // Without the launch's allocations, only a dump with memory tells what was mapped.
-    if (launch_ == nullptr) return std::ranges::any_of(warp_.threads, &run::FaultedThread::mapped) ? 2 : 0;
+    if (launch_ == nullptr)
+      return std::ranges::any_of(warp_.threads, &run::FaultedThread::mapped) ? 2 : 0;
     const uint64_t page = address / kPage * kPage;
     const bool shares_page = std::ranges::any_of(spans_, [&](const auto& span) {
       return is_backed(span) && span.start < page + kPage && page < span.end;
@@ -106,16 +116,20 @@ class Explainer {
 
   std::vector<Base> bases() const {
     std::vector<Base> all;
-    const auto add = [&](const types::Variable& variable, const run_file::Bank& bank, std::optional<uint32_t> argument) {
+    const auto add = [&](const types::Variable& variable, const run_file::Bank& bank,
+                         std::optional<uint32_t> argument) {
       for (uint32_t at = 0; at + run_file::kAddressSize <= variable.size; ++at) {
         if (!variable.may_point_at(at)) continue;
         const run_file::Pointer* pointer = variable.pointer_at(bank, at);
         // The upper half comes along with any address, and with no 32-bit index.
-        const auto is_read = [&](uint32_t half) { return std::ranges::count(access_.from_params, variable.offset + at + half) != 0; };
+        const auto is_read = [&](uint32_t half) {
+          return std::ranges::count(access_.from_params, variable.offset + at + half) != 0;
+        };
         const bool is_origin = argument && (is_read(0) || is_read(4));
         if (pointer == nullptr && !is_origin) continue;
-        all.push_back({bank.word_at(variable.offset + at), pointer != nullptr ? pointer->allocation : kNoId,
-                       pointer != nullptr && pointer->freed != 0, is_origin, argument, &variable, &bank, at});
+        all.push_back(
+            {bank.word_at(variable.offset + at), pointer != nullptr ? pointer->allocation : kNoId,
+             pointer != nullptr && pointer->freed != 0, is_origin, argument, &variable, &bank, at});
       }
     };
     const std::vector<types::Variable>& arguments = typed_.arguments(launch_->kernel);
@@ -152,8 +166,10 @@ class Explainer {
   }
 
   std::string name_base(const Base& base, Finding& finding) const {
-    const std::string path = base.variable->size == run_file::kAddressSize
-        ? "" : types::field_with_bit({run_, *base.variable, base.bank}, uint64_t{base.at} * 8).path;
+    const std::string path =
+        base.variable->size == run_file::kAddressSize
+            ? ""
+            : types::field_with_bit({run_, *base.variable, base.bank}, uint64_t{base.at} * 8).path;
     finding.argument = base.argument;
     finding.offset = base.at;
     finding.field = base.variable->name + path;
@@ -177,7 +193,9 @@ class Explainer {
     if (launch_ == nullptr) return fmt::format("at {:#x}", address);
     const std::optional<Base> base = nearest(address);
     const auto* span = span_at(address);
-    const std::string own = span == nullptr ? "" : fmt::format("allocation {}{}", span->allocation, span->freed ? ", which was freed" : "");
+    const std::string own = span == nullptr ? ""
+                                            : fmt::format("allocation {}{}", span->allocation,
+                                                          span->freed ? ", which was freed" : "");
     if (!base || (!base->is_origin && distance(*base, address) > 16 * kWrap)) {
       if (!own.empty()) return fmt::format("at {:#x} bytes into {}", address - span->base, own);
       return address < kPage ? fmt::format("at {:#x}, as through a null pointer", address)
@@ -186,24 +204,37 @@ class Explainer {
     const std::string name = name_base(*base, finding);
     const auto offset = static_cast<int64_t>(address - base->word);
     finding.data.emplace_back("offset", offset);
-    const std::string sum = fmt::format("at {} {} {}", name, offset < 0 ? '-' : '+', count_of(offset < 0 ? base->word - address : offset, "byte"));
+    const std::string sum =
+        fmt::format("at {} {} {}", name, offset < 0 ? '-' : '+',
+                    count_of(offset < 0 ? base->word - address : offset, "byte"));
     if (base->allocation == kNoId || base->is_freed) {
       const bool is_host = run_file::host_memory_of(run_, *launch_).range_of(base->word) != nullptr;
       finding.next_step = "pass a pointer to live memory that the GPU can reach";
-      return sum + (base->is_freed ? ", which points to freed memory" : base->word == 0 ? ", which is null"
-                    : is_host ? ", which points to the host's memory" : ", which points into no allocation");
+      return sum + (base->is_freed    ? ", which points to freed memory"
+                    : base->word == 0 ? ", which is null"
+                    : is_host         ? ", which points to the host's memory"
+                                      : ", which points into no allocation");
     }
     const auto [start, end] = extent_of(*base);
-    finding.evidence.push_back({"argument", fmt::format("{} is allocation {} + {:#x}, of {}{}", name, base->allocation, base->word - start, count_of(end - start, "byte"),
-        base->is_origin ? "" : "; it is the nearest, and the address may come from elsewhere")});
-    if (!own.empty() && span->allocation != base->allocation) finding.evidence.push_back({"lies in", own});
+    finding.evidence.push_back(
+        {"argument",
+         fmt::format("{} is allocation {} + {:#x}, of {}{}", name, base->allocation,
+                     base->word - start, count_of(end - start, "byte"),
+                     base->is_origin
+                         ? ""
+                         : "; it is the nearest, and the address may come from elsewhere")});
+    if (!own.empty() && span->allocation != base->allocation)
+      finding.evidence.push_back({"lies in", own});
     if (has_wrapped(*base, address)) {
       finding.next_step = "the address fits a 32-bit index that has wrapped: compute it in 64 bits";
     }
-    if (address < start) return fmt::format("{} before the start of {}", count_of(start - address, "byte"), name);
+    if (address < start)
+      return fmt::format("{} before the start of {}", count_of(start - address, "byte"), name);
     if (address < end) return sum;
     finding.data.emplace_back("past_end", static_cast<int64_t>(address - end));
-    return address == end ? "right at the end of " + name : fmt::format("{} past the end of {}", count_of(address - end, "byte"), name);
+    return address == end
+               ? "right at the end of " + name
+               : fmt::format("{} past the end of {}", count_of(address - end, "byte"), name);
   }
 
   const types::TypedRun& typed_;
@@ -217,7 +248,8 @@ class Explainer {
 
 }  // namespace
 
-const run::FaultedThread* explain_access(const types::TypedRun& typed, const run_file::Launch* launch,
+const run::FaultedThread* explain_access(const types::TypedRun& typed,
+                                         const run_file::Launch* launch,
                                          const run::FaultedWarp& warp, Finding& finding) {
   if (!warp.access) return nullptr;
   const Explainer explainer(typed, launch, warp);

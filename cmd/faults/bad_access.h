@@ -8,7 +8,8 @@ namespace cudatap::faults {
 
 // Adds the summary, the argument and the next step where it finds such a thread, and returns it.
 // `launch` is null where it is not in the run.
-const run::FaultedThread* explain_access(const types::TypedRun& typed, const run_file::Launch* launch,
+const run::FaultedThread* explain_access(const types::TypedRun& typed,
+                                         const run_file::Launch* launch,
                                          const run::FaultedWarp& warp, findings::Finding& finding);
 
 }  // namespace cudatap::faults

@@ -6,6 +6,7 @@
 namespace cudatap::faults {
 
 // `faulted` are the processes whose launches stopped for a fault.
-void find_hangs(const findings::Subject& subject, const std::vector<bool>& faulted, findings::Findings& found);
+void find_hangs(const findings::Subject& subject, const std::vector<bool>& faulted,
+                findings::Findings& found);
 
 }  // namespace cudatap::faults

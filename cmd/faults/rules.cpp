@@ -26,20 +26,23 @@ std::string kind_in_words(const std::string& kind) {
   return "it faulted: " + words;
 }
 
-void add_registers(const run::FaultedWarp& warp, const run::FaultedThread& thread, Finding& finding) {
+void add_registers(const run::FaultedWarp& warp, const run::FaultedThread& thread,
+                   Finding& finding) {
   std::vector<int64_t> values;
   std::string text;
   for (size_t at = 0; at + 4 <= thread.registers.size(); at += 4) {
     uint32_t word = 0;
     std::memcpy(&word, thread.registers.data() + at, sizeof word);
-    if (values.size() < kRegistersShown) text += fmt::format("{}R{} {:#x}", text.empty() ? "" : ", ", values.size(), word);
+    if (values.size() < kRegistersShown)
+      text += fmt::format("{}R{} {:#x}", text.empty() ? "" : ", ", values.size(), word);
     values.push_back(word);
   }
   if (values.empty()) return;
   if (values.size() > kRegistersShown) text += fmt::format("; --json has all {}", values.size());
   finding.evidence.push_back({"registers", text});
   if (warp.stopped_at) {
-    finding.evidence.push_back({"", fmt::format("of thread {}, once the warp had run on to {:#06x}", index_text(thread.thread), *warp.stopped_at)});
+    finding.evidence.push_back({"", fmt::format("of thread {}, once the warp had run on to {:#06x}",
+                                                index_text(thread.thread), *warp.stopped_at)});
   }
   finding.data.emplace_back("registers", std::move(values));
 }
@@ -47,7 +50,10 @@ void add_registers(const run::FaultedWarp& warp, const run::FaultedThread& threa
 class FaultFinder {
  public:
   FaultFinder(const findings::Subject& subject, run::Id process, const run::Fault* report)
-      : typed_(subject.typed), run_(subject.run), process_(process), report_(report),
+      : typed_(subject.typed),
+        run_(subject.run),
+        process_(process),
+        report_(report),
         dump_(run_file::core_dump_of(run_, process)) {}
 
   // The launch that is known to have faulted is added to `faulted`.
@@ -78,7 +84,8 @@ class FaultFinder {
  private:
   const run::DumpedGrid* faulted_grid() const {
     if (dump_ == nullptr) return nullptr;
-    const auto grid = std::ranges::find_if(dump_->grids, [](const auto& each) { return each.fault.has_value(); });
+    const auto grid =
+        std::ranges::find_if(dump_->grids, [](const auto& each) { return each.fault.has_value(); });
     return grid != dump_->grids.end() ? &*grid : nullptr;
   }
 
@@ -99,7 +106,9 @@ class FaultFinder {
     const bool knows_context = run_.contexts[report_->context].device.has_value();
     for (const uint64_t n : ordering::in_flight(run_, process_, report_->time)) {
       const run_file::Launch* launch = run_.find_launch(n);
-      if (!knows_context || run_.context_of(*launch).device == run_.contexts[report_->context].device) first.push_back(launch);
+      if (!knows_context ||
+          run_.context_of(*launch).device == run_.contexts[report_->context].device)
+        first.push_back(launch);
     }
     return first;
   }
@@ -110,66 +119,102 @@ class FaultFinder {
     finding_.source = line_of(warp.place);
     finding_.summary = kind_in_words(warp.kind);
     if (matches.empty()) {
-      finding_.evidence.push_back({"kernel", (grid.kernel.empty() ? "unknown" : declarations::readable_name(grid.kernel)) + ", whose launch is not in the run"});
+      finding_.evidence.push_back(
+          {"kernel", (grid.kernel.empty() ? "unknown" : declarations::readable_name(grid.kernel)) +
+                         ", whose launch is not in the run"});
     } else if (matches.size() > 1) {
-      finding_.evidence.push_back({"launch", "it can be any of " + numbers_text(matches) + ", which are alike"});
+      finding_.evidence.push_back(
+          {"launch", "it can be any of " + numbers_text(matches) + ", which are alike"});
     }
     finding_.data.emplace_back("fault", warp.kind);
     finding_.data.emplace_back("block", index_data(warp.block));
     const size_t thread_row = finding_.evidence.size();
-    finding_.evidence.push_back({warp.exact ? "instruction" : "stopped at", place_text(warp.place)});
-    for (const run::CodePlace& caller : warp.callers) finding_.evidence.push_back({"called at", place_text(caller)});
-    if (warp.place.offset) finding_.data.emplace_back("instruction_offset", int64_t{*warp.place.offset});
-    if (!warp.place.instruction.empty()) finding_.data.emplace_back("instruction", warp.place.instruction);
+    finding_.evidence.push_back(
+        {warp.exact ? "instruction" : "stopped at", place_text(warp.place)});
+    for (const run::CodePlace& caller : warp.callers)
+      finding_.evidence.push_back({"called at", place_text(caller)});
+    if (warp.place.offset)
+      finding_.data.emplace_back("instruction_offset", int64_t{*warp.place.offset});
+    if (!warp.place.instruction.empty())
+      finding_.data.emplace_back("instruction", warp.place.instruction);
 
-    const run::FaultedThread* thread = explain_access(typed_, matches.empty() ? nullptr : matches[0], warp, finding_);
+    const run::FaultedThread* thread =
+        explain_access(typed_, matches.empty() ? nullptr : matches[0], warp, finding_);
     // All threads that reach a trap have run it.
-    if (thread == nullptr && (warp.threads.size() == 1 || warp.kind == "assertion" || warp.kind == "trap")) thread = warp.threads.data();
+    if (thread == nullptr &&
+        (warp.threads.size() == 1 || warp.kind == "assertion" || warp.kind == "trap"))
+      thread = warp.threads.data();
     std::string who = "block " + index_text(warp.block);
     if (thread != nullptr) {
       who += " thread " + index_text(thread->thread);
       finding_.data.emplace_back("thread", index_data(thread->thread));
     } else {
-      who += fmt::format(", one of the threads from {} to {}", index_text(warp.threads.front().thread), index_text(warp.threads.back().thread));
+      who +=
+          fmt::format(", one of the threads from {} to {}", index_text(warp.threads.front().thread),
+                      index_text(warp.threads.back().thread));
     }
-    if (warp.other_warps != 0) who += "; " + count_of(warp.other_warps, "other warp") + " faulted too";
-    finding_.evidence.insert(finding_.evidence.begin() + static_cast<ptrdiff_t>(thread_row), {"thread", who});
+    if (warp.other_warps != 0)
+      who += "; " + count_of(warp.other_warps, "other warp") + " faulted too";
+    finding_.evidence.insert(finding_.evidence.begin() + static_cast<ptrdiff_t>(thread_row),
+                             {"thread", who});
     if (warp.access && finding_.next_step.empty()) add_unknown_address(warp, thread);
     add_registers(warp, thread != nullptr ? *thread : warp.threads[0], finding_);
-    if (finding_.next_step.empty()) finding_.next_step = warp.place.source.empty() ? "build with -lineinfo for the line; cudatap dump gives the data" : "cudatap dump gives the data as it was at the fault";
+    if (finding_.next_step.empty())
+      finding_.next_step = warp.place.source.empty()
+                               ? "build with -lineinfo for the line; cudatap dump gives the data"
+                               : "cudatap dump gives the data as it was at the fault";
   }
 
   void add_unknown_address(const run::FaultedWarp& warp, const run::FaultedThread* thread) {
     if (thread != nullptr && thread->address) {
-      return finding_.evidence.push_back({"address", fmt::format("{:#x} in {} memory", *thread->address, warp.access->space)});
+      return finding_.evidence.push_back(
+          {"address", fmt::format("{:#x} in {} memory", *thread->address, warp.access->space)});
     }
-    const bool is_lost = std::ranges::any_of(warp.threads, [](const auto& each) { return !each.address; });
-    finding_.evidence.push_back({"address", is_lost ? "not known: the warp had overwritten it" : "not known: none of the warp's is plainly bad"});
-    finding_.next_step = fmt::format("log each address before its use: cudatap probe --kernel NAME --at {:#x}", warp.place.offset.value_or(0));
+    const bool is_lost =
+        std::ranges::any_of(warp.threads, [](const auto& each) { return !each.address; });
+    finding_.evidence.push_back({"address", is_lost
+                                                ? "not known: the warp had overwritten it"
+                                                : "not known: none of the warp's is plainly bad"});
+    finding_.next_step =
+        fmt::format("log each address before its use: cudatap probe --kernel NAME --at {:#x}",
+                    warp.place.offset.value_or(0));
   }
 
   void describe_without_dump(const Launches& suspects, bool is_known) {
     const std::string result = report_ != nullptr ? result_name(report_->result) : "a core dump";
     finding_.shows_launch = is_known;
-    finding_.summary = is_known ? "it was the only launch in flight at " + result
-                       : suspects.empty() ? "the GPU faulted with " + result + ", and no launch of the run was in flight"
-                       : fmt::format("the GPU faulted with {}, with {} in flight", result, count_of(suspects.size(), "launch", "launches"));
+    finding_.summary =
+        is_known ? "it was the only launch in flight at " + result
+        : suspects.empty()
+            ? "the GPU faulted with " + result + ", and no launch of the run was in flight"
+            : fmt::format("the GPU faulted with {}, with {} in flight", result,
+                          count_of(suspects.size(), "launch", "launches"));
     std::vector<int64_t> numbers;
-    for (const run_file::Launch* launch : suspects) numbers.push_back(static_cast<int64_t>(launch->n));
+    for (const run_file::Launch* launch : suspects)
+      numbers.push_back(static_cast<int64_t>(launch->n));
     finding_.data.emplace_back("in_flight", std::move(numbers));
     for (size_t i = 0; !is_known && i < std::min(suspects.size(), kLaunchesNamed); ++i) {
       finding_.related.push_back({.role = "in flight", .launch = suspects[i]->n});
     }
     if (suspects.size() > kLaunchesNamed) {
-      finding_.related.push_back({"in flight", grouped(suspects.size() - kLaunchesNamed) + " more, up to", suspects.back()->n});
+      finding_.related.push_back({"in flight",
+                                  grouped(suspects.size() - kLaunchesNamed) + " more, up to",
+                                  suspects.back()->n});
     }
-    if (!has_seen_all_) finding_.evidence.push_back({"filter", "a launch that it left out may have been in flight"});
-    finding_.next_step = run_.header.options.crash ? "the core dump tells no more; compute-sanitizer may" : "record with --crash, for the launch, the thread, the line and the address";
+    if (!has_seen_all_)
+      finding_.evidence.push_back({"filter", "a launch that it left out may have been in flight"});
+    finding_.next_step =
+        run_.header.options.crash
+            ? "the core dump tells no more; compute-sanitizer may"
+            : "record with --crash, for the launch, the thread, the line and the address";
   }
 
   void add_report() {
-    if (report_ == nullptr) return finding_.evidence.push_back({"reported", "by no call that cudatap follows"});
-    finding_.related.push_back({"reported", fmt::format("by {}, as {}", report_->call, result_name(report_->result)), std::nullopt, report_->site.value_or(run_file::kNoId)});
+    if (report_ == nullptr)
+      return finding_.evidence.push_back({"reported", "by no call that cudatap follows"});
+    finding_.related.push_back(
+        {"reported", fmt::format("by {}, as {}", report_->call, result_name(report_->result)),
+         std::nullopt, report_->site.value_or(run_file::kNoId)});
     finding_.data.emplace_back("reported_by", report_->call);
     finding_.data.emplace_back("result", int64_t{report_->result});
   }
@@ -205,7 +250,9 @@ std::vector<uint64_t> find(const findings::Subject& subject, findings::Findings&
   }
   std::vector<bool> has_faulted(run.processes.size());
   for (const run::CoreDump& dump : run.faults->dumps) {
-    has_faulted[dump.process] = !timeout || std::ranges::any_of(dump.grids, [](const auto& grid) { return grid.fault.has_value(); });
+    has_faulted[dump.process] = !timeout || std::ranges::any_of(dump.grids, [](const auto& grid) {
+      return grid.fault.has_value();
+    });
     found.unchecked.insert(found.unchecked.end(), dump.problems.begin(), dump.problems.end());
   }
   std::vector<uint64_t> faulted;

@@ -48,7 +48,8 @@ std::optional<std::vector<StreamState>> unfinished_in(const Run& run, run::Id pr
     if (found == streams.end() || launch.result.value_or(0) != 0) continue;
     auto& [range, state] = found->second;
     if (launch.n < range.from || launch.n >= range.before) continue;
-    const bool is_first = state.behind.empty() && (state.first.empty() || are_one_replay(run, *state.first[0], launch));
+    const bool is_first = state.behind.empty() &&
+                          (state.first.empty() || are_one_replay(run, *state.first[0], launch));
     (is_first ? state.first : state.behind).push_back(&launch);
   }
   const bool is_filtered = run.launches_seen() > run.launches.size();
@@ -74,7 +75,8 @@ Launches matches_of(const Run& run, const run::DumpedGrid& grid, const Launches&
     const run::Kernel& kernel = run.kernels[launch->kernel];
     const bool has_sizes = (kernel.banks && kernel.banks->blocks_are_clusters) ||
                            (launch->grid == grid.grid && launch->block == grid.block);
-    return (grid.kernel.empty() || kernel.name == grid.kernel) && has_sizes && has_params(run, *launch, grid.params);
+    return (grid.kernel.empty() || kernel.name == grid.kernel) && has_sizes &&
+           has_params(run, *launch, grid.params);
   });
   return matches;
 }

@@ -21,6 +21,7 @@ struct StreamState {
 std::optional<std::vector<StreamState>> unfinished_in(const run_file::Run& run, run::Id process);
 
 // Those of `launches` that the grid can be.
-Launches matches_of(const run_file::Run& run, const run::DumpedGrid& grid, const Launches& launches);
+Launches matches_of(const run_file::Run& run, const run::DumpedGrid& grid,
+                    const Launches& launches);
 
 }  // namespace cudatap::faults

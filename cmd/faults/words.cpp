@@ -19,12 +19,14 @@ std::string place_text(const run::CodePlace& place) {
   if (!place.offset) return "code that the dump does not name";
   std::string text;
   for (const run::DeviceLine& line : place.source) {
-    text += fmt::format("{}{}:{}", text.empty() ? "" : " < ", line.file.substr(line.file.rfind('/') + 1), line.line);
+    text += fmt::format("{}{}:{}", text.empty() ? "" : " < ",
+                        line.file.substr(line.file.rfind('/') + 1), line.line);
   }
   if (!text.empty()) text += "  ";
   if (!place.function.empty()) {
     // A copy that stands behind a kernel is named $KERNEL$NAME.
-    const std::string name = declarations::readable_name(place.function.substr(place.function.rfind('$') + 1));
+    const std::string name =
+        declarations::readable_name(place.function.substr(place.function.rfind('$') + 1));
     text.append(declarations::function_name(name)).append(" ");
   }
   text += fmt::format("{:#06x}", *place.offset);
@@ -40,18 +42,24 @@ std::string numbers_text(const Launches& launches) {
   constexpr size_t kListed = 8;
   std::string text;
   for (size_t i = 0; i < std::min(launches.size(), kListed); ++i) {
-    text += (i == 0 ? "" : i + 1 == launches.size() ? " and " : ", ") + std::to_string(launches[i]->n);
+    text += (i == 0                     ? ""
+             : i + 1 == launches.size() ? " and "
+                                        : ", ") +
+            std::to_string(launches[i]->n);
   }
-  return launches.size() > kListed ? text + " and " + grouped(launches.size() - kListed) + " more" : text;
+  return launches.size() > kListed ? text + " and " + grouped(launches.size() - kListed) + " more"
+                                   : text;
 }
 
-void add_dump_evidence(const run_file::Run& run, const run::CoreDump& dump, findings::Finding& finding) {
+void add_dump_evidence(const run_file::Run& run, const run::CoreDump& dump,
+                       findings::Finding& finding) {
   if (!dump.core) return;
   const std::string path = run.path + ".d/" + dump.core->hash + run::kCoreFileSuffix;
   finding.evidence.push_back({"core dump", fmt::format("cuda-gdb -ex 'target cudacore {}'", path)});
   finding.data.emplace_back("core_dump", path);
   if (dump.left_out == 0) return;
-  finding.evidence.push_back({"left out", grouped(dump.left_out) + " bytes of memory, for which --max-dump had no room"});
+  finding.evidence.push_back(
+      {"left out", grouped(dump.left_out) + " bytes of memory, for which --max-dump had no room"});
   finding.data.emplace_back("left_out", static_cast<int64_t>(dump.left_out));
 }
 

@@ -23,7 +23,8 @@ std::vector<pid_t> children_of(const std::set<pid_t>& parents) {
       // The name in brackets may hold anything. The state and the parent follow it.
       const size_t name_end = stat.rfind(')');
       if (name_end == std::string::npos || name_end + 4 >= stat.size()) continue;
-      if (parents.contains(static_cast<pid_t>(std::strtol(&stat[name_end + 4], nullptr, 10)))) children.push_back(pid);
+      if (parents.contains(static_cast<pid_t>(std::strtol(&stat[name_end + 4], nullptr, 10))))
+        children.push_back(pid);
     } catch (const SystemError&) {
       // It has gone.
     }
@@ -43,7 +44,8 @@ void kill_tree(pid_t root, const std::function<std::vector<pid_t>()>& strays) {
   };
   stop({root});
   size_t before = 0;
-  for (int round = 0; round < kMostRounds && std::exchange(before, stopped.size()) != stopped.size(); ++round) {
+  for (int round = 0;
+       round < kMostRounds && std::exchange(before, stopped.size()) != stopped.size(); ++round) {
     stop(strays());
     stop(children_of(stopped));
   }

@@ -45,7 +45,8 @@ class Program {
   // Returns early when the program ends or a signal comes.
   std::optional<Ending> wait_for(std::chrono::milliseconds timeout);
 
-  // From here on SIGALRM is not passed on. The second tells whether one has come since it was last asked.
+  // From here on SIGALRM is not passed on. The second tells whether one has come since it was last
+  // asked.
   void keep_alarm() { keeps_alarm_ = true; }
   bool take_alarm() { return std::exchange(has_alarm_, false); }
   // Waits for a signal that asks cudatap to end, and passes none on.

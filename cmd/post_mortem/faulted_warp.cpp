@@ -19,12 +19,26 @@ constexpr size_t kLanesInWarp = 32;
 constexpr size_t kMostRegisterBytes = 1024;
 
 // By CUDBGException_t.
-constexpr auto kKinds = std::to_array<std::string_view>(
-    {"trap", "illegal_address", "stack_overflow", "stack_overflow", "illegal_instruction",
-     "out_of_range_address", "misaligned_address", "invalid_address_space", "invalid_pc",
-     "stack_overflow", "illegal_address", "misaligned_address", "assertion", "system_call",
-     "illegal_address", "invalid_atomic", "invalid_atomic", "out_of_range_address",
-     "cluster_block_absent", "stack_canary"});
+constexpr auto kKinds = std::to_array<std::string_view>({"trap",
+                                                         "illegal_address",
+                                                         "stack_overflow",
+                                                         "stack_overflow",
+                                                         "illegal_instruction",
+                                                         "out_of_range_address",
+                                                         "misaligned_address",
+                                                         "invalid_address_space",
+                                                         "invalid_pc",
+                                                         "stack_overflow",
+                                                         "illegal_address",
+                                                         "misaligned_address",
+                                                         "assertion",
+                                                         "system_call",
+                                                         "illegal_address",
+                                                         "invalid_atomic",
+                                                         "invalid_atomic",
+                                                         "out_of_range_address",
+                                                         "cluster_block_absent",
+                                                         "stack_canary"});
 
 Word word_at(Bytes bytes, uint64_t offset) {
   uint32_t word = 0;
@@ -33,7 +47,8 @@ Word word_at(Bytes bytes, uint64_t offset) {
   return word;
 }
 
-Word constant_at(const core_dump::Dump& dump, const core_dump::Grid& grid, unsigned sm, uint8_t bank, uint32_t offset) {
+Word constant_at(const core_dump::Dump& dump, const core_dump::Grid& grid, unsigned sm,
+                 uint8_t bank, uint32_t offset) {
   if (bank == run::kParameterBank) {
     if (const Word word = word_at(grid.parameters, offset - grid.parameter_base)) return word;
     // blockDim, and then gridDim.
@@ -46,9 +61,22 @@ Word constant_at(const core_dump::Dump& dump, const core_dump::Grid& grid, unsig
 }
 
 uint32_t access_size(const decoding::Spelling& spelling) {
-  constexpr auto kSizes = std::to_array<std::pair<std::string_view, uint32_t>>(
-      {{"U8", 1}, {"S8", 1}, {"U16", 2}, {"S16", 2}, {"64", 8}, {"U64", 8}, {"S64", 8}, {"F64", 8},
-       {"F32x2", 8}, {"F16x4", 8}, {"BF16x4", 8}, {"128", 16}, {"F32x4", 16}, {"F16x8", 16}, {"BF16x8", 16}, {"256", 32}});
+  constexpr auto kSizes = std::to_array<std::pair<std::string_view, uint32_t>>({{"U8", 1},
+                                                                                {"S8", 1},
+                                                                                {"U16", 2},
+                                                                                {"S16", 2},
+                                                                                {"64", 8},
+                                                                                {"U64", 8},
+                                                                                {"S64", 8},
+                                                                                {"F64", 8},
+                                                                                {"F32x2", 8},
+                                                                                {"F16x4", 8},
+                                                                                {"BF16x4", 8},
+                                                                                {"128", 16},
+                                                                                {"F32x4", 16},
+                                                                                {"F16x8", 16},
+                                                                                {"BF16x8", 16},
+                                                                                {"256", 32}});
   if (spelling.stem.ends_with("SM")) return 16;
   for (const auto& [modifier, size] : kSizes) {
     if (spelling.has(modifier)) return size;
@@ -70,16 +98,23 @@ const Operand* address_in(const decoding::Decoded& code, std::string_view kind) 
 
 class AddressFinder {
  public:
-  AddressFinder(const core_dump::Dump& dump, const core_dump::Grid& grid, const core_dump::Warp& warp,
-                unsigned sm, const GridCode::Place& place, uint32_t stopped, const Operand& operand)
-      : dump_(dump), grid_(grid), warp_(warp), sm_(sm), operand_(operand), rewind_(*place.routine, place.index, stopped) {}
+  AddressFinder(const core_dump::Dump& dump, const core_dump::Grid& grid,
+                const core_dump::Warp& warp, unsigned sm, const GridCode::Place& place,
+                uint32_t stopped, const Operand& operand)
+      : dump_(dump),
+        grid_(grid),
+        warp_(warp),
+        sm_(sm),
+        operand_(operand),
+        rewind_(*place.routine, place.index, stopped) {}
 
   run::Access access(const decoding::Decoded& code, const Lane& lane) {
     constexpr auto kSpaces = std::to_array({"generic", "global", "shared", "local"});
-    run::Access access{.space = kSpaces.at(static_cast<size_t>(operand_.space)),
-                       .size = access_size(decoding::Spelling(code.listed.text)),
-                       .writes = !code.stem.starts_with("LD") || (code.stem == "LDGSTS" && is_narrow()),
-                       .may_be_later = rewind_.may_have_repeated()};
+    run::Access access{
+        .space = kSpaces.at(static_cast<size_t>(operand_.space)),
+        .size = access_size(decoding::Spelling(code.listed.text)),
+        .writes = !code.stem.starts_with("LD") || (code.stem == "LDGSTS" && is_narrow()),
+        .may_be_later = rewind_.may_have_repeated()};
     if (operand_.space == Space::shared) access.limit = warp_.shared_size;
     std::vector<Register> registers;
     for (const Operand::Term& term : operand_.terms) {
@@ -107,7 +142,9 @@ class AddressFinder {
     return is_narrow() ? static_cast<uint32_t>(sum) : sum;
   }
 
-  bool is_narrow() const { return operand_.space == Space::shared || operand_.space == Space::local; }
+  bool is_narrow() const {
+    return operand_.space == Space::shared || operand_.space == Space::local;
+  }
 
  private:
   static Register part_of(const Operand::Term& term, uint8_t index) {
@@ -116,11 +153,14 @@ class AddressFinder {
 
   Sources sources_of(const Lane& lane) const {
     const auto dumped = [this, &lane](Register wanted) {
-      const std::array files = {lane.registers, warp_.uniform_registers, lane.predicates, warp_.uniform_predicates};
+      const std::array files = {lane.registers, warp_.uniform_registers, lane.predicates,
+                                warp_.uniform_predicates};
       static_assert(static_cast<int>(RegisterFile::uniform_predicate) == 3);
       return word_at(files.at(static_cast<size_t>(wanted.file)), uint64_t{4} * wanted.number);
     };
-    const auto constant = [this](uint8_t bank, uint32_t offset) { return constant_at(dump_, grid_, sm_, bank, offset); };
+    const auto constant = [this](uint8_t bank, uint32_t offset) {
+      return constant_at(dump_, grid_, sm_, bank, offset);
+    };
     return {dumped, constant, lane.thread, warp_.block};
   }
 
@@ -145,34 +185,45 @@ run::FaultedWarp describe_fault(const core_dump::Dump& dump, const core_dump::Gr
   const Lane& first = *std::ranges::max_element(warp.lanes, {}, [](const Lane& lane) {
     return std::pair(lane.exception != 0, lane.is_active);
   });
-  const uint32_t exception = first.exception != 0 || warp.has_trapped ? first.exception : UINT32_MAX;
-  run::FaultedWarp fault{.kind = std::string(exception < kKinds.size() ? kKinds[exception] : "other"), .block = warp.block};
+  const uint32_t exception =
+      first.exception != 0 || warp.has_trapped ? first.exception : UINT32_MAX;
+  run::FaultedWarp fault{
+      .kind = std::string(exception < kKinds.size() ? kKinds[exception] : "other"),
+      .block = warp.block};
   // A trap, and the call that reports an assertion, are behind the warp.
   const bool is_behind = fault.kind == "trap" || fault.kind == "assertion";
   fault.exact = warp.error_pc || is_behind;
-  const GridCode::Place place = code.place_of(warp.error_pc.value_or(first.pc - (is_behind ? sizeof(Instruction) : 0)));
+  const GridCode::Place place =
+      code.place_of(warp.error_pc.value_or(first.pc - (is_behind ? sizeof(Instruction) : 0)));
   const GridCode::Place stopped = code.place_of(first.pc);
   fault.place = place.described;
   fault.stopped_at = stopped.described.offset;
   for (const uint64_t address : first.return_addresses) {
-    if (fault.callers.size() < kMostCallers) fault.callers.push_back(code.place_of(address - sizeof(Instruction)).described);
+    if (fault.callers.size() < kMostCallers)
+      fault.callers.push_back(code.place_of(address - sizeof(Instruction)).described);
   }
 
   std::optional<AddressFinder> finder;
   if (warp.error_pc && place.routine != nullptr) {
     const decoding::Decoded& instruction = place.routine->instructions[place.index];
     if (const Operand* operand = address_in(instruction, fault.kind)) {
-      finder.emplace(dump, grid, warp, code.sm(), place, stopped.routine == place.routine ? stopped.index : UINT32_MAX, *operand);
+      finder.emplace(dump, grid, warp, code.sm(), place,
+                     stopped.routine == place.routine ? stopped.index : UINT32_MAX, *operand);
       fault.access = finder->access(instruction, first);
     }
   }
   for (const Lane& lane : warp.lanes) {
-    if (lane.pc != first.pc || lane.exception != first.exception || fault.threads.size() == kLanesInWarp) continue;
+    if (lane.pc != first.pc || lane.exception != first.exception ||
+        fault.threads.size() == kLanesInWarp)
+      continue;
     const std::optional<bool> ran = finder ? finder->ran(lane) : std::nullopt;
-    const Bytes registers = lane.registers.first(std::min(lane.registers.size(), kMostRegisterBytes));
-    run::FaultedThread thread{.thread = lane.thread, .registers = {registers.begin(), registers.end()}};
+    const Bytes registers =
+        lane.registers.first(std::min(lane.registers.size(), kMostRegisterBytes));
+    run::FaultedThread thread{.thread = lane.thread,
+                              .registers = {registers.begin(), registers.end()}};
     if (ran == true) thread.address = finder->address(lane);
-    thread.mapped = thread.address && !finder->is_narrow() && !memory_at(dump.memory, *thread.address).empty();
+    thread.mapped =
+        thread.address && !finder->is_narrow() && !memory_at(dump.memory, *thread.address).empty();
     fault.threads.push_back(std::move(thread));
   }
   return fault;

@@ -34,7 +34,8 @@ void GridCode::read_functions(const core_dump::Grid& grid) {
     const Symbol& as_built = original.symbol(index);
     if (as_built.name != symbol.name) throw Error("its two images differ");
     if (symbol.value == as_built.value) continue;
-    functions_.push_back({std::string(symbol.name), symbol.value, symbol.size, as_built.section, as_built.value});
+    functions_.push_back(
+        {std::string(symbol.name), symbol.value, symbol.size, as_built.section, as_built.value});
     if (symbol.is_kernel() && symbol.value == grid.entry) kernel_ = symbol.name;
   }
   if (kernel_.empty()) throw Error("it has no kernel where the launch began");
@@ -43,19 +44,20 @@ void GridCode::read_functions(const core_dump::Grid& grid) {
 }
 
 GridCode::Place GridCode::place_of(uint64_t pc) const {
-  const auto function = std::ranges::find_if(functions_, [pc](const Function& each) {
-    return pc - each.address < each.size;
-  });
+  const auto function = std::ranges::find_if(
+      functions_, [pc](const Function& each) { return pc - each.address < each.size; });
   if (function == functions_.end()) return {};
   const auto offset = static_cast<uint32_t>(function->offset + (pc - function->address));
   Place place{.index = offset / static_cast<uint32_t>(sizeof(Instruction)),
               .described = {function->name != kernel_ ? function->name : "", offset}};
-  const auto routine = std::ranges::find(code_.routines, function->section, &decoding::Routine::section);
+  const auto routine =
+      std::ranges::find(code_.routines, function->section, &decoding::Routine::section);
   if (routine == code_.routines.end() || place.index >= routine->instructions.size()) return place;
   place.routine = &*routine;
   const sass::Instruction& listed = routine->instructions[place.index].listed;
   place.described.instruction = listed.text;
-  for (const sass::SourceLine& line : listed.source) place.described.source.push_back({line.file, line.line});
+  for (const sass::SourceLine& line : listed.source)
+    place.described.source.push_back({line.file, line.line});
   return place;
 }
 

@@ -32,7 +32,8 @@ class Model {
       const bool is_signed = operand.kind != Kind::plain && text.find_first_of("-~") == 0;
       (operand.kind == Kind::predicate ? predicates_ : values_)
           .push_back({&operand, is_signed ? text[0] : ' '});
-      if (operand.kind == Kind::predicate && values_.size() <= 1 && !has_source_) ++early_predicates_;
+      if (operand.kind == Kind::predicate && values_.size() <= 1 && !has_source_)
+        ++early_predicates_;
       has_source_ |= values_.size() > 1;
       text.remove_prefix(std::min(text.find(','), text.size()));
     }
@@ -61,7 +62,8 @@ class Model {
   bool has(std::string_view modifier) const { return spelling_.has(modifier); }
   bool wants_predicate() const { return wanted_.file >= computation::RegisterFile::predicate; }
   bool wants_high_word() {
-    const int word = values_.empty() ? -1 : wanted_.number - values_[0].operand->named.number.value_or(0);
+    const int word =
+        values_.empty() ? -1 : wanted_.number - values_[0].operand->named.number.value_or(0);
     if (word != 0 && word != 1) unknown();
     return word == 1;
   }
@@ -72,14 +74,17 @@ class Model {
 
   uint64_t register_word(const decoding::SpelledRegister& named, int word = 0) {
     if (!named.number) return 0;
-    return is_known_ ? known(sources_.register_value({named.file, static_cast<uint8_t>(*named.number + word)})) : 0;
+    return is_known_ ? known(sources_.register_value(
+                           {named.file, static_cast<uint8_t>(*named.number + word)}))
+                     : 0;
   }
 
   uint64_t word_of(size_t index, int word = 0) {
     if (index >= values_.size()) return unknown();
     const SpelledOperand& operand = *values_[index].operand;
     if (operand.kind == Kind::plain) {
-      return operand.offset ? static_cast<uint64_t>(*operand.offset) >> 32 * word & kLow : unknown();
+      return operand.offset ? static_cast<uint64_t>(*operand.offset) >> 32 * word & kLow
+                            : unknown();
     }
     if (operand.kind == Kind::value_register) return register_word(operand.named, word);
     if (operand.kind != Kind::constant || !operand.bank || operand.has_symbol) return unknown();
@@ -147,7 +152,8 @@ class Model {
     const uint64_t count = has("W") ? word_of(2) % width : std::min(word_of(2), width);
     const uint64_t bits = word_of(1) | word_of(3) << 32;
     const bool is_signed = has("S32") || has("S64");
-    const auto filled = static_cast<uint64_t>(static_cast<int64_t>(bits) >> std::min<uint64_t>(count, 63));
+    const auto filled =
+        static_cast<uint64_t>(static_cast<int64_t>(bits) >> std::min<uint64_t>(count, 63));
     const uint64_t whole = !has("L") && is_signed ? filled
                            : count == 64          ? 0
                            : has("L")             ? bits << count
@@ -163,7 +169,8 @@ class Model {
     uint64_t bits = 0;
     for (unsigned entry = 0; entry < 8; ++entry) {
       if ((table >> entry & 1) == 0) continue;
-      bits |= ((entry & 4) != 0 ? a : ~a) & ((entry & 2) != 0 ? b : ~b) & ((entry & 1) != 0 ? c : ~c);
+      bits |=
+          ((entry & 4) != 0 ? a : ~a) & ((entry & 2) != 0 ? b : ~b) & ((entry & 1) != 0 ? c : ~c);
     }
     return bits & kLow;
   }
@@ -190,7 +197,9 @@ class Model {
   }
 
   uint64_t extreme() {
-    if (values_.size() != 3 || predicates_.size() != 1 || spelling_.modifiers.size() > (has("U32") ? 1U : 0U)) return unknown();
+    if (values_.size() != 3 || predicates_.size() != 1 ||
+        spelling_.modifiers.size() > (has("U32") ? 1U : 0U))
+      return unknown();
     const auto a = static_cast<int64_t>(extended(word_of(1)));
     const auto b = static_cast<int64_t>(extended(word_of(2)));
     return static_cast<uint64_t>(truth(0) ? std::min(a, b) : std::max(a, b));
@@ -206,10 +215,13 @@ class Model {
       return has("HI") ? whole >> 32 : whole;
     }
     if (stem == "IADD" && has("64")) {
-      return addend(1, pair_of(1, high), UINT64_MAX) + addend(2, pair_of(2, high), UINT64_MAX) + carries_in();
+      return addend(1, pair_of(1, high), UINT64_MAX) + addend(2, pair_of(2, high), UINT64_MAX) +
+             carries_in();
     }
     const bool is_plain = spelling_.modifiers.size() == (has("64") ? 1 : 0);
-    const auto moved = [&](size_t index) { return high ? word_of(index, 1) << 32 : word_of(index); };
+    const auto moved = [&](size_t index) {
+      return high ? word_of(index, 1) << 32 : word_of(index);
+    };
     if ((stem == "MOV" || stem == "LDC") && is_plain && predicates_.empty()) return moved(1);
     if (stem == "SEL" && is_plain) return moved(truth(0) ? 1 : 2);
     if (stem == "SHF") return funnel_shift();
@@ -240,7 +252,8 @@ bool adds_to(const decoding::Decoded& instruction, Register target) {
   const decoding::Spelling spelling(instruction.listed.text);
   const std::string_view stem = plain_stem(spelling.stem);
   const bool is_sum = stem == "IADD3" || stem == "IADD" || stem == "VIADD";
-  if ((!is_sum && stem != "IMAD" && stem != "LEA") || target.file >= computation::RegisterFile::predicate ||
+  if ((!is_sum && stem != "IMAD" && stem != "LEA") ||
+      target.file >= computation::RegisterFile::predicate ||
       instruction.listed.text.find_first_of('~') != std::string::npos ||
       (stem == "IMAD" && spelling.has("HI"))) {
     return false;
@@ -253,9 +266,12 @@ bool adds_to(const decoding::Decoded& instruction, Register target) {
   bool is_addend = false;
   for (const SpelledOperand& operand : spelling.operands) {
     if (operand.kind == Kind::predicate || index++ == 0) continue;
-    if (operand.kind != Kind::value_register || operand.named.file != target.file || !operand.named.number) continue;
+    if (operand.kind != Kind::value_register || operand.named.file != target.file ||
+        !operand.named.number)
+      continue;
     // IMAD R2, R2, 0x1, R4 is how ptxas spells many sums.
-    const bool is_added = is_sum || index == (stem == "LEA" ? 3 : 4) || (index == 2 && spelling.has("IADD"));
+    const bool is_added =
+        is_sum || index == (stem == "LEA" ? 3 : 4) || (index == 2 && spelling.has("IADD"));
     const int word = target.number - *operand.named.number;
     if (word != 0 && (word != 1 || !is_wide || !is_added)) continue;
     ++uses;

@@ -18,7 +18,8 @@ using Warps = std::vector<const core_dump::Warp*>;
 // The lowest block and thread first, so that equal runs tell the same.
 auto rank_of(const core_dump::Warp* warp) {
   const run::Dimensions thread = warp->lanes.front().thread;
-  return std::array{warp->block[2], warp->block[1], warp->block[0], thread[2], thread[1], thread[0]};
+  return std::array{warp->block[2], warp->block[1], warp->block[0],
+                    thread[2],      thread[1],      thread[0]};
 }
 
 std::vector<run::ThreadGroup> groups_of(const Warps& warps, const GridCode& code) {
@@ -36,7 +37,8 @@ std::vector<run::ThreadGroup> groups_of(const Warps& warps, const GridCode& code
     }
   }
   std::vector<std::pair<uint64_t, Tally>> largest(by_pc.begin(), by_pc.end());
-  std::ranges::stable_sort(largest, std::greater(), [](const auto& each) { return each.second.group.threads; });
+  std::ranges::stable_sort(largest, std::greater(),
+                           [](const auto& each) { return each.second.group.threads; });
   largest.resize(std::min(largest.size(), kMostGroups));
   std::vector<run::ThreadGroup> groups;
   for (auto& [pc, tally] : largest) {
@@ -50,7 +52,8 @@ std::vector<run::ThreadGroup> groups_of(const Warps& warps, const GridCode& code
 
 void examine(Bytes core, run::CoreDump& record) {
   const core_dump::Dump dump(core, core_dump::Dump::Parts::all);
-  for (const std::string& problem : dump.problems) record.problems.push_back("the core dump cannot be read in full: " + problem);
+  for (const std::string& problem : dump.problems)
+    record.problems.push_back("the core dump cannot be read in full: " + problem);
   record.core_has_memory = !dump.memory.empty();
 
   std::map<std::pair<uint32_t, uint64_t>, Warps> by_grid;
@@ -58,11 +61,13 @@ void examine(Bytes core, run::CoreDump& record) {
     if (!warp.lanes.empty()) by_grid[{warp.device, warp.grid}].push_back(&warp);
   }
   std::map<uint64_t, GridCode> codes;
-  for (const core_dump::Grid& grid : std::span(dump.grids).first(std::min(dump.grids.size(), kMostGrids))) {
+  for (const core_dump::Grid& grid :
+       std::span(dump.grids).first(std::min(dump.grids.size(), kMostGrids))) {
     const GridCode& code = codes.try_emplace(grid.entry, grid, record.problems).first->second;
     Warps& warps = by_grid[{grid.device, grid.id}];
     std::ranges::sort(warps, {}, rank_of);
-    run::DumpedGrid described{code.kernel(), grid.grid, grid.block, {grid.parameters.begin(), grid.parameters.end()}};
+    run::DumpedGrid described{
+        code.kernel(), grid.grid, grid.block, {grid.parameters.begin(), grid.parameters.end()}};
     described.groups = groups_of(warps, code);
     for (const core_dump::Warp* warp : warps) {
       described.threads += warp->lanes.size();

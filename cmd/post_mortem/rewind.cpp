@@ -15,7 +15,8 @@ constexpr size_t kMostOrigins = 200;
 
 bool holds(const std::vector<decoding::Registers>& all, Register one) {
   return std::ranges::any_of(all, [one](const decoding::Registers& each) {
-    return each.file == one.file && one.number >= each.first && one.number < each.first + each.count;
+    return each.file == one.file && one.number >= each.first &&
+           one.number < each.first + each.count;
   });
 }
 
@@ -56,7 +57,8 @@ class Rewind::Search {
   Word in_trace(size_t place, Register wanted) {
     const std::pair key(place, wanted);
     if (const auto known = known_.find(key); known != known_.end()) return known->second;
-    if (++steps_ > kMostSteps || open_.size() > kDeepestSearch || !open_.insert(key).second) return std::nullopt;
+    if (++steps_ > kMostSteps || open_.size() > kDeepestSearch || !open_.insert(key).second)
+      return std::nullopt;
     const Word word = find(place, wanted);
     open_.erase(key);
     if (word) known_.emplace(key, *word);
@@ -86,7 +88,8 @@ class Rewind::Search {
     return rewind_.writes(rewind_.trace_[place], wanted) && ran(place) != false;
   }
   Word computed(const Decoded& code, Register wanted, std::function<Word(Register)> read) const {
-    return result_of(code, wanted, {std::move(read), dumped_.constant, dumped_.thread, dumped_.block});
+    return result_of(code, wanted,
+                     {std::move(read), dumped_.constant, dumped_.thread, dumped_.block});
   }
 
   Word find(size_t place, Register wanted) {
@@ -101,9 +104,10 @@ class Rewind::Search {
   Word undone(size_t place, Register wanted) {
     if (!adds_to(instruction(place), wanted) || ran(place) != true) return std::nullopt;
     const Word sum = in_trace(place + 1, wanted);
-    const Word added = !sum ? std::nullopt : computed(instruction(place), wanted, [&](Register source) {
-      return source == wanted ? Word(0) : in_trace(place, source);
-    });
+    const Word added =
+        !sum ? std::nullopt : computed(instruction(place), wanted, [&](Register source) {
+          return source == wanted ? Word(0) : in_trace(place, source);
+        });
     return added ? Word(*sum - *added) : std::nullopt;
   }
 
@@ -111,7 +115,8 @@ class Rewind::Search {
     while (place-- > 0) {
       if (!may_write(place, wanted)) continue;
       if (ran(place) != true) return std::nullopt;
-      return computed(instruction(place), wanted, [&](Register source) { return in_trace(place, source); });
+      return computed(instruction(place), wanted,
+                      [&](Register source) { return in_trace(place, source); });
     }
     return from_only_writer(rewind_.trace_.front(), wanted);
   }
@@ -119,7 +124,9 @@ class Rewind::Search {
   // It ends at values that never change, so it does not matter how often that has run.
   Word from_only_writer(uint32_t at, Register wanted) {
     const std::vector<uint32_t>& writers = rewind_.writers_before(at, wanted);
-    if (writers.size() != 1 || writers[0] == kEntry || ++steps_ > kMostSteps || depth_ > kDeepestSearch) return std::nullopt;
+    if (writers.size() != 1 || writers[0] == kEntry || ++steps_ > kMostSteps ||
+        depth_ > kDeepestSearch)
+      return std::nullopt;
     const uint32_t writer = writers[0];
     ++depth_;
     const Word word = computed(rewind_.routine_.instructions[writer], wanted,
@@ -153,9 +160,12 @@ void Rewind::trace_back() {
 
 void Rewind::trace_on(uint32_t stopped) {
   const std::vector<Decoded>& code = routine_.instructions;
-  const auto lets_pass = [&](uint32_t at) { return at != faulted_ && !waits_for(code[at], code[faulted_]); };
+  const auto lets_pass = [&](uint32_t at) {
+    return at != faulted_ && !waits_for(code[at], code[faulted_]);
+  };
   const auto onward = [&](uint32_t at, std::vector<uint32_t>& open) {
-    if (lets_pass(at)) open.insert(open.end(), flow_.successors(at).begin(), flow_.successors(at).end());
+    if (lets_pass(at))
+      open.insert(open.end(), flow_.successors(at).begin(), flow_.successors(at).end());
   };
   const std::vector<bool> ahead = reached(code.size(), flow_.successors(faulted_), onward);
   may_have_repeated_ = ahead[faulted_];
@@ -189,7 +199,8 @@ void Rewind::trace_on(uint32_t stopped) {
 
 bool Rewind::writes(uint32_t at, Register target) const {
   const Decoded& code = routine_.instructions[at];
-  return !code.is_understood || code.stem == "CALL" || (!code.never_runs && holds(code.writes, target));
+  return !code.is_understood || code.stem == "CALL" ||
+         (!code.never_runs && holds(code.writes, target));
 }
 
 bool Rewind::is_written_after_trace(Register target) {
@@ -202,7 +213,8 @@ bool Rewind::is_written_from(uint32_t at, Register target) {
   const std::vector<bool> after = flow_.after({at}, Flow::Loops::repeated);
   const std::vector<bool> before = flow_.before(faulted_, Flow::Loops::repeated);
   bool is_written = writes(at, target) || is_written_after_trace(target);
-  for (uint32_t i = 0; i < flow_.size(); ++i) is_written |= after[i] && before[i] && writes(i, target);
+  for (uint32_t i = 0; i < flow_.size(); ++i)
+    is_written |= after[i] && before[i] && writes(i, target);
   for (size_t i = fault_in_trace_; i < trace_.size(); ++i) is_written |= writes(trace_[i], target);
   return entry->second = is_written;
 }
@@ -239,7 +251,8 @@ std::set<uint32_t> Rewind::origins(const std::vector<Register>& registers, const
   std::vector<uint32_t> open;
   const auto follow = [&](uint32_t at, Register source) {
     for (const uint32_t writer : writers_before(at, source)) {
-      if (writer != kEntry && seen.size() < kMostOrigins && seen.insert(writer).second) open.push_back(writer);
+      if (writer != kEntry && seen.size() < kMostOrigins && seen.insert(writer).second)
+        open.push_back(writer);
     }
   };
   for (const Register each : registers) follow(faulted_, each);
@@ -247,14 +260,21 @@ std::set<uint32_t> Rewind::origins(const std::vector<Register>& registers, const
     const uint32_t at = open.back();
     open.pop_back();
     const std::vector<decoding::Operand>& operands = routine_.instructions[at].operands;
-    if (std::ranges::count(operands, decoding::Operand::Kind::address, &decoding::Operand::kind) != 0) continue;
+    if (std::ranges::count(operands, decoding::Operand::Kind::address, &decoding::Operand::kind) !=
+        0)
+      continue;
     for (const decoding::Operand& operand : operands) {
-      const decoding::Registers named = operand.terms.empty() ? operand.registers : operand.terms[0].registers;
+      const decoding::Registers named =
+          operand.terms.empty() ? operand.registers : operand.terms[0].registers;
       if (operand.kind == decoding::Operand::Kind::constant) {
-        const Word index = operand.terms.empty() ? 0 : Search(*this, dumped).anywhere(at, {named.file, named.first});
-        if (operand.bank == 0 && index) offsets.insert(static_cast<uint32_t>(operand.offset) + *index);
+        const Word index = operand.terms.empty()
+                               ? 0
+                               : Search(*this, dumped).anywhere(at, {named.file, named.first});
+        if (operand.bank == 0 && index)
+          offsets.insert(static_cast<uint32_t>(operand.offset) + *index);
       } else if (!operand.is_result && named.file < computation::RegisterFile::predicate) {
-        for (uint8_t i = 0; i < named.count; ++i) follow(at, {named.file, static_cast<uint8_t>(named.first + i)});
+        for (uint8_t i = 0; i < named.count; ++i)
+          follow(at, {named.file, static_cast<uint8_t>(named.first + i)});
       }
     }
   }

@@ -31,7 +31,8 @@ void add_fault(Run& run, run::Fault fault) {
 
 void add_progress(Run& run, run::Progress progress) {
   look_up(run.contexts, progress.context, "context");
-  for (const run::Unfinished& each : progress.unfinished) look_up(run.streams, each.stream, "stream");
+  for (const run::Unfinished& each : progress.unfinished)
+    look_up(run.streams, each.stream, "stream");
   faults_of(run).progress.push_back(std::move(progress));
 }
 

@@ -189,8 +189,11 @@ class Reader {
       case Type::grids:
         return add_table<GridEntry>(index, dump_.grids, [&](const GridEntry& entry) {
           const auto [cubin, relocated] = cubins_[entry.module];
-          return Grid{entry.id, section.sh_info,      entry.entry, entry.grid, entry.block,
-                      entry.parameter_base, {}, {}, cubin, relocated};
+          return Grid{entry.id,    section.sh_info,
+                      entry.entry, entry.grid,
+                      entry.block, entry.parameter_base,
+                      {},          {},
+                      cubin,       relocated};
         });
       case Type::parameters:
         dump_.grids[owner(section, Type::grids)].parameters = bytes;

@@ -57,7 +57,9 @@ Recorder::Recorder(const Recording& joined)
       sites(joined, calls),
       host_memory(calls),
       hasher(joined, driver, calls, late, contexts, process),
-      crash_watch(control.watches_crashes != 0 ? std::make_unique<CrashWatch>(joined, calls, process) : nullptr) {
+      crash_watch(control.watches_crashes != 0
+                      ? std::make_unique<CrashWatch>(joined, calls, process)
+                      : nullptr) {
   record_process();
   hasher.follow(modules);
 }
@@ -116,7 +118,8 @@ void Recorder::note_fault(const char* name, CUresult result) {
   if (!faulted_contexts_.insert(context).second) return;
   const uint32_t thread = threads.current();
   sites.note(thread);
-  calls.append(segment::Fault{thread, context, static_cast<uint32_t>(result)}, Tail().add_string(name).bytes());
+  calls.append(segment::Fault{thread, context, static_cast<uint32_t>(result)},
+               Tail().add_string(name).bytes());
 }
 
 void Recorder::forget_stream(CUstream stream) {

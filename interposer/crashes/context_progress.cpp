@@ -68,8 +68,8 @@ void ContextProgress::Mark::follow() const {
   // Only the word itself is read, so the launch's own writes need not be visible before it.
   write.flags = CU_STREAM_WRITE_VALUE_NO_MEMORY_BARRIER;
   static const int mode = getenv("CUDATAP_TRY") ? atoi(getenv("CUDATAP_TRY")) : 0;  // TRY
-  if (mode & 2) write.flags = 0;  // TRY
-  const unsigned first = progress_.has_gate_ && !(mode & 1) ? 0 : 1;  // TRY
+  if (mode & 2) write.flags = 0;                                                    // TRY
+  const unsigned first = progress_.has_gate_ && !(mode & 1) ? 0 : 1;                // TRY
   const ContextScope in_context(progress_.driver_, progress_.context_);
   const RelaxedCaptureScope relaxed(progress_.driver_);
   progress_.driver_.stream_operations(stream_.handle, 2 - first, &operations[first], 0);

@@ -3,8 +3,9 @@
 // The driver writes its core dump to a FIFO, and a thread waits at the other end. So that thread
 // learns of a fault before any call of the program can return, and while the GPU stands still.
 //
-// After the dump the driver lets the GPU run on, and only then ends the context. Meanwhile its calls
-// report success. So the program's calls are held from the dump's start until the error is there.
+// After the dump the driver lets the GPU run on, and only then ends the context. Meanwhile its
+// calls report success. So the program's calls are held from the dump's start until the error is
+// there.
 #pragma once
 
 #include <atomic>

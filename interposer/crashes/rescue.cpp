@@ -42,7 +42,8 @@ class Copier {
   void wait() {
     std::unique_lock lock(mutex_);
     for (uint64_t seen = size_; !is_over_; seen = size_) {
-      if (!changed_.wait_for(lock, kPatienceForCopy, [&] { return is_over_ || size_ != seen; })) is_over_ = true;
+      if (!changed_.wait_for(lock, kPatienceForCopy, [&] { return is_over_ || size_ != seen; }))
+        is_over_ = true;
     }
   }
 
@@ -50,9 +51,8 @@ class Copier {
   // Returns false to end the rescue.
   bool save(const crashes::Stretch& stretch) {
     if (stretch.context == 0) return save_host(stretch);
-    const auto context = std::ranges::find(contexts_, stretch.context, [](const auto& each) {
-      return address_of(each->context());
-    });
+    const auto context = std::ranges::find(
+        contexts_, stretch.context, [](const auto& each) { return address_of(each->context()); });
     for (uint64_t done = 0; context != contexts_.end() && done < stretch.size;) {
       const Bytes piece = (*context)->start_copy(stretch.address + done, stretch.size - done);
       if (piece.empty()) break;

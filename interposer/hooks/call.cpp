@@ -14,7 +14,8 @@ namespace {
 }  // namespace
 
 Call::Call(const char* name, Forwarder forwarder, const void* closure, CUstream default_stream)
-    : name_(name), forwarder_(forwarder),
+    : name_(name),
+      forwarder_(forwarder),
       closure_(closure),
       default_stream_(default_stream),
       errno_(errno),
@@ -42,7 +43,8 @@ CUresult Call::forward() {
     result_ = forwarder_(closure_);
     errno_ = errno;
     stage_ = Stage::after;
-    if (CrashWatch::dumps() != 0 && outermost_) result_ = CrashWatch::corrected(name_, result_, dumps_);
+    if (CrashWatch::dumps() != 0 && outermost_)
+      result_ = CrashWatch::corrected(name_, result_, dumps_);
   }
   return result_;
 }

@@ -238,7 +238,8 @@ void release(Call& call, CUdeviceptr address, AsyncOn stream) {
 void tensor_reported(const void* block, int64_t size) {
   // Before any call to the driver there is no segment, and nothing to start a recorder for.
   if (block == nullptr || size == 0 || Recorder::existing() == nullptr) return;
-  Call call("", [](const void*) { return CUDA_SUCCESS; }, nullptr, nullptr);
+  Call call(
+      "", [](const void*) { return CUDA_SUCCESS; }, nullptr, nullptr);
   try {
     if (!call.recorded()) return;
     Recorder& recorder = call.recorder();

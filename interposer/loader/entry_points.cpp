@@ -69,8 +69,9 @@ CUresult dispatch(const char* name, void* target, CUstream default_stream, Argum
   const auto forward = [&] {
     return reinterpret_cast<CUresult (*)(Arguments...)>(target)(arguments...);
   };
-  Call call(name, [](const void* closure) { return (*static_cast<decltype(&forward)>(closure))(); },
-            &forward, default_stream);
+  Call call(
+      name, [](const void* closure) { return (*static_cast<decltype(&forward)>(closure))(); },
+      &forward, default_stream);
   try {
     if (call.recorded()) {
       Hook()(call, arguments...);
@@ -106,7 +107,8 @@ struct Wrapper<entry, per_thread, CUresult (*)(Arguments...), Hook> {
     void* target = (route == Route::linked ? behind_export : in_driver)[entry].load();
     if (target == nullptr) target = bind_export(entry, __builtin_return_address(0));
     CUstream default_stream = per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
-    if constexpr (is_hot(entry)) return dispatch<Hook>(kNames[entry], target, default_stream, arguments...);
+    if constexpr (is_hot(entry))
+      return dispatch<Hook>(kNames[entry], target, default_stream, arguments...);
     return dispatch_apart<Hook>(kNames[entry], target, default_stream, arguments...);
   }
 };

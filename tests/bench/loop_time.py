@@ -38,6 +38,7 @@ def measure_defaults(folders: Folders, rounds: int) -> list[LoopTime]:
     return _measure(folders, rounds, [
         (NATIVE, NATIVE),
         (Setting("cudatap", cudatap=()), NATIVE),
+        (Setting("cudatap --crash", cudatap=("--crash",)), NATIVE),
         (NATIVE_JIT, NATIVE),
         (Setting("cudatap, JIT-compiled", "launch-loop-jit", cudatap=()), NATIVE_JIT),
     ])

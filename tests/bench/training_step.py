@@ -23,7 +23,7 @@ from estimate import estimate
 ROOT = Path(__file__).resolve().parents[2]
 STEPS_A_TURN = 5
 # These settings are close, and need many processes and rounds. The rest get one and few.
-CLOSE = ("Native", "cudatap", "cudatap `--keep-aslr`")
+CLOSE = ("Native", "cudatap", "cudatap `--crash`")
 FEW_ROUNDS = 7
 # Python's thread and autograd's.
 CORES = set(sorted(os.sched_getaffinity(0))[-2:])
@@ -32,6 +32,7 @@ CORES = set(sorted(os.sched_getaffinity(0))[-2:])
 SETTINGS: dict[str, list[str] | None] = {
     "Native": None,
     "cudatap": [],
+    "cudatap `--crash`": ["--crash"],
     "cudatap `--keep-aslr`": ["--keep-aslr"],
     "`torch.profiler`": None,
     "cudatap `--stacks`": ["--stacks"],

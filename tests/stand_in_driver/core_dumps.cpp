@@ -38,6 +38,9 @@ void write_core_dump(const std::string& path) {
   std::ofstream file(path, std::ios::binary);
   if (const char* content = std::getenv("STAND_IN_CORE")) {
     file << std::ifstream(content, std::ios::binary).rdbuf();
+  } else {
+    // No real one fits a pipe, so the driver cannot go on before its reader has begun.
+    file << std::string(size_t{256} << 10, '\0');
   }
 }
 
@@ -55,7 +58,8 @@ void set_dump_attribute(CUcoredumpSettings attribute, void* value, size_t* size)
     core_dumps().on_exception = *static_cast<bool*>(value);
   } else if (attribute == CU_COREDUMP_FILE) {
     core_dumps().file = static_cast<char*>(value);
-    if (const char* pipe = std::getenv("CUDA_COREDUMP_PIPE")) await_trigger(pipe, core_dumps().file);
+    if (const char* pipe = std::getenv("CUDA_COREDUMP_PIPE"))
+      await_trigger(pipe, core_dumps().file);
   } else {
     require(attribute == CU_COREDUMP_GENERATION_FLAGS && *size == sizeof(unsigned));
     if (const char* log = std::getenv("STAND_IN_LOG")) {
@@ -71,9 +75,11 @@ Work work_of(const CUstreamBatchMemOpParams& operation) {
   require(word != nullptr);
   return [=] {
     if (waits) {
-      return __atomic_load_n(reinterpret_cast<uint32_t*>(word), __ATOMIC_ACQUIRE) == operation.waitValue.value;
+      return __atomic_load_n(reinterpret_cast<uint32_t*>(word), __ATOMIC_ACQUIRE) ==
+             operation.waitValue.value;
     }
-    __atomic_store_n(reinterpret_cast<uint64_t*>(word), operation.writeValue.value64, __ATOMIC_RELEASE);
+    __atomic_store_n(reinterpret_cast<uint64_t*>(word), operation.writeValue.value64,
+                     __ATOMIC_RELEASE);
     return true;
   };
 }
@@ -94,7 +100,8 @@ Work start_core_dump(Context& context, CUresult fault) {
 
 Context* end_dumped_context() {
   CoreDumps& dumps = core_dumps();
-  if (dumps.context == nullptr || dumps.written.load() > DumpClock::now() - kTimeToEndContext) return nullptr;
+  if (dumps.context == nullptr || dumps.written.load() > DumpClock::now() - kTimeToEndContext)
+    return nullptr;
   dumps.context->fault = dumps.fault;
   return std::exchange(dumps.context, nullptr);
 }

@@ -5,7 +5,6 @@
 
 #include <cmath>
 
-
 #include "cmd/render/output.h"
 #include "cmd/types/scalar.h"
 #include "cmd/wording/counts.h"
@@ -43,9 +42,14 @@ std::string scalar_json(const run::Type& type, Bytes bytes) {
   constexpr size_t kExactDigits = 15;
   using run::TypeKind;
   if (const std::optional<double> real = types::real_value(type.kind, bytes)) {
-    return std::isfinite(*real) ? fmt::format("{}", *real) : std::isnan(*real) ? "\"nan\"" : *real < 0 ? "\"-inf\"" : "\"inf\"";
+    return std::isfinite(*real) ? fmt::format("{}", *real)
+           : std::isnan(*real)  ? "\"nan\""
+           : *real < 0          ? "\"-inf\""
+                                : "\"inf\"";
   }
-  const TypeKind kind = type.kind == TypeKind::character ? TypeKind::signed_integer : type.kind == TypeKind::boolean ? TypeKind::unsigned_integer : type.kind;
+  const TypeKind kind = type.kind == TypeKind::character ? TypeKind::signed_integer
+                        : type.kind == TypeKind::boolean ? TypeKind::unsigned_integer
+                                                         : type.kind;
   const std::string text = types::format_scalar(kind, bytes);
   return kind == TypeKind::pointer || text.size() > kExactDigits ? '"' + text + '"' : text;
 }
@@ -55,30 +59,42 @@ std::string scalar_json(const run::Type& type, Bytes bytes) {
 void print_memory(const MemoryView& view, bool in_full) {
   const auto& elements = view.elements;
   const uint64_t count = view.size / (elements ? elements->size() : 1);
-  const uint64_t in_line = !elements ? 16 : std::max<uint64_t>(1, (elements->scalar->size > 4 ? 4 : 8) / elements->width);
+  const uint64_t in_line =
+      !elements ? 16
+                : std::max<uint64_t>(1, (elements->scalar->size > 4 ? 4 : 8) / elements->width);
   const uint64_t shown = in_full ? count : std::min(count, kLinesShown * in_line);
   Output output;
-  output.write(fmt::format("{} at the fault: {} at {:#x}, in allocation {}\n", view.target.name,
-      elements ? fmt::format("{} x {}{}", grouped(count), elements->scalar->name, elements->width > 1 ? fmt::format("[{}]", elements->width) : "") : count_of(count, "byte"),
+  output.write(fmt::format(
+      "{} at the fault: {} at {:#x}, in allocation {}\n", view.target.name,
+      elements ? fmt::format("{} x {}{}", grouped(count), elements->scalar->name,
+                             elements->width > 1 ? fmt::format("[{}]", elements->width) : "")
+               : count_of(count, "byte"),
       view.address, view.target.allocation));
   const size_t index_width = std::to_string(view.first + shown).size() + 2;
   Scalars scalars(view.parts);
   for (uint64_t i = 0; i < shown && !output.closed(); ++i) {
-    if (i % in_line == 0) output.write(fmt::format("  {:>{}} ", fmt::format("[{}]", view.first + i), index_width));
+    if (i % in_line == 0)
+      output.write(fmt::format("  {:>{}} ", fmt::format("[{}]", view.first + i), index_width));
     if (!elements) output.write(' ' + to_hex(scalars.next(1)));
     for (uint32_t k = 0; elements && k < elements->width; ++k) {
-      output.write((k == 0 ? "  " : ",") + types::format_scalar(elements->scalar->kind, scalars.next(elements->scalar->size)));
+      output.write(
+          (k == 0 ? "  " : ",") +
+          types::format_scalar(elements->scalar->kind, scalars.next(elements->scalar->size)));
     }
     if ((i + 1) % in_line == 0 || i + 1 == shown) output.write("\n");
   }
-  if (shown < count) output.write(grouped(count - shown) + " more; --skip and --count choose, and -o writes all\n");
+  if (shown < count)
+    output.write(grouped(count - shown) + " more; --skip and --count choose, and -o writes all\n");
   if (!elements) output.write("the type is not known; --type names one\n");
   output.flush();
 }
 
 void print_memory_json(const MemoryView& view) {
-  nlohmann::ordered_json head = {{"name", view.target.name}, {"allocation", view.target.allocation},
-      {"address", fmt::format("{:#x}", view.address)}, {"size", view.size}, {"first", view.first}};
+  nlohmann::ordered_json head = {{"name", view.target.name},
+                                 {"allocation", view.target.allocation},
+                                 {"address", fmt::format("{:#x}", view.address)},
+                                 {"size", view.size},
+                                 {"first", view.first}};
   if (view.elements) {
     head["kind"] = name_of(view.elements->scalar->kind);
     head["scalar_size"] = view.elements->scalar->size;

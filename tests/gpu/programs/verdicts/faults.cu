@@ -150,7 +150,8 @@ void pool() {
   int* colours = nullptr;
   CHECK(cudaMallocAsync(&colours, kThreads * sizeof(int), stream));
   count_up<<<1, kThreads, 0, stream>>>(colours, kThreads);
-  paint<<<1, kThreads, 0, stream>>>(colours, {kThreads, allocate<float>(kThreads)}, healthy ? 0 : kFar);
+  paint<<<1, kThreads, 0, stream>>>(colours, {kThreads, allocate<float>(kThreads)},
+                                    healthy ? 0 : kFar);
 }
 
 void graph() {
@@ -194,7 +195,8 @@ void trap() {
 cudaError_t wait() {
   const std::string way = std::getenv("WAIT") != nullptr ? std::getenv("WAIT") : "";
   int word = 0;
-  if (way == "copy") return cudaMemcpyAsync(&word, numbers, sizeof word, cudaMemcpyDeviceToHost, stream);
+  if (way == "copy")
+    return cudaMemcpyAsync(&word, numbers, sizeof word, cudaMemcpyDeviceToHost, stream);
   if (way == "free") return cudaFree(numbers);
   if (way == "stream") return cudaStreamSynchronize(stream);
   if (way != "query") return cudaDeviceSynchronize();
@@ -220,12 +222,26 @@ int main(int argc, char** argv) {
   count_up<<<1, kThreads, 0, stream>>>(numbers, kThreads);
   CHECK(cudaStreamSynchronize(stream));
 
-  const int usage = play_scenario(argc, argv, {{"rays", rays}, {"wrap", wrap}, {"slice", slice}, {"poll", poll},
-      {"past-end", past_end}, {"pool", pool}, {"graph", graph}, {"loop", loop}, {"callee", callee}, {"steps", steps},
-      {"shared", shared}, {"assertion", assertion}, {"trap", trap}});
+  const int usage = play_scenario(argc, argv,
+                                  {{"rays", rays},
+                                   {"wrap", wrap},
+                                   {"slice", slice},
+                                   {"poll", poll},
+                                   {"past-end", past_end},
+                                   {"pool", pool},
+                                   {"graph", graph},
+                                   {"loop", loop},
+                                   {"callee", callee},
+                                   {"steps", steps},
+                                   {"shared", shared},
+                                   {"assertion", assertion},
+                                   {"trap", trap}});
   if (usage != 0) return usage;
   raise_flag<<<1, 1, 0, stream>>>(flags);
-  cudaLaunchHostFunc(stream, [](void*) { flags[1] = 1; }, nullptr);
+  cudaLaunchHostFunc(
+      stream, [](void*) { flags[1] = 1; }, nullptr);
+  std::puts("waiting");
+  std::fflush(stdout);
   const cudaError_t first = wait();  // reported
   const cudaError_t second = cudaDeviceSynchronize();
   std::printf("first=%s\nsecond=%s\nlater_kernel=%d\nlater_callback=%d\n", cudaGetErrorName(first),

@@ -19,7 +19,7 @@ void write_place(JsonLine& line, const run::CodePlace& place) {
   line.close('}');
 }
 
-void write_access(JsonLine& line, const run::Access& access) {
+void write_access(JsonLine& line, const run::FaultedAccess& access) {
   line.key("access").open('{').field("space", access.space).field("size", access.size);
   line.field_if(access.writes, "writes", true).field("limit", access.limit);
   if (!access.from_params.empty()) line.list("from_params", access.from_params);

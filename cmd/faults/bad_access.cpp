@@ -241,7 +241,7 @@ class Explainer {
   const run_file::Run& run_;
   const run_file::Launch* launch_;
   const run::FaultedWarp& warp_;
-  const run::Access& access_;
+  const run::FaultedAccess& access_;
   std::vector<run_file::AddressSpace::Span> spans_;
   run_file::Bank params_;
 };

@@ -108,9 +108,9 @@ class AddressFinder {
         operand_(operand),
         rewind_(*place.routine, place.index, stopped) {}
 
-  run::Access access(const decoding::Decoded& code, const Lane& lane) {
+  run::FaultedAccess access(const decoding::Decoded& code, const Lane& lane) {
     constexpr auto kSpaces = std::to_array({"generic", "global", "shared", "local"});
-    run::Access access{
+    run::FaultedAccess access{
         .space = kSpaces.at(static_cast<size_t>(operand_.space)),
         .size = access_size(decoding::Spelling(code.listed.text)),
         .writes = !code.stem.starts_with("LD") || (code.stem == "LDGSTS" && is_narrow()),

@@ -64,7 +64,7 @@ struct FaultedThread {
   ByteBuffer registers;
 };
 
-struct Access {
+struct FaultedAccess {
   // "global", "shared", "local" or "generic"
   std::string space;
   uint32_t size = 0;
@@ -84,7 +84,7 @@ struct FaultedWarp {
   bool exact = false;
   std::vector<CodePlace> callers;
   Dimensions block{};
-  std::optional<Access> access;
+  std::optional<FaultedAccess> access;
   std::vector<FaultedThread> threads;
   // Where the warp had got to when its registers were saved.
   std::optional<uint32_t> stopped_at;

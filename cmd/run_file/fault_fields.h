@@ -61,7 +61,7 @@ static void read(Fields& fields, run::FaultedThread& out) {
   fields.optional("registers", out.registers);
 }
 
-static void read(Fields& fields, run::Access& out) {
+static void read(Fields& fields, run::FaultedAccess& out) {
   fields.required("space", out.space);
   fields.required("size", out.size);
   fields.optional("writes", out.writes);

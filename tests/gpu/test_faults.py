@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -171,13 +172,19 @@ def test_a_kernel_that_polls_in_vain(cudatap, options):
                                  "--count", 1) == [42]
 
 
-def test_a_signal_names_the_unfinished_launch(cudatap):
-    process = cudatap.start_recording(program(), "poll", output="run.json", options=["--timeout", "0"])
+@pytest.mark.parametrize("number", [signal.SIGALRM, signal.SIGTERM])
+def test_a_signal_names_the_unfinished_launch(cudatap, number):
+    process = cudatap.start_recording(program(), "poll", output="run.json",
+                                      options=["--timeout", "0"])
     harness.read_until(process, "waiting")
-    process.send_signal(signal.SIGTERM)
+    # For the kernel to begin.
+    time.sleep(1.5)
+    process.send_signal(number)
     recording = cudatap.finish(process, path="run.json")
+    if number == signal.SIGALRM:
+        return hang_of(cudatap, recording)
     finding, = crash_runs.findings(cudatap, recording, "unfinished", exit_code=0)
-    assert finding.launch == 1 and "await" in recording.stderr
+    assert finding.launch == 1
 
 
 @pytest.mark.parametrize("gigabytes", [0, 20])

@@ -80,3 +80,12 @@ SCENARIO(hang) {
   tell("hanging", 1);
   tell("synchronise", cuCtxSynchronize());
 }
+
+SCENARIO(healthy) {
+  start();
+  CUfunction store = function(load(), "store");
+  CUstream stream = create_stream();
+  const CUdeviceptr buffer = allocate();
+  for (int i = 0; i < 100; ++i) launch_on(stream, store, buffer, i);
+  CHECK(cuStreamSynchronize(stream));
+}

@@ -1,0 +1,133 @@
+"""Faults with and without --crash, and `dump`, on the stand-in driver, whose dumps are unreadable."""
+
+import ast
+import json
+import struct
+
+import pytest
+
+import crash_runs
+
+pytestmark = pytest.mark.stand_in
+
+ILLEGAL_ADDRESS = 700
+INPUT = ["--launch", 4, "--arg", 1]
+
+
+def crash(cudatap, *options, way="context", ints=64, env=None):
+    return crash_runs.record(cudatap, "crashes", "fault", way, ints, env=env,
+                             options=["--crash", *options])
+
+
+@pytest.fixture(scope="module")
+def crashed(module_cudatap):
+    return crash(module_cudatap)
+
+
+def test_a_default_recording_names_the_call_and_the_launches_in_flight(cudatap):
+    recording = crash_runs.record(cudatap, "crashes", "fault", "stream", options=[])
+    fault, = crash_runs.findings(cudatap, recording, "fault")
+    assert (fault.certainty, fault.launch) == ("certain", None)
+    assert (fault.data.reported_by, fault.data.in_flight) == ("cuStreamSynchronize", [2, 3, 4, 5])
+    assert recording.stderr.endswith(f"cudatap check {recording.path.name}\n")
+    refused = cudatap.run("dump", recording, *INPUT)
+    assert refused.exit_code == 2 and "record with --crash" in refused.stderr
+
+
+@pytest.mark.parametrize("way", ["context", "stream", "copy", "query"])
+def test_the_program_is_never_told_of_success(cudatap, way):
+    """After a dump the driver runs the work behind the fault, and its calls succeed for a while."""
+    told = crash(cudatap, way=way).told
+    assert told == {"first": ILLEGAL_ADDRESS, "second": ILLEGAL_ADDRESS, "later_kernel": 0}
+    assert told == cudatap.native("crashes", "fault", way).told
+
+
+def test_the_launch_is_known_where_the_dump_is_unreadable(module_cudatap, crashed):
+    report = crash_runs.check(module_cudatap, crashed)
+    fault, = [finding for finding in report["findings"] if finding["kind"] == "fault"]
+    assert fault["launch"] == 4 and "thread" not in fault["data"]
+    assert any("does not start as a GPU core dump" in line for line in report["unchecked"])
+
+
+def test_memory_is_as_of_the_fault(module_cudatap, crashed):
+    def ints(*options):
+        return crash_runs.values(module_cudatap, crashed, "--type", "int32", *options)
+
+    assert ints(*INPUT, "--when", "fault") == list(range(2, 64))
+    assert ints(*INPUT, "--skip", 10, "--count", 2) == [12, 13]
+
+
+def test_raw_files_npy_and_text(module_cudatap, crashed):
+    def dump(*options):
+        result = module_cudatap.run("dump", crashed, *INPUT, *options)
+        assert result.exit_code == 0, result.stderr
+        return result.stdout
+
+    data = struct.pack("<62i", *range(2, 64))
+    dump("-o", "input.bin")
+    assert (module_cudatap.directory / "input.bin").read_bytes() == data
+    dump("-o", "input.npy", "--type", "int32")
+    npy = (module_cudatap.directory / "input.npy").read_bytes()
+    start = 10 + struct.unpack_from("<H", npy, 8)[0]
+    assert npy[:8] == b"\x93NUMPY\x01\x00" and start % 64 == 0 and npy[start:] == data
+    assert ast.literal_eval(npy[10:start].decode()) == {"descr": "<i4", "fortran_order": False,
+                                                        "shape": (62,)}
+    assert dump("--type", "int32", "--count", 3).split()[-3:] == ["2", "3", "4"]
+
+
+@pytest.mark.parametrize("options, message", [
+    (["--launch", 4], "needs --launch N and --arg K"),
+    (["--launch", 4, "--arg", 9], "has no argument '9'"),
+    (["--launch", 4, "--arg", 0], "no pointer into an allocation"),
+    (["--launch", 99, "--arg", 0], "99"),
+    (["--symbol", "nothing"], "no variable named 'nothing'"),
+    ([*INPUT, "--when", "before"], "--when"),
+    ([*INPUT, "--type", "quad"], "--type 'quad' is not known"),
+    ([*INPUT, "--type", "int32", "--skip", 62], "has only 62 elements"),
+    ([*INPUT, "-o", "run0.json"], "would overwrite the run")])
+def test_dump_refuses(module_cudatap, crashed, options, message):
+    result = module_cudatap.run("dump", crashed, *options)
+    assert result.exit_code == 2 and message in result.stderr
+
+
+def test_the_cap_keeps_the_faulting_launchs_data_and_says_what_it_left_out(cudatap):
+    log = cudatap.directory / "calls.log"
+    recording = crash(cudatap, "--max-dump", "64K", ints=1 << 16, env={"STAND_IN_LOG": log})
+    flags = [int(line[6:]) for line in log.read_text().split() if line.startswith("flags=")]
+    skip_global_memory = 2
+    assert [bool(each & skip_global_memory) for each in flags] == [False, True]
+    result = cudatap.run("dump", recording, *INPUT, "--type", "int32", "--json")
+    values = json.loads(result.stdout)["values"]
+    assert 15_000 < len(values) <= 1 << 14 and values == list(range(2, 2 + len(values)))
+    assert result.exit_code == 1 and "--max-dump had no room" in result.stderr
+    fault, = crash_runs.findings(cudatap, recording, "fault")
+    assert fault.data.left_out > 3 << 16
+
+
+def test_saved_memory_that_is_cut_off_or_changed_says_so(cudatap):
+    recording = crash(cudatap)
+    saved, = cudatap.directory.glob("*.json.d/*.memory")
+    content = saved.read_bytes()
+    start = content.index(struct.pack("<3i", 2, 3, 4))
+    saved.unlink()
+
+    def dump():
+        return cudatap.run("dump", recording, *INPUT, "--type", "int32", "--json")
+
+    assert dump().exit_code == 2 and "is missing" in dump().stderr
+    saved.write_bytes(content[:start + 10])
+    assert json.loads(dump().stdout)["values"] == [2, 3]
+    assert dump().exit_code == 1 and "is cut off" in dump().stderr
+    saved.write_bytes(content[:start] + b"\xff" + content[start + 1:])
+    assert dump().exit_code == 1 and "may be wrong" in dump().stderr
+
+
+def test_nothing_waits_for_the_gpu_after_a_launch(cudatap):
+    added = cudatap.added_driver_calls("crashes", "healthy", options=["--crash"])
+    assert not [name for name in added if "Synchronize" in name or "Query" in name]
+    assert added["cuStreamBatchMemOp_v2"] == 100
+
+
+def test_max_dump_needs_crash(cudatap):
+    result = cudatap.run("run", "--max-dump", "1M", "true")
+    assert result.exit_code == 125 and "--max-dump needs --crash" in result.stderr

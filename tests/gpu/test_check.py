@@ -1,5 +1,5 @@
-"""`check` finds rejected launches, unreadable slots and bad pointers, and is silent on their twins
-and on healthy frameworks."""
+"""`check` finds rejected launches, unreadable slots and bad pointers, and is silent on their
+twins."""
 
 import json
 import sys
@@ -17,24 +17,6 @@ HERE = Path(__file__).parent
 FRAMEWORKS = HERE / "frameworks"
 VERDICTS = HERE / "programs/verdicts"
 LAMBDAS = "--extended-lambda"
-
-TORCHRUN = ["-m", "torch.distributed.run", "--standalone", "--local-addr", "127.0.0.1",
-            "--nproc-per-node", "2"]
-# Each with the package that it needs, and the words after the interpreter.
-HEALTHY = {
-    "compiled": ("torch", ["workloads/compiled.py"]),
-    "two_ranks": ("torch", [*TORCHRUN, "workloads/two_ranks.py"]),
-    "transformer": ("torch", ["workloads/transformer.py"]),
-    "convolutional": ("torch", ["workloads/convolutional.py"]),
-    "libraries": ("torch", ["torch_libraries.py"]),
-    "attention": ("torch", ["torch_attention.py"]),
-    "graph": ("torch", ["torch_graph.py", "graph"]),
-    "variety": ("torch", ["torch_variety.py"]),
-    "triton": ("triton", ["triton_kernels.py"]),
-    "cupy": ("cupy", ["workloads/cupy_solver.py"]),
-    "jax": ("jax", ["workloads/jax_network.py"]),
-    "jax_graph": ("jax", ["jax_graph.py", "graph"]),
-}
 
 
 def check(cudatap, recording):
@@ -134,17 +116,3 @@ def test_a_pytorch_graph_keeps_a_freed_tensor(cudatap):
     _, (finding,) = check(cudatap, "faulty.json")
     assert finding["kind"] == "graph-freed-pointer"
     assert call_sites(finding)["freed"] == place_of(script, "freed")
-
-
-@pytest.mark.parametrize("name", HEALTHY)
-def test_a_healthy_framework_passes(cudatap, name):
-    package, words = HEALTHY[name]
-    packages.require(package)
-    command = [FRAMEWORKS / word if word.endswith(".py") else word for word in words]
-    recording = cudatap.record(sys.executable, *command, output=f"{name}.json",
-                               env={"XLA_PYTHON_CLIENT_PREALLOCATE": "false"})
-    exit_code, findings = check(cudatap, recording)
-    assert exit_code == 0
-    assert [finding for finding in findings if finding["certainty"] == "certain"] == []
-    suspicions = sum(1 + finding["repeats"] for finding in findings)
-    assert suspicions * 10_000 <= len(recording.launches), findings

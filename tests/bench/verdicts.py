@@ -265,15 +265,15 @@ def timed_tools(case: Case) -> tuple[str, ...]:
 
 
 def play_all(bench: Bench, cases: Sequence[Case], jobs: int) -> dict[Trial, Outcome]:
-    """A kernel that spins takes the GPU from all others, so those runs come last, all at once."""
+    """A kernel that spins takes the GPU from all others, so those runs go on apart, all at once."""
     timed = [Trial(case, healthy, tool) for case in cases for healthy in (False, True)
              for tool in timed_tools(case)]
     untimed = [Trial(case, False, tool) for case in cases for tool in case.tools[1:]]
     spinning = [trial for trial in timed + untimed if trial.case.spins and not trial.healthy]
     outcomes: dict[Trial, Outcome] = {}
     for trials, width in (([trial for trial in timed if trial not in spinning], jobs),
-                          ([trial for trial in untimed if trial not in spinning], default_jobs()),
-                          (spinning, len(spinning))):
+                          (spinning, len(spinning)),
+                          ([trial for trial in untimed if trial not in spinning], default_jobs())):
         started = time.monotonic()
         with ThreadPoolExecutor(max(width, 1)) as pool:
             outcomes.update(zip(trials, pool.map(bench.play, trials)))

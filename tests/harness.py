@@ -321,7 +321,7 @@ def schema_validator():
 
 
 @functools.lru_cache(maxsize=None)
-def _record_validator(kind):
+def record_validator(kind):
     """The schema of a record, less the rules for other types, which take most of the time."""
     definitions = schema_validator().schema["$defs"]
     rules = [rule for rule in definitions["record"]["allOf"]
@@ -331,7 +331,7 @@ def _record_validator(kind):
 
 @functools.lru_cache(maxsize=None)
 def _check_record(kind, text):
-    _record_validator(kind).validate(json.loads(text))
+    record_validator(kind).validate(json.loads(text))
 
 
 def check_schema(run):

@@ -1,4 +1,4 @@
-// The record of events and waits. docs/ordering.md gives each field's meaning.
+// The record of events and waits. docs/run-format.md gives each field's meaning.
 #pragma once
 
 #include "cmd/records/records.h"

@@ -5,7 +5,7 @@
 
 namespace cudatap {
 
-// docs/ordering.md gives their meanings.
+// docs/run-format.md gives their meanings.
 enum class SyncCall : uint8_t {
   record_event,
   wait_event,

@@ -365,7 +365,46 @@ def test_the_schema_checks_every_type_of_record():
         (name, "#/$defs/" + name) for name in sorted(record["properties"]["type"]["enum"])]
 
 
+ONE = [1, 0, 0]
+PLACE = {"function": "callee", "offset": 16, "instruction": "LDG.E R2, desc[UR4][R2.64]",
+         "source": [{"file": "a.cu", "line": 3}]}
+SIGHTING = {**PLACE, "block": ONE, "thread": ONE, "format": "float32", "bits": "0x7fffffff",
+            "doubtful": True, "far_fetched": True, "address": hex(BUFFER), "bank": [3, 0],
+            "name": "weights", "cause": "0 * inf", "operands": [{"name": "R2", "value": "inf"}]}
+FAULTED_WARP = {
+    "kind": "illegal_address", "place": PLACE, "exact": True, "callers": [PLACE], "block": ONE,
+    "access": {"space": "shared", "size": 4, "writes": True, "limit": 1024, "from_params": [8],
+               "may_be_later": True},
+    "threads": [{"thread": ONE, "address": "0x10", "mapped": True, "registers": "01000000"}],
+    "stopped_at": 32, "other_warps": 1}
+# The records that only `check` and `dump` read, with every field.
+CHECKED_RECORDS = [
+    {"type": "sync", "call": "record_event", "process": 0, "thread": 0, "stream": 0, "mark": 0,
+     "time": 2, "shared": True},
+    {"type": "sync", "call": "context_finished", "process": 0, "context": 0, "began": 2, "time": 3},
+    {"type": "device", "context": 0, "pageable_memory_access": False},
+    {"type": "limits", "thread": 0, "launch": 1, "grid_y": 65535, "kernel_registers": 32},
+    {"type": "access", "thread": 0, "time": 4, "kind": "peer", "device": 0, "granted": True,
+     "peer": 1},
+    {"type": "access", "thread": 0, "time": 4, "kind": "range", "device": 0, "granted": False,
+     "address": "0x1000", "size": 16},
+    {"type": "host_region", "process": 0, "kind": "heap", "start": "0x1000", "end": "0x2000"},
+    {"type": "fault", "thread": 0, "context": 0, "time": 9000, "call": "cuMemFree", "result": 700},
+    {"type": "progress", "context": 0, "at_dump": True,
+     "unfinished": [{"stream": 0, "from": 0, "before": 1}]},
+    {"type": "timeout", "time": 10000, "idle": 5000, "by_signal": True},
+    {"type": "core_dump", "process": 0, "core": {"hash": CODE, "size": 64}, "core_has_memory": True,
+     "memory": {"hash": CODE, "size": 64}, "left_out": 8, "problems": ["it is cut off"], "grids": [
+         {"kernel": "_Z3addiiPi", "grid": [4, 1, 1], "block": [32, 2, 1], "params": "0a000000",
+          "threads": 32, "fault": FAULTED_WARP,
+          "groups": [{"place": PLACE, "warps": 1, "threads": 32, "block": ONE, "thread": ONE}]}]},
+    {"type": "nan", "launch": 0, "exit": {**SIGHTING, "role": "stored"},
+     "origins": [{**SIGHTING, "role": "made"}], "unseen": "HGMMA", "repeats": 2},
+    {"type": "nan_coverage", "final": True, "kernels": 1, "sites": 2, "records": 2,
+     "gaps": [{"kernel": "blur", "why": "it is odd", "instructions": 1}]},
+]
 RARE_RECORDS = [
+    *CHECKED_RECORDS,
     {"type": "measured_banks", "launch": 0, "parts": [{"bank": 3, "offset": 0, "constants": 0}]},
     {"type": "unmeasured", "name": "blur", "why": "it is odd"},
     {"type": "baseline", "runs": 3, "choices_vary": True, "pools": [0]},
@@ -384,6 +423,33 @@ def test_the_schema_refuses_any_wrong_field():
         wrong = [{**record, field: -0.5} for field in [*record, "misspelt"]]
         wrong.append({"type": record["type"]})
         assert not any(validator.is_valid({**sample(), "records": [each]}) for each in wrong)
+
+
+def spoilt(value):
+    """Copies of it with one wrong value or one unknown field, at any depth."""
+    yield -0.5
+    if isinstance(value, dict):
+        yield {**value, "misspelt": 1}
+        for key, inner in value.items():
+            yield from ({**value, key: wrong} for wrong in spoilt(inner))
+    elif isinstance(value, list):
+        yield from ([wrong, *value[1:]] for wrong in spoilt(value[0]))
+
+
+@pytest.mark.skipif(harness.schema_validator() is None, reason="needs python3-jsonschema")
+@pytest.mark.parametrize("record", CHECKED_RECORDS, ids=lambda record: record["type"])
+def test_the_schema_refuses_a_wrong_field_inside_a_record(record):
+    validator = harness.record_validator(record["type"])
+    validator.validate(record)
+    assert [wrong for wrong in spoilt(record) if validator.is_valid(wrong)] == []
+
+
+def test_check_reads_what_the_schema_allows(cudatap):
+    path = cudatap.directory / "run.json"
+    path.write_text(json.dumps({**sample(), "records": sample()["records"] + CHECKED_RECORDS}))
+    result = cudatap.run("check", "--json", path)
+    assert result.exit_code == 1, result.stderr
+    assert {"fault", "nan-made"} <= {each["kind"] for each in json.loads(result.stdout)["findings"]}
 
 
 WRITTEN = ('{"type":"launch","n":0,"kernel":0,"stream":0,"thread":0,"time":5000,"grid":[4,3,2],'

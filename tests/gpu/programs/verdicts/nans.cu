@@ -70,7 +70,7 @@ __global__ void weigh_with_care(const float* samples, const float* weights, floa
 void padding() {
   constexpr int kSamples = 1000;
   float* samples = allocate<float>(kCount);
-  CHECK(cudaMemset(samples, 0xff, kCount * sizeof(float)));
+  CHECK(cudaMemset(samples, 0xff, kCount * sizeof(float)));  // padding
   std::vector<float> values(kSamples, 2.0f);
   CHECK(cudaMemcpy(samples, values.data(), kSamples * sizeof(float), cudaMemcpyHostToDevice));
   values.resize(kCount, 0.0f);
@@ -107,7 +107,7 @@ void made() {
 
 __global__ void difference(const __half2* a, const __half2* b, __half2* out) {
   const int i = element();
-  out[i] = __hsub2(a[i], b[i]);
+  out[i] = __hsub2(a[i], b[i]);  // difference
 }
 
 void packed() {

@@ -1,7 +1,10 @@
 #include "cmd/collect/fault_decoder.h"
 
+#include <ranges>
+
 #include "cmd/collect/segment_checks.h"
 #include "cmd/post_mortem/post_mortem.h"
+#include "common/driver/result_name.h"
 
 namespace cudatap {
 
@@ -17,9 +20,19 @@ bool FaultDecoder::decode(SegmentRecord& record, bool /*last_chance*/) {
 }
 
 void FaultDecoder::add_progress(const std::vector<ProgressTable>& tables) {
-  for (const ProgressTable& table : tables) {
-    if (table.process == process_.index) add_table(table);
+  const auto is_own = [this](const ProgressTable& table) {
+    return table.process == process_.index;
+  };
+  // Tables for only some of its contexts would pass for all that was in flight.
+  for (const ProgressTable& table : tables | std::views::filter(is_own)) {
+    if (table.refusal == 0) continue;
+    process_.run.notes.insert(
+        "it is not known which launches finished: the driver refused to write to memory behind "
+        "one, with " +
+        result_name(static_cast<int32_t>(table.refusal)));
+    return;
   }
+  for (const ProgressTable& table : tables | std::views::filter(is_own)) add_table(table);
 }
 
 // A recording that stopped early may lack the context, or some of its streams.

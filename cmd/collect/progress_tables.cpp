@@ -24,6 +24,8 @@ std::optional<ProgressTable> table_named(std::string_view name) {
 void read_table(const crashes::Progress& progress, ProgressTable& table) {
   table.pid = progress.pid;
   table.is_frozen = progress.is_frozen != 0;
+  table.refusal = progress.refusal;
+  if (table.refusal != 0) return;
   for (crashes::Lane lane : progress.lanes) {
     if (table.is_frozen) lane.finished = lane.frozen;
     table.pulse += lane.finished;

@@ -15,6 +15,8 @@ struct ProgressTable {
   uint32_t context = 0;
   int32_t pid = 0;
   bool is_frozen = false;
+  // If it is not 0, nothing is known of the streams.
+  uint32_t refusal = 0;
   // Those with work that has not finished. In a frozen table, `finished` is as of the dump.
   std::vector<crashes::Lane> busy;
   // It changes whenever a launch finishes.

@@ -130,7 +130,8 @@ void CrashSupervisor::take_dumps() {
   };
   uint32_t awaited = 0;
   for (const ProgressTable& table : progress_tables(folder_.path())) {
-    if (table.busy.empty() || !dumping.insert(table.process).second) continue;
+    if ((table.busy.empty() && table.refusal == 0) || !dumping.insert(table.process).second)
+      continue;
     if (table.is_frozen) continue;
     if (trigger_dump(folder_.ring_folder() + '/' + std::to_string(table.pid) +
                      crashes::kTriggerSuffix))

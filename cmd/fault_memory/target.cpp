@@ -51,6 +51,16 @@ std::string pointers_in(const types::Value& value) {
   return paths;
 }
 
+// Where a struct has its one pointer.
+std::optional<uint32_t> only_pointer_in(const types::Value& value) {
+  std::vector<uint32_t> places;
+  value.variable.for_each_pointer(*value.bank, [&](const run_file::Pointer& pointer) {
+    if (pointer.unread == 0) places.push_back(pointer.at - value.variable.offset);
+  });
+  const bool is_struct = value.variable.size > run_file::kAddressSize;
+  return is_struct && places.size() == 1 ? std::optional(places[0]) : std::nullopt;
+}
+
 }  // namespace
 
 Target argument_target(const types::TypedRun& typed, const run_file::Launch& launch,
@@ -76,6 +86,10 @@ Target argument_target(const types::TypedRun& typed, const run_file::Launch& lau
     field = {.at = static_cast<uint32_t>(offset), .size = run_file::kAddressSize};
   } else if (!path.empty()) {
     field = types::find_field(variable, path);
+  } else if (const std::optional<uint32_t> at = only_pointer_in(value)) {
+    field = {.at = *at, .size = run_file::kAddressSize};
+    const auto scalar = types::scalar_with_bit(variable, uint64_t{*at} * 8);
+    if (scalar) field.type = scalar->type;
   }
   const run_file::Pointer* pointer =
       field.size == run_file::kAddressSize ? variable.pointer_at(bank, field.at) : nullptr;

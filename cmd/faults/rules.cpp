@@ -123,11 +123,10 @@ class FaultFinder {
           {"kernel", (grid.kernel.empty() ? "unknown" : declarations::readable_name(grid.kernel)) +
                          ", whose launch is not in the run"});
     } else if (matches.size() > 1) {
-      finding_.evidence.push_back(
-          {"launch", "it can be any of " + numbers_text(matches) + ", which are alike"});
+      finding_.evidence.push_back({"launch", "it can be any of " + numbers_text(matches) +
+                                                 ", which the dump does not tell apart"});
     }
     finding_.data.emplace_back("fault", warp.kind);
-    finding_.data.emplace_back("block", index_data(warp.block));
     const size_t thread_row = finding_.evidence.size();
     finding_.evidence.push_back(
         {warp.exact ? "instruction" : "stopped at", place_text(warp.place)});
@@ -138,6 +137,9 @@ class FaultFinder {
     if (!warp.place.instruction.empty())
       finding_.data.emplace_back("instruction", warp.place.instruction);
 
+    if (warp.threads.empty()) return add_exited_warp(warp, matches, thread_row);
+
+    finding_.data.emplace_back("block", index_data(warp.block));
     const run::FaultedThread* thread =
         explain_access(typed_, matches.empty() ? nullptr : matches[0], warp, finding_);
     // All threads that reach a trap have run it.
@@ -157,7 +159,7 @@ class FaultFinder {
       who += "; " + count_of(warp.other_warps, "other warp") + " faulted too";
     finding_.evidence.insert(finding_.evidence.begin() + static_cast<ptrdiff_t>(thread_row),
                              {"thread", who});
-    if (warp.access && finding_.next_step.empty()) add_unknown_address(warp, thread);
+    if (warp.access && finding_.next_step.empty()) add_unknown_address(warp, thread, matches);
     add_registers(warp, thread != nullptr ? *thread : warp.threads[0], finding_);
     if (finding_.next_step.empty())
       finding_.next_step = warp.place.source.empty()
@@ -165,7 +167,26 @@ class FaultFinder {
                                : "cudatap dump gives the data as it was at the fault";
   }
 
-  void add_unknown_address(const run::FaultedWarp& warp, const run::FaultedThread* thread) {
+  void add_exited_warp(const run::FaultedWarp& warp, const Launches& matches, size_t row) {
+    finding_.evidence.insert(
+        finding_.evidence.begin() + static_cast<ptrdiff_t>(row),
+        {"thread",
+         "not known, nor the address: its warp had exited when the GPU noticed the fault"});
+    if (!warp.place.offset) {
+      finding_.next_step = "the core dump tells no more; compute-sanitizer may";
+      return;
+    }
+    finding_.next_step =
+        "log each thread's address, which outlasts the fault: " + probe_command(warp, matches);
+  }
+
+  std::string probe_command(const run::FaultedWarp& warp, const Launches& matches) const {
+    const std::string name = matches.empty() ? "NAME" : run_.kernels[matches[0]->kernel].name;
+    return fmt::format("cudatap probe --kernel {} --at {:#x}", name, warp.place.offset.value_or(0));
+  }
+
+  void add_unknown_address(const run::FaultedWarp& warp, const run::FaultedThread* thread,
+                           const Launches& matches) {
     if (thread != nullptr && thread->address) {
       return finding_.evidence.push_back(
           {"address", fmt::format("{:#x} in {} memory", *thread->address, warp.access->space)});
@@ -175,9 +196,7 @@ class FaultFinder {
     finding_.evidence.push_back({"address", is_lost
                                                 ? "not known: the warp had overwritten it"
                                                 : "not known: none of the warp's is plainly bad"});
-    finding_.next_step =
-        fmt::format("log each address before its use: cudatap probe --kernel NAME --at {:#x}",
-                    warp.place.offset.value_or(0));
+    finding_.next_step = "log each address before its use: " + probe_command(warp, matches);
   }
 
   void describe_without_dump(const Launches& suspects, bool is_known) {

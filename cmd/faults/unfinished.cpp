@@ -73,10 +73,11 @@ Launches matches_of(const Run& run, const run::DumpedGrid& grid, const Launches&
   Launches matches;
   std::ranges::copy_if(launches, std::back_inserter(matches), [&](const Launch* launch) {
     const run::Kernel& kernel = run.kernels[launch->kernel];
+    if (!grid.kernel.empty() && kernel.name != grid.kernel) return false;
+    if (grid.fault && grid.fault->threads.empty()) return true;
     const bool has_sizes = (kernel.banks && kernel.banks->blocks_are_clusters) ||
                            (launch->grid == grid.grid && launch->block == grid.block);
-    return (grid.kernel.empty() || kernel.name == grid.kernel) && has_sizes &&
-           has_params(run, *launch, grid.params);
+    return has_sizes && has_params(run, *launch, grid.params);
   });
   return matches;
 }

@@ -172,7 +172,18 @@ class AddressFinder {
   Rewind rewind_;
 };
 
+std::string kind_of(uint32_t exception) {
+  return std::string(exception < kKinds.size() ? kKinds[exception] : "other");
+}
+
 }  // namespace
+
+run::FaultedWarp describe_exited(const core_dump::Exception& exception, const GridCode* code) {
+  run::FaultedWarp fault{.kind = kind_of(exception.kind)};
+  fault.exact = exception.pc && code != nullptr;
+  if (fault.exact) fault.place = code->place_of(*exception.pc).described;
+  return fault;
+}
 
 bool has_faulted(const core_dump::Warp& warp) {
   return !warp.lanes.empty() &&
@@ -187,9 +198,7 @@ run::FaultedWarp describe_fault(const core_dump::Dump& dump, const core_dump::Gr
   });
   const uint32_t exception =
       first.exception != 0 || warp.has_trapped ? first.exception : UINT32_MAX;
-  run::FaultedWarp fault{
-      .kind = std::string(exception < kKinds.size() ? kKinds[exception] : "other"),
-      .block = warp.block};
+  run::FaultedWarp fault{.kind = kind_of(exception), .block = warp.block};
   // A trap, and the call that reports an assertion, are behind the warp.
   const bool is_behind = fault.kind == "trap" || fault.kind == "assertion";
   fault.exact = warp.error_pc || is_behind;

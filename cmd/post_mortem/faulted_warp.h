@@ -10,4 +10,8 @@ bool has_faulted(const core_dump::Warp& warp);
 run::FaultedWarp describe_fault(const core_dump::Dump& dump, const core_dump::Grid& grid,
                                 const core_dump::Warp& warp, const GridCode& code);
 
+// Of a warp that had exited when its fault was noticed. `code` is null where no kernel has the
+// place.
+run::FaultedWarp describe_exited(const core_dump::Exception& exception, const GridCode* code);
+
 }  // namespace cudatap::post_mortem

@@ -18,7 +18,7 @@ GridCode::GridCode(const core_dump::Grid& grid, std::vector<std::string>& proble
     return;
   }
   try {
-    code_ = decoding::decode_kernel(grid.cubin, kernel_);
+    code_ = decoding::decode_kernel(grid.module.cubin, kernel_);
   } catch (const Error& failure) {
     add(std::string("instructions, lines and addresses are not known: ") + failure.what());
   }
@@ -26,8 +26,8 @@ GridCode::GridCode(const core_dump::Grid& grid, std::vector<std::string>& proble
 
 // With lazy loading, only the functions that were loaded have an address.
 void GridCode::read_functions(const core_dump::Grid& grid) {
-  const CubinElf loaded(grid.relocated_cubin);
-  const CubinElf original(grid.cubin);
+  const CubinElf loaded(grid.module.relocated_cubin);
+  const CubinElf original(grid.module.cubin);
   for (uint32_t index = 0; index < loaded.symbols().size(); ++index) {
     const Symbol& symbol = loaded.symbol(index);
     if (!symbol.is_function() || symbol.section == 0) continue;
@@ -59,6 +59,22 @@ GridCode::Place GridCode::place_of(uint64_t pc) const {
   for (const sass::SourceLine& line : listed.source)
     place.described.source.push_back({line.file, line.line});
   return place;
+}
+
+std::optional<core_dump::Grid> grid_around(const core_dump::Dump& dump, uint64_t pc) {
+  for (const auto& [handle, module] : dump.modules) {
+    try {
+      const CubinElf loaded(module.relocated_cubin);
+      for (const Symbol& symbol : loaded.symbols()) {
+        if (symbol.is_kernel() && symbol.section != 0 && pc - symbol.value < symbol.size) {
+          return core_dump::Grid{.entry = symbol.value, .module = module};
+        }
+      }
+    } catch (const Error&) {
+      // It may be in another.
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace cudatap::post_mortem

@@ -41,4 +41,7 @@ class GridCode {
   decoding::Kernel code_;
 };
 
+// For a launch that has left the GPU: only the entry and the module of the kernel that has `pc`.
+std::optional<core_dump::Grid> grid_around(const core_dump::Dump& dump, uint64_t pc);
+
 }  // namespace cudatap::post_mortem

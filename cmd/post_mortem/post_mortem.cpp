@@ -48,6 +48,17 @@ std::vector<run::ThreadGroup> groups_of(const Warps& warps, const GridCode& code
   return groups;
 }
 
+// The launch may have left the GPU with it, or still have other warps there.
+void add_exited_warp(const core_dump::Dump& dump, run::CoreDump& record) {
+  const core_dump::Exception& exception = *std::ranges::max_element(
+      dump.exceptions, {}, [](const auto& each) { return each.pc.has_value(); });
+  const auto grid = exception.pc ? grid_around(dump, *exception.pc) : std::nullopt;
+  std::optional<GridCode> code;
+  if (grid) code.emplace(*grid, record.problems);
+  record.grids.push_back({.kernel = code ? code->kernel() : "",
+                          .fault = describe_exited(exception, code ? &*code : nullptr)});
+}
+
 }  // namespace
 
 void examine(Bytes core, run::CoreDump& record) {
@@ -80,6 +91,9 @@ void examine(Bytes core, run::CoreDump& record) {
     }
     record.grids.push_back(std::move(described));
   }
+  const bool has_fault =
+      std::ranges::any_of(record.grids, [](const auto& grid) { return grid.fault.has_value(); });
+  if (!has_fault && !dump.exceptions.empty()) add_exited_warp(dump, record);
 }
 
 }  // namespace cudatap::post_mortem

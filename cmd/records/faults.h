@@ -85,12 +85,14 @@ struct FaultedWarp {
   std::vector<CodePlace> callers;
   Dimensions block{};
   std::optional<FaultedAccess> access;
+  // Empty where the warp had exited when the fault was noticed. `block` then means nothing.
   std::vector<FaultedThread> threads;
   // Where the warp had got to when its registers were saved.
   std::optional<uint32_t> stopped_at;
   uint64_t other_warps = 0;
 };
 
+// For the fault of a warp that had exited, only `kernel` and `fault` are known.
 struct DumpedGrid {
   std::string kernel;
   Dimensions grid{};

@@ -70,7 +70,23 @@ void add_facts(const types::TypedRun& typed, const Launch& launch, Page& page) {
   page.table(rows, kIndent);
 }
 
-void add_arguments(const types::TypedRun& typed, const Launch& launch, Page& page) {
+// Of the rows from `first` on, only the first few and the pointers stay.
+void shorten(std::vector<Row>& rows, size_t first) {
+  constexpr size_t kRowsKept = 12;
+  if (rows.size() - first <= 2 * kRowsKept) return;
+  const auto is_no_pointer = [](const Row& row) {
+    return !row.back().text.starts_with("allocation");
+  };
+  const auto end = std::remove_if(rows.begin() + static_cast<ptrdiff_t>(first + kRowsKept),
+                                  rows.end(), is_no_pointer);
+  const auto left_out = static_cast<uint64_t>(rows.end() - end);
+  rows.erase(end, rows.end());
+  if (left_out != 0)
+    rows.push_back(
+        {{}, {}, {}, {count_of(left_out, "more row") + "; cudatap show has all", Ink::faint}});
+}
+
+void add_arguments(const types::TypedRun& typed, const Launch& launch, bool is_brief, Page& page) {
   const run_file::Run& run = typed.run();
   const std::vector<Variable>& arguments = typed.arguments(launch.kernel);
   if (!run.kernels[launch.kernel].params) {
@@ -81,10 +97,12 @@ void add_arguments(const types::TypedRun& typed, const Launch& launch, Page& pag
   const run_file::Bank bank = launch.params();
   for (size_t i = 0; i < arguments.size(); ++i) {
     const Variable& argument = arguments[i];
+    const size_t first = rows.size();
     add_variable({run, argument, &bank},
                  fmt::format("{}{}{}", i, argument.name.empty() ? "" : " ", argument.name),
                  run::kParameterBank,
                  types::why_missing(run, launch, i, argument, 0, argument.size), rows);
+    if (is_brief) shorten(rows, first);
   }
   page.table(rows);
 }
@@ -147,8 +165,8 @@ void add_allocations(const types::TypedRun& typed, const Launch& launch, Page& p
 
 }  // namespace
 
-void add_values(const types::TypedRun& typed, const Launch& launch, Page& page) {
-  add_arguments(typed, launch, page);
+void add_values(const types::TypedRun& typed, const Launch& launch, bool is_brief, Page& page) {
+  add_arguments(typed, launch, is_brief, page);
   page.line();
   add_constants(typed, launch, page);
   add_allocations(typed, launch, page);
@@ -159,7 +177,7 @@ void add_launch(const types::TypedRun& typed, const Launch& launch, Page& page) 
             Ink::bold);
   add_facts(typed, launch, page);
   page.line();
-  add_values(typed, launch, page);
+  add_values(typed, launch, false, page);
   add_content_table(typed, launch, page);
   const std::vector<std::string> remarks = typed.remarks(launch.kernel);
   if (!remarks.empty()) page.line();

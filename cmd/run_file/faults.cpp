@@ -42,7 +42,6 @@ void add_core_dump(Run& run, run::CoreDump dump) {
   check_name(dump.memory);
   for (const run::DumpedGrid& grid : dump.grids) {
     if (!grid.fault) continue;
-    if (grid.fault->threads.empty()) throw Error("a fault has no thread");
     if (grid.fault->access && grid.fault->access->size == 0) throw Error("an access has no size");
   }
   faults_of(run).dumps.push_back(std::move(dump));

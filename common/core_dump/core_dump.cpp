@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <map>
 
 #include "common/base/checked_reader.h"
 
@@ -37,7 +36,8 @@ enum class Type : uint32_t {
 
 struct MultiprocessorEntry {
   uint64_t number;
-  uint32_t exception;
+  uint32_t exception, has_error_pc;
+  uint64_t error_pc;
 };
 
 struct GridEntry {
@@ -163,7 +163,9 @@ class Reader {
       dump_.memory.push_back({section.sh_addr, bytes});
     } else if (type == Type::multiprocessors) {
       for (const auto& entry : entries<MultiprocessorEntry>(section)) {
-        if (entry.exception != 0) dump_.exceptions.push_back(entry.exception);
+        if (entry.exception == 0) continue;
+        dump_.exceptions.push_back({entry.exception});
+        if (entry.has_error_pc != 0) dump_.exceptions.back().pc = entry.error_pc;
       }
     }
   }
@@ -181,19 +183,20 @@ class Reader {
       case Type::modules:
         return add_table<uint64_t>(index, modules_, [](uint64_t handle) { return handle; });
       case Type::cubin:
-        cubins_[modules_[owner(section, Type::modules)]].first = bytes;
+        dump_.modules[modules_[owner(section, Type::modules)]].cubin = bytes;
         return;
       case Type::relocated_cubin:
-        cubins_[modules_[owner(section, Type::modules)]].second = bytes;
+        dump_.modules[modules_[owner(section, Type::modules)]].relocated_cubin = bytes;
         return;
       case Type::grids:
         return add_table<GridEntry>(index, dump_.grids, [&](const GridEntry& entry) {
-          const auto [cubin, relocated] = cubins_[entry.module];
-          return Grid{entry.id,    section.sh_info,
-                      entry.entry, entry.grid,
-                      entry.block, entry.parameter_base,
-                      {},          {},
-                      cubin,       relocated};
+          return Grid{.id = entry.id,
+                      .device = section.sh_info,
+                      .entry = entry.entry,
+                      .grid = entry.grid,
+                      .block = entry.block,
+                      .parameter_base = entry.parameter_base,
+                      .module = dump_.modules[entry.module]};
         });
       case Type::parameters:
         dump_.grids[owner(section, Type::grids)].parameters = bytes;
@@ -265,7 +268,6 @@ class Reader {
   // By section: the index of the first thing that its table made.
   std::vector<size_t> first_;
   std::vector<uint64_t> modules_;
-  std::map<uint64_t, std::pair<Bytes, Bytes>> cubins_;
   // By multiprocessor.
   std::vector<uint32_t> devices_;
   // What a block's warps have in common.

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -50,6 +51,19 @@ struct Bank {
   uint32_t number = 0;
 };
 
+// As it was given to the driver, and with addresses in its symbols.
+struct Module {
+  Bytes cubin;
+  Bytes relocated_cubin;
+};
+
+// A multiprocessor keeps this also where the warp has exited by the time that its fault is noticed.
+struct Exception {
+  // A CUDBGException_t.
+  uint32_t kind = 0;
+  std::optional<uint64_t> pc;
+};
+
 // A launch that was on the GPU.
 struct Grid {
   uint64_t id = 0;
@@ -60,9 +74,7 @@ struct Grid {
   uint64_t parameter_base = 0;
   Bytes parameters;
   std::vector<Bank> banks;
-  // Its module as it was given to the driver, and with addresses in its symbols.
-  Bytes cubin;
-  Bytes relocated_cubin;
+  Module module;
 };
 
 struct Memory {
@@ -83,8 +95,9 @@ struct Dump {
   std::vector<Memory> memory;
   std::vector<Grid> grids;
   std::vector<Warp> warps;
-  // Those that the multiprocessors report.
-  std::vector<uint32_t> exceptions;
+  // By handle.
+  std::map<uint64_t, Module> modules;
+  std::vector<Exception> exceptions;
   std::vector<std::string> problems;
 };
 

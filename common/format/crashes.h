@@ -46,6 +46,8 @@ struct Progress {
   alignas(64) uint32_t gate;
   alignas(64) uint32_t is_frozen;
   int32_t pid;
+  // Why the driver would not follow a launch with its number, or 0. The lanes then tell nothing.
+  uint32_t refusal;
   alignas(64) std::array<Lane, kLanes> lanes;
 };
 

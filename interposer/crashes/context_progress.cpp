@@ -54,7 +54,7 @@ void ContextProgress::Mark::queue(uint64_t end) {
 }
 
 void ContextProgress::Mark::follow() const {
-  const crashes::Progress& table = progress_.table();
+  crashes::Progress& table = progress_.table();
   const crashes::Lane& lane = table.lanes[stream_.id % crashes::kLanes];
   std::array<CUstreamBatchMemOpParams, 2> operations{};
   auto& wait = operations[0].waitValue;
@@ -65,14 +65,12 @@ void ContextProgress::Mark::follow() const {
   write.operation = CU_STREAM_MEM_OP_WRITE_VALUE_64;
   write.address = progress_.on_device(&lane.finished);
   write.value64 = lane.queued;
-  // Only the word itself is read, so the launch's own writes need not be visible before it.
-  write.flags = CU_STREAM_WRITE_VALUE_NO_MEMORY_BARRIER;
-  static const int mode = getenv("CUDATAP_TRY") ? atoi(getenv("CUDATAP_TRY")) : 0;  // TRY
-  if (mode & 2) write.flags = 0;                                                    // TRY
-  const unsigned first = progress_.has_gate_ && !(mode & 1) ? 0 : 1;                // TRY
+  const unsigned first = progress_.has_gate_ ? 0 : 1;
   const ContextScope in_context(progress_.driver_, progress_.context_);
   const RelaxedCaptureScope relaxed(progress_.driver_);
-  progress_.driver_.stream_operations(stream_.handle, 2 - first, &operations[first], 0);
+  const CUresult result =
+      progress_.driver_.stream_operations(stream_.handle, 2 - first, &operations[first], 0);
+  if (result != CUDA_SUCCESS && !ends_context(result)) table.refusal = result;
 }
 
 void ContextProgress::freeze() {

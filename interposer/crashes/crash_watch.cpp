@@ -23,10 +23,13 @@ constexpr uint32_t kSkipGlobalMemory = 1 << 1;
 constexpr uint32_t kSkipSharedMemory = 1 << 2;
 constexpr uint32_t kSkipLocalMemory = 1 << 3;
 constexpr uint32_t kSkipAbort = 1 << 4;
+constexpr uint32_t kSkipConstantBanks = 1 << 5;
 
 // The error comes 25 ms after the dump, and on a busy GPU after half a second.
 constexpr auto kPatienceWithGatesClosed = 4s;
 constexpr auto kPatienceForError = 10s;
+// A program that exits right after the error can crash in the driver, which is still at work.
+constexpr auto kDriversLastSteps = 250ms;
 // For cudatap to end the program.
 constexpr auto kPatienceAfterTimeout = 30s;
 
@@ -80,6 +83,8 @@ bool CrashWatch::set_flags() {
     flags |= kSkipGlobalMemory | kSkipSharedMemory | kSkipLocalMemory;
   }
   if (!dumps_memory_) flags |= kSkipGlobalMemory;
+  // Else driver 580 breaks the dump off among the banks.
+  if ((flags & kSkipGlobalMemory) != 0) flags |= kSkipConstantBanks;
   size_t size = sizeof flags;
   // CU_COREDUMP_GENERATION_FLAGS
   constexpr auto kFlags = static_cast<CUcoredumpSettings>(CU_COREDUMP_PIPE + 1);
@@ -181,7 +186,8 @@ void CrashWatch::keep_dump(const Descriptor& pipe, const Contexts& contexts) {
   try {
     const Mapping file(core);
     const core_dump::Dump dump(file.bytes(), core_dump::Dump::Parts::memory);
-    was_assertion_ = std::ranges::count(dump.exceptions, core_dump::kAssertion) != 0;
+    was_assertion_ = std::ranges::count(dump.exceptions, core_dump::kAssertion,
+                                        &core_dump::Exception::kind) != 0;
   } catch (const std::exception&) {
     // The same for the dump.
   }
@@ -212,6 +218,7 @@ void CrashWatch::take_dump(const Descriptor& pipe) {
   wait_for_error(kPatienceWithGatesClosed);
   for (const auto& context : contexts) context->set_gate(false);
   wait_for_error(kPatienceForError);
+  if (getenv("CUDATAP_TRY") == nullptr) std::this_thread::sleep_for(kDriversLastSteps);  // TRY
   const std::lock_guard lock(settling_);
   settled_dumps_ = number;
   settled_.notify_all();

@@ -131,3 +131,10 @@ def test_nothing_waits_for_the_gpu_after_a_launch(cudatap):
 def test_max_dump_needs_crash(cudatap):
     result = cudatap.run("run", "--max-dump", "1M", "true")
     assert result.exit_code == 125 and "--max-dump needs --crash" in result.stderr
+
+
+def test_no_launch_is_blamed_where_the_driver_will_not_follow_them(cudatap):
+    recording = crash(cudatap, env={"STAND_IN_FAIL": "cuStreamBatchMemOp_v2:801"})
+    assert "it is not known which launches finished" in recording.stderr
+    fault, = crash_runs.findings(cudatap, recording, "fault")
+    assert (fault.launch, fault.data.in_flight) == (None, [2, 3, 4, 5])

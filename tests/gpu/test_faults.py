@@ -36,9 +36,9 @@ def crash(cudatap, scenario, *options, built=(), env=None):
     recording = crash_runs.record(cudatap, program(*built), scenario, env=env,
                                   options=["--crash", *options])
     native = cudatap.native(program(*built), scenario, env=env)
+    print(cudatap.run("check", recording).stdout)
     assert recording.told == native.told, recording.stderr
     assert recording.stderr.endswith(f"cudatap check {recording.path.name}\n")
-    print(cudatap.run("check", recording).stdout)
     fault, = crash_runs.findings(cudatap, recording, "fault")
     assert fault.certainty == "certain"
     assert os.path.getsize(cudatap.directory / fault.data.core_dump) > PIPE_BYTES
@@ -106,7 +106,9 @@ def test_a_write_past_the_end(cudatap, built):
 
 def test_memory_of_a_pool_is_saved(cudatap):
     recording, fault = crash(cudatap, "pool")
-    assert (fault.launch, fault.data.offset) == (2, FAR)
+    assert fault.launch == 2 and is_at(fault, "paint")
+    # The warp can be gone by the time that its last store faults.
+    assert fault.data.offset == (FAR if fault.data.thread else None)
     assert crash_runs.values(cudatap, recording, "--launch", 2, "--arg", 0) == list(
         range(0, 768, 3))
 
@@ -158,7 +160,7 @@ def hang_of(cudatap, recording):
     assert (hang.launch, hang.data.threads) == (1, 256)
     assert "first" not in recording.told, "the program went on"
     places = " ".join(row["text"] for row in hang.evidence)
-    assert "BAR" in places or f"faults.cu:{line_of(SOURCE, 'poll') + 3}" in places
+    assert "BAR" in places or f"faults.cu:{line_of(SOURCE, 'poll') + 4}" in places
     assert "await" in recording.stderr
 
 
@@ -197,7 +199,7 @@ def test_pytorch_looks_up_a_row_that_is_not_there(cudatap, gigabytes):
     fault, = crash_runs.findings(cudatap, recording, "fault")
     assert fault.data.fault == "assertion"
     assert (fault.data.left_out or 0) >= (gigabytes << 30) - (64 << 20)
-    launch = recording.launches[fault.launch]
+    launch, = [each for each in recording.launches if each.n == fault.launch]
     assert "index" in launch.name.lower() or "gather" in launch.name
     held = [cudatap.run("dump", recording, "--launch", fault.launch, "--arg", index, "--json",
                         "--type", "int64").stdout for index in range(len(launch.kernel.params))]

@@ -130,7 +130,8 @@ def test_the_frame_the_parameters_and_the_modules_variables(cudatap, stop):
 def test_the_users_own_dump_settings_hold(cudatap):
     program = probing.build(SOURCE, "-lineinfo")
     settings = {"CUDA_COREDUMP_FILE": str(cudatap.directory / "mine.%p"),
-                "CUDA_COREDUMP_GENERATION_FLAGS": "skip_abort,skip_global_memory"}
+                "CUDA_COREDUMP_GENERATION_FLAGS":
+                "skip_abort,skip_global_memory,skip_constbank_memory"}
     log = probing.probe(cudatap, ["--kernel", "longest", "--at", "exit", "--if", CHOSEN, "--break"],
                         program, env=settings, exit_code=None)
     assert log.exit_code != ABORTED and "cudaErrorLaunchFailure" in log.stderr

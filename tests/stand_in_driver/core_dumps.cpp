@@ -73,6 +73,7 @@ Work work_of(const CUstreamBatchMemOpParams& operation) {
   require(waits || operation.operation == CU_STREAM_MEM_OP_WRITE_VALUE_64);
   std::byte* word = find_bytes(operation.writeValue.address, waits ? 4 : 8);
   require(word != nullptr);
+  require(waits || operation.writeValue.flags == 0, CUDA_ERROR_NOT_SUPPORTED);
   return [=] {
     if (waits) {
       return __atomic_load_n(reinterpret_cast<uint32_t*>(word), __ATOMIC_ACQUIRE) ==

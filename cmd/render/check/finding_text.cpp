@@ -105,7 +105,7 @@ void add_finding(const types::TypedRun& typed, const ShortNames& names, const Fi
   if (!finding.shows_launch || launch == nullptr) return;
   Page values(page.has_colour());
   values.line();
-  add_values(typed, *launch, values);
+  add_values(typed, *launch, true, values);
   page.append(values, kFindingIndent);
 }
 

@@ -204,7 +204,7 @@ class Explainer {
     const std::string name = name_base(*base, finding);
     const auto offset = static_cast<int64_t>(address - base->word);
     finding.data.emplace_back("offset", offset);
-    const std::string sum =
+    std::string sum =
         fmt::format("at {} {} {}", name, offset < 0 ? '-' : '+',
                     count_of(offset < 0 ? base->word - address : offset, "byte"));
     if (base->allocation == kNoId || base->is_freed) {

@@ -25,7 +25,6 @@ Ruling Judge::rule_on(Id process, Race& race) const {
 }
 
 Ruling Judge::rule_on_argument(Id process, Race& race) const {
-  using Mode = ArgumentUse::Mode;
   const Run& run = subject_.run;
   const Access& kernel = *race.kernel();
   const Access& other = race.other();
@@ -34,14 +33,15 @@ Ruling Judge::rule_on_argument(Id process, Race& race) const {
   race.argument = use.argument;
   const bool is_transfer = other.by == Access::By::copy || other.by == Access::By::memset;
   if (!is_transfer) return use.is_doubtful ? Ruling::unknown_reach : Ruling::race;
-  if (use.is_shared || (!other.writes && use.mode == Mode::reads)) return Ruling::harmless;
+  if (use.is_shared || (!other.writes && use.mode == ArgumentUse::Mode::reads))
+    return Ruling::harmless;
   const bool may_be_flag =
-      other.span <= kLargestFlag && race.first.is_kernel() && use.mode != Mode::reads;
+      other.span <= kLargestFlag && race.first.is_kernel() && use.mode != ArgumentUse::Mode::reads;
   if (use.is_doubtful || may_be_flag || !buffers_.is_whole(process, other, kernel.start)) {
     return Ruling::unknown_reach;
   }
   if (other.writes) return Ruling::race;
-  if (use.mode == Mode::writes) {
+  if (use.mode == ArgumentUse::Mode::writes) {
     race.kernel_writes = use.reason;
   } else if (race.second.is_kernel() && kernel.allocation != other.allocation) {
     race.kernel_writes = "the memory is a new tensor's by now";

@@ -31,7 +31,7 @@ using Words = std::vector<std::string>;
 class Worker {
  public:
   explicit Worker(CUcontext context) {
-    std::thread([this, context, next = next_.get_future()]() mutable {
+    std::thread([context, next = next_.get_future()]() mutable {
       CHECK(cuCtxSetCurrent(context));
       for (;;) {
         const std::shared_ptr<Job> job = next.get();

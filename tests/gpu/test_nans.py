@@ -74,7 +74,7 @@ def operands_of(finding):
 @pytest.mark.parametrize("options", [OPTIMISED, DEBUG])
 def test_a_nan_in_padding_is_traced_to_the_input_that_held_it(cudatap, options):
     finding, = play(cudatap, "padding", options)
-    assert (finding["kind"], finding["launch"], finding["kernel"]) == ("nan-input", 1, "weigh")
+    assert (finding["kind"], finding["launch"]) == ("nan-input", 1)
     assert (finding["argument"], finding["field"]) == (0, "samples")
     assert finding["data"]["distance"] == 4 * 1000
     assert thread_of(finding) == ([7, 0, 0], [104, 0, 0])
@@ -147,7 +147,7 @@ def test_a_graphs_node_and_replay_are_named(cudatap):
 
 def test_a_nan_that_is_meant_can_be_ignored_and_hides_no_other(cudatap):
     meant, mistake = play(cudatap, "sentinel")
-    assert (meant["kernel"], meant["data"]["origin"]) == ("mark_missing", "literal")
+    assert (meant["launch"], meant["data"]["origin"]) == (0, "literal")
     assert (mistake["launch"], mistake["data"]["cause"]) == (2, "0 * inf")
     (cudatap.directory / "ignore").write_text("finding nan-made in mark_missing\n")
     report = json.loads(

@@ -100,6 +100,9 @@ class NanWatch final : public Attendant {
       add_gap(count_of(counts.dropped, "record was", "records were") +
               " dropped, since cudatap could not keep up");
     }
+    if (const uint64_t cut = counts.torn + counts.unfinished; cut != 0) {
+      add_gap(count_of(cut, "record was", "records were") + " only begun when a kernel was ended");
+    }
     if (counts.damaged_bytes != 0) add_gap("the program overwrote some of the records");
     if (!stream_->failure().empty()) add_gap("later records were not read: " + stream_->failure());
     return coverage;
@@ -108,10 +111,7 @@ class NanWatch final : public Attendant {
   void save(run::NanCoverage coverage) {
     try {
       const nan_probes::Stories::Told told = stories_.told();
-      if (told.left_out != 0) {
-        coverage.gaps.push_back({"", count_of(told.left_out, "later launch", "later launches") +
-                                         " with a NaN found no room in the run file"});
-      }
+      coverage.gaps.insert(coverage.gaps.end(), told.gaps.begin(), told.gaps.end());
       write_nan_log(folder_, told.nans, coverage);
     } catch (const std::exception& failure) {
       if (!std::exchange(has_warned_, true)) {
@@ -147,10 +147,10 @@ void check_nan_options(const run::Options& options) {
   if (options.read_banks) {
     throw Error("--nan and --read-banks each patch the kernels: make one run with each");
   }
-  if (options.crash) {
-    throw Error(
-        "--nan runs patched kernels, in which --crash would name the wrong instruction: make one "
-        "run with each");
+  if (options.crash || options.timeout) {
+    throw Error(std::string("--nan runs patched kernels, in which ") +
+                (options.crash ? "--crash" : "--timeout") +
+                " would name the wrong instruction: make one run with each");
   }
   sass::require_nvdisasm();
 }

@@ -1,2 +1,2 @@
 cudatap_library(cmd_nan_probes PUBLIC cmd_probe_plan cmd_probing cmd_records
-  PRIVATE cmd_control_flow cmd_wording fmt::fmt)
+  PRIVATE cmd_banks cmd_control_flow cmd_wording fmt::fmt)

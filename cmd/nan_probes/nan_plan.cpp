@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cmd/banks/driver_fields.h"
 #include "cmd/nan_probes/data_flow.h"
 #include "cmd/nan_probes/making.h"
 #include "cmd/probe_plan/operand_items.h"
@@ -10,15 +11,30 @@ namespace cudatap::nan_probes {
 namespace {
 
 using computation::NodeRef;
+using computation::Operation;
+using computation::Scalar;
 using run::NanRole;
 
 uint32_t word_of(const computation::KernelRegister& holder, const std::vector<NodeRef>& trees) {
   uint32_t word = 0;
   for (const NodeRef& tree : trees) {
-    if (tree->operation == computation::Operation::kernel_register && tree->source == holder) break;
+    if (tree->operation == Operation::kernel_register && tree->source == holder) break;
     word += computation::logged_words(*tree);
   }
   return word;
+}
+
+// The generic address of local memory. Null where it is not known.
+NodeRef local_window(unsigned sm) {
+  for (const banks::DriverField& field : banks::driver_fields(sm)) {
+    if (field.name != "local window") continue;
+    return computation::make({.operation = Operation::constant,
+                              .type = Scalar::u64,
+                              .bits = field.offset,
+                              .bank = run::kParameterBank,
+                              .size = sizeof(uint64_t)});
+  }
+  return nullptr;
 }
 
 class NanPlanner {
@@ -79,18 +95,30 @@ class NanPlanner {
     Parts parts = parts_of(station, [&](ValueId value, Halves halves) -> Forms {
       if (value == ValueGraph::kNothing) return 0;
       const Forms near = graph.near_uses(halves[0]) | graph.near_uses(halves[1]);
-      return (near & kAnyTop) != 0 ? graph.near_uses(value) : graph.uses(value);
+      const Forms uses = (near & kAnyTop) != 0 ? graph.near_uses(value) : graph.uses(value);
+      // The compiler also compares the high word of a double as a float, in which inf is NaN.
+      return (uses & kDoubleTop) != 0 ? kDoubleTop : uses;
     });
     for (Watch::Part& part : parts) {
+      const ValueId high =
+          std::ranges::find(station.words, part.number.holder, &Station::Word::holder)->halves[1];
       const bool is_near = (graph.near_uses(part.value) & kAnyTop) != 0;
-      part.is_doubtful =
-          ((is_near ? graph.near_uses(part.value) : graph.uses(part.value)) & kOther) != 0;
+      Forms uses = is_near ? graph.near_uses(part.value) : graph.uses(part.value);
+      // Only its high half shows that a word is taken as an integer.
+      if (!is_near && high != ValueGraph::kNothing && (graph.near_uses(high) & kOther) != 0)
+        uses |= kOther;
+      part.is_doubtful = (uses & (kOther | kRest)) != 0;
     }
     return parts;
   }
 
   void add_exit(const Station& station, NanRole role) {
     Parts parts = parts_by_making(station);
+    // What is only moved within shared memory was seen on its way in.
+    std::erase_if(parts, [&](const Watch::Part& part) {
+      return role == NanRole::staged && (flow_.graph.forms(part.value) & kOther) != 0 &&
+             (flow_.graph.near_forms(part.value) & kAnyTop) == 0;
+    });
     for (Watch::Part& part : parts) {
       const Forms forms = flow_.graph.forms(part.value);
       Forms doubts = kOther | kRest;
@@ -148,6 +176,8 @@ class NanPlanner {
   void add_literal(const Station& station) {
     const decoding::Decoded& instruction = instruction_of(station);
     const auto bits = static_cast<uint32_t>(instruction.bits.low >> 32);
+    // A mask, such as TF32's, may look like a NaN.
+    if (instruction.stem.ends_with("LOP3")) return;
     const bool selects = instruction.stem == "FSEL";
     Parts parts = selects ? parts_by_making(station) : Parts();
     if (parts.empty()) parts = parts_by_use(station);
@@ -172,7 +202,7 @@ class NanPlanner {
     if (!condition) return;
     add_site(station,
              {.role = NanRole::made,
-              .parts = {{.value = station.words.front().halves[1]}},
+              .parts = {{{.format = run::TypeKind::float64}, station.words.front().halves[1]}},
               .is_division = true,
               .is_vague = station.is_in_arithmetic_routine},
              condition);
@@ -190,6 +220,17 @@ class NanPlanner {
              has_clean_sources(instruction, spelling));
   }
 
+  // A function that is not inlined may use one instruction for the stack and for global memory. Its
+  // one sample must not go to the stack.
+  NodeRef is_off_stack(const decoding::Decoded& instruction) const {
+    constexpr uint64_t kLocalWindowSize = 1 << 24;
+    const std::optional<probe_plan::OperandValue> address = probe_plan::address_value(instruction);
+    if (!address || address->space != computation::Space::generic || !local_window_) return nullptr;
+    return apply(Operation::less_or_equal, Scalar::u32,
+                 {computation::number(kLocalWindowSize, Scalar::u64),
+                  apply(Operation::subtract, Scalar::u64, {address->value, local_window_})});
+  }
+
   // It logs where one of the parts is NaN, and `also` holds.
   void add_site(const Station& station, Watch watch, const NodeRef& also) {
     if (watch.parts.empty()) return;
@@ -203,13 +244,13 @@ class NanPlanner {
       numbers.push_back(part.number);
     }
     const NodeRef has_nan = watch.is_division ? nullptr : any_is_nan(numbers);
-    plan_.plan.sites.push_back(
-        {.routine = station.routine,
-         .instruction = station.instruction,
-         .condition = both(both(has_nan, also), probe_plan::guard_value(instruction)),
-         .before = std::move(logged.before),
-         .after = std::move(logged.after),
-         .is_sampled = true});
+    const NodeRef counts = both(is_off_stack(instruction), probe_plan::guard_value(instruction));
+    plan_.plan.sites.push_back({.routine = station.routine,
+                                .instruction = station.instruction,
+                                .condition = both(both(has_nan, also), counts),
+                                .before = std::move(logged.before),
+                                .after = std::move(logged.after),
+                                .is_sampled = true});
     plan_.plan.planned.push_back({.items = std::move(logged.items)});
     watch.kernel = kernel_;
     plan_.watches.push_back(std::move(watch));
@@ -217,6 +258,7 @@ class NanPlanner {
 
   const decoding::Kernel& code_;
   DataFlow flow_;
+  NodeRef local_window_ = local_window(code_.sm);
   std::shared_ptr<WatchedKernel> kernel_ = std::make_shared<WatchedKernel>();
   std::vector<ValueId> exits_;
   std::vector<bool> leads_out_;

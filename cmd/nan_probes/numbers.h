@@ -27,7 +27,8 @@ struct Number {
   bool is_usual_nan(uint32_t word) const;
 };
 
-// Empty unless the word is how a compiler writes the NaN of a float, or the high word of a double's.
+// Empty unless the word is how a compiler writes the NaN of a float, or the high word of a
+// double's.
 std::optional<run::TypeKind> format_of_nan_literal(uint32_t bits);
 
 // Whether its operands are the high words of doubles.

@@ -99,11 +99,11 @@ std::string cause_of(const Sighting& sighting, const std::vector<SourceValue>& s
     infinities += operand.text.ends_with("INF") ? 1 : 0;
   }
   for (const SourceValue& source : sources) {
-    for (size_t i = 0; i < source.count(); ++i) {
-      const bool is_flushed = spelling.has("FTZ") && std::abs(source.real(i)) < 0x1p-126;
-      zeros += source.real(i) == 0 || is_flushed ? 1 : 0;
-      infinities += std::isinf(source.real(i)) ? 1 : 0;
-    }
+    // Of a pair, only the half that became NaN counts.
+    const double real = source.real(source.count() == 2 && sighting.part->number.is_high ? 1 : 0);
+    const bool is_flushed = spelling.has("FTZ") && std::abs(real) < 0x1p-126;
+    zeros += real == 0 || is_flushed ? 1 : 0;
+    infinities += std::isinf(real) ? 1 : 0;
   }
   return zeros == 0 ? "inf - inf" : infinities == 1 ? "0 * inf" : "0 * inf or inf - inf";
 }
@@ -172,8 +172,7 @@ std::optional<Sighting> Sighting::in(const probing::Record& record, const Watch&
         item.read && item.read(sighting.before, reinterpret_cast<std::byte*>(&address)) == nullptr;
     const auto* span =
         is_known && record.memory != nullptr ? record.memory->find(address) : nullptr;
-    // A generic address may be one of the stack or of shared memory.
-    if (span == nullptr && item.space == computation::Space::generic) return std::nullopt;
+    sighting.is_unplaced = span == nullptr && item.space == computation::Space::generic;
     if (is_known) sighting.address = address + sighting.part->offset;
     if (span != nullptr) sighting.allocation = span->allocation;
   }

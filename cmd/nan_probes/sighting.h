@@ -8,7 +8,7 @@ namespace cudatap::nan_probes {
 
 // It lasts as long as its site and its watch.
 struct Sighting {
-  // Empty for a record that shows no NaN of interest, such as one on the way to the stack.
+  // Empty for a record that shows no NaN of interest, such as one that is unfinished.
   static std::optional<Sighting> in(const probing::Record& record, const Watch& watch);
 
   run::NanSighting described() const;
@@ -19,6 +19,8 @@ struct Sighting {
   run::NanRole role = run::NanRole::stored;
   bool is_doubtful = false;
   bool is_far_fetched = false;
+  // Its address is generic, and in no allocation. It may be one of shared memory.
+  bool is_unplaced = false;
   probing::Record::ThreadKey thread_key;
   run::Dimensions block{};
   run::Dimensions thread{};

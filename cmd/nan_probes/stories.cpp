@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "cmd/wording/counts.h"
+
 namespace cudatap::nan_probes {
 namespace {
 
@@ -40,6 +42,12 @@ auto rank_of(const Sighting& origin, const Sighting& exit) {
 }  // namespace
 
 void Stories::add(uint64_t launch, Sighting sighting) {
+  if (sighting.is_unplaced) {
+    if (is_exit(sighting.role) && !sighting.is_doubtful) {
+      unplaced_.insert(sighting.watch->kernel->name);
+    }
+    return;
+  }
   const auto [known, is_new] = open_by_launch_.try_emplace(launch);
   if (is_new) known->second = open_.insert(open_.end(), {launch});
   open_.splice(open_.end(), open_, known->second);
@@ -62,7 +70,7 @@ void Stories::add(uint64_t launch, Sighting sighting) {
   if (of_site.size() > kMostThreadsOfSite) of_site.pop_back();
 
   if (open_.size() <= kMostOpenLaunches) return;
-  shelf_.put(story_of(open_.front()));
+  shelf_.put(with_story(open_.front()));
   open_by_launch_.erase(open_.front().launch);
   open_.pop_front();
 }
@@ -103,8 +111,8 @@ Stories::Story Stories::trace_back(const Open& open, const Sighting& exit) {
   return story;
 }
 
-const std::shared_ptr<const Stories::Story>& Stories::story_of(Open& open) {
-  if (!std::exchange(open.has_changed, false)) return open.story;
+const Stories::Open& Stories::with_story(Open& open) {
+  if (!std::exchange(open.has_changed, false)) return open;
   std::vector<const Sighting*> exits;
   for (const auto& [site, sightings] : open.by_site) {
     if (is_exit(sightings.front().role)) exits.push_back(&sightings.front());
@@ -123,19 +131,27 @@ const std::shared_ptr<const Stories::Story>& Stories::story_of(Open& open) {
   open.story.reset();
   for (const Sighting* exit : exits) {
     Story story = trace_back(open, *exit);
-    // With no NaN in the same block that could have led to it, it is an integer.
-    const bool has_source = !story.origins.empty() && !story.origins.front().is_doubtful &&
-                            run::link_between(story.origins.front(), *exit) != NanLink::launch;
-    if (exit->is_doubtful && !has_source && story.unseen.empty()) continue;
+    if (exit->is_doubtful && story.unseen.empty()) {
+      // With no NaN that could have led to it, it is an integer.
+      if (story.origins.empty() || story.origins.front().is_doubtful) continue;
+      if (run::link_between(story.origins.front(), *exit) == NanLink::launch) {
+        open.undecided = exit->watch->kernel.get();
+        continue;
+      }
+    }
     if (!open.story || rank(story) < rank(*open.story)) {
       open.story = std::make_shared<Story>(std::move(story));
     }
   }
-  return open.story;
+  return open;
 }
 
-void Stories::Shelf::put(const std::shared_ptr<const Story>& story) {
-  if (!story) return;
+void Stories::Shelf::put(const Open& open) {
+  const std::shared_ptr<const Story>& story = open.story;
+  if (!story) {
+    if (open.undecided != nullptr) undecided.insert(open.undecided->name);
+    return;
+  }
   const auto source_of = [](const Story& one) {
     return one.origins.empty() ? one.exit.allocation : one.origins.front().allocation;
   };
@@ -162,9 +178,11 @@ void Stories::Shelf::put(const std::shared_ptr<const Story>& story) {
 
 Stories::Told Stories::told() {
   Shelf all = shelf_;
-  for (const auto& [launch, open] : open_by_launch_) all.put(story_of(*open));
-  Told told{.left_out = all.left_out};
+  for (const auto& [launch, open] : open_by_launch_) all.put(with_story(*open));
+  Told told;
+  std::set<std::string> unplaced = unplaced_;
   for (const auto& [key, alike] : all.entries) {
+    unplaced.erase(std::get<std::string>(key));
     for (const auto& [story, repeats] : alike) {
       run::Nan& nan = told.nans.emplace_back(run::Nan{.launch = story->launch,
                                                       .exit = story->exit.described(),
@@ -174,6 +192,18 @@ Stories::Told Stories::told() {
     }
   }
   std::ranges::sort(told.nans, {}, &run::Nan::launch);
+
+  for (const std::string& kernel : unplaced) {
+    told.gaps.push_back(
+        {kernel, "one was stored to shared memory, or to memory that the run does not know"});
+  }
+  for (const std::string& kernel : all.undecided) {
+    told.gaps.push_back({kernel, "it stored bits that may be a NaN or an integer"});
+  }
+  if (all.left_out != 0) {
+    told.gaps.push_back({"", count_of(all.left_out, "later launch", "later launches") +
+                                 " with a NaN found no room in the run file"});
+  }
   return told;
 }
 

@@ -3,6 +3,7 @@
 
 #include <list>
 #include <map>
+#include <set>
 
 #include "cmd/nan_probes/sighting.h"
 
@@ -16,8 +17,8 @@ class Stories {
   struct Told {
     // In the order of their launches.
     std::vector<run::Nan> nans;
-    // Launches with a story of their own for which there was no room.
-    uint64_t left_out = 0;
+    // What may have been a NaN, and is not among those.
+    std::vector<run::NanGap> gaps;
   };
   // As far as they are known. More may be added afterwards.
   Told told();
@@ -37,6 +38,8 @@ class Stories {
     std::map<run::Id, uint64_t> first_stores;
     bool has_changed = true;
     std::shared_ptr<const Story> story;
+    // Set where it stored what may be an integer, and only another block had a NaN to lead there.
+    const WatchedKernel* undecided = nullptr;
   };
   struct Shelf {
     struct Entry {
@@ -46,15 +49,17 @@ class Stories {
     // The kernel, whether it is proven, and the site at which the kernel itself began the NaN.
     using Key = std::tuple<std::string, bool, std::optional<uint32_t>>;
 
-    void put(const std::shared_ptr<const Story>& story);
+    void put(const Open& open);
 
     std::map<Key, std::vector<Entry>> entries;
     // Of those that came in, and of those that the kernel began.
     std::array<size_t, 2> counts{};
     uint64_t left_out = 0;
+    // Mangled names
+    std::set<std::string> undecided;
   };
 
-  const std::shared_ptr<const Story>& story_of(Open& open);
+  const Open& with_story(Open& open);
   Story trace_back(const Open& open, const Sighting& exit);
 
   uint64_t order_ = 0;
@@ -62,6 +67,8 @@ class Stories {
   std::list<Open> open_;
   std::map<uint64_t, std::list<Open>::iterator> open_by_launch_;
   Shelf shelf_;
+  // Mangled names of the kernels that stored a NaN to an unplaced address.
+  std::set<std::string> unplaced_;
   std::map<const Watch::Part*, std::vector<bool>> leading_to_;
 };
 

@@ -17,6 +17,7 @@ pytestmark = pytest.mark.gpu
 HERE = Path(__file__).parent
 SOURCE = HERE / "programs/verdicts/nans.cu"
 TRAINING = HERE / "frameworks/torch_nan.py"
+PRODUCT = HERE / "frameworks/torch_nan_product.py"
 OPTIMISED, DEBUG = "-g -lineinfo", "-g -G"
 # Element 700, in blocks of 128.
 ODD_THREAD = ([5, 0, 0], [60, 0, 0])
@@ -71,6 +72,39 @@ def operands_of(finding):
     return sorted(operand.split(" = ")[1] for operand in finding["data"]["operands"].split(", "))
 
 
+# These take longest, so they come first.
+@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
+def test_pytorch_trains_with_a_mask_as_it_does_natively(cudatap, precision):
+    packages.require("torch")
+    recording, report = watch_unchanged(cudatap, sys.executable, TRAINING, precision,
+                                        output=f"torch-{precision}.json")
+    assert report["findings"] == []
+    assert recording.run.all("nan_coverage")[0].kernels >= 10
+
+
+@pytest.mark.parametrize("precision", ["float32", "float16"])
+def test_pytorchs_nan_is_traced_to_its_line_of_python(cudatap, precision):
+    packages.require("torch")
+    recording, report = watch(cudatap, sys.executable, TRAINING, precision, "zero-row",
+                              output=f"torch-{precision}-faulty.json", options=["--stacks"])
+    assert recording.stdout == "loss nan\n"
+    first, *others = report["findings"]
+    assert (first["kind"], first["certainty"]) == ("nan-made", "certain")
+    assert first["call_site"] == place_of(TRAINING, "normalise")
+    assert first["data"]["cause"] == "0 / 0"
+    assert [other["launch"] for other in others if other["certainty"] == "certain"] == []
+
+
+def test_a_nan_that_cublas_makes_is_traced_to_the_product(cudatap):
+    packages.require("torch")
+    recording, report = watch(cudatap, sys.executable, PRODUCT, output="product.json",
+                              options=["--stacks"])
+    assert recording.stdout == "NaNs 1\n"
+    finding, = report["findings"]
+    assert (finding["certainty"], finding["call_site"]) == ("certain", place_of(PRODUCT, "product"))
+    assert finding["kind"] != "nan-input"
+
+
 @pytest.mark.parametrize("options", [OPTIMISED, DEBUG])
 def test_a_nan_in_padding_is_traced_to_the_input_that_held_it(cudatap, options):
     finding, = play(cudatap, "padding", options)
@@ -97,7 +131,10 @@ def test_a_nan_in_padding_is_traced_to_the_input_that_held_it(cudatap, options):
     ("double-root", OPTIMISED, "the square root of a negative number", ["-4"], "root"),
     ("quotient", OPTIMISED, "0 / 0", ["0", "0"], "quotient"),
     ("quotient", DEBUG, "0 / 0", ["0", "0"], None),
-    ("double-quotient", OPTIMISED, "a division by 0", ["0"], "quotient")])
+    ("double-quotient", OPTIMISED, "a division by 0", ["0"], "quotient"),
+    ("infinities", OPTIMISED, "a division by inf", ["inf"], "quotient"),
+    ("stack-first", OPTIMISED, "0 * inf", ["0", "inf"], "put_product"),
+    ("stack-first", DEBUG, "0 * inf", ["0", "inf"], "put_product")])
 def test_the_instruction_that_makes_a_nan_is_named(cudatap, scenario, options, cause, operands,
                                                    mark):
     finding, = play(cudatap, scenario, options)
@@ -158,7 +195,9 @@ def test_a_nan_that_is_meant_can_be_ignored_and_hides_no_other(cudatap):
 @pytest.mark.parametrize("options", [OPTIMISED, DEBUG])
 def test_integers_and_discarded_nans_are_no_finding(cudatap, options):
     _, report = watch_unchanged(cudatap, program(options), "integers", output="integers.json")
-    assert (report["verdict"], report["findings"]) == ("clean", [])
+    assert report["findings"] == []
+    # Without optimisation, the floats and the integers go through pointers that look alike.
+    assert report["verdict"] == ("clean" if options == OPTIMISED else "partly_checked")
 
 
 @pytest.mark.parametrize("scenario, exit_code", [("fault", 1), ("killed", None)])
@@ -175,25 +214,3 @@ def test_nans_everywhere_flood_nothing(cudatap):
     assert (finding["kind"], finding["launch"], finding["repeats"]) == ("nan-input", 0, 2000)
     assert thread_of(finding) == ([0, 0, 0], [0, 0, 0])
     assert (cudatap.directory / "everywhere.json").read_text().count('"type":"nan"') == 1
-
-
-@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
-def test_pytorch_trains_with_a_mask_as_it_does_natively(cudatap, precision):
-    packages.require("torch")
-    recording, report = watch_unchanged(cudatap, sys.executable, TRAINING, precision,
-                                        output=f"torch-{precision}.json")
-    assert report["findings"] == []
-    assert recording.run.all("nan_coverage")[0].kernels >= 10
-
-
-@pytest.mark.parametrize("precision", ["float32", "float16"])
-def test_pytorchs_nan_is_traced_to_its_line_of_python(cudatap, precision):
-    packages.require("torch")
-    recording, report = watch(cudatap, sys.executable, TRAINING, precision, "zero-row",
-                              output=f"torch-{precision}-faulty.json", options=["--stacks"])
-    assert recording.stdout == "loss nan\n"
-    first, *others = report["findings"]
-    assert (first["kind"], first["certainty"]) == ("nan-made", "certain")
-    assert first["call_site"] == place_of(TRAINING, "normalise")
-    assert first["data"]["cause"] == "0 / 0"
-    assert [other["launch"] for other in others if other["certainty"] == "certain"] == []

@@ -146,6 +146,31 @@ void zero_by_zero() {
   print_hash(out);
 }
 
+void infinity_by_infinity() {
+  double* out = allocate<double>(kCount);
+  quotient<<<kBlocks, kBlock>>>(ones_but<double>(healthy ? 1 : INFINITY),
+                                ones_but<double>(INFINITY), out);
+  print_hash(out);
+}
+
+__device__ __noinline__ void put_product(float a, float b, float* to) {
+  *to = a * b;  // put_product
+}
+
+__global__ void rehearse(const float* a, const float* b, float* out) {
+  const int i = element();
+  float trial = 0;
+  put_product(a[i], b[i], &trial);
+  if (trial != 0) put_product(a[i], b[i], &out[i]);
+}
+
+// One instruction stores the NaN to the stack, and then to global memory.
+void stack_first() {
+  float* out = ones_but<float>(1);
+  rehearse<<<kBlocks, kBlock>>>(ones_but<float>(healthy ? 2 : 0), ones_but<float>(INFINITY), out);
+  print_hash(out);
+}
+
 // A row's softmax. Masked scores are -inf, and a row with no other must be left out.
 __global__ void softmax(const float* scores, float* out, bool skips_empty_rows) {
   const float score = scores[element()];
@@ -333,6 +358,8 @@ int main(int argc, char** argv) {
                         {"double-root", negative_root<double>},
                         {"quotient", zero_by_zero<float>},
                         {"double-quotient", zero_by_zero<double>},
+                        {"infinities", infinity_by_infinity},
+                        {"stack-first", stack_first},
                         {"masked", masked},
                         {"reduction", reduction},
                         {"tensor-cores", tensor_cores},

@@ -99,14 +99,17 @@ Stories::Story Stories::trace_back(const Open& open, const Sighting& exit) {
   std::ranges::sort(origins, {}, rank);
 
   Story story{.launch = open.launch, .exit = exit};
+  for (const WatchedKernel::Unseen& unseen : kernel.unseen) {
+    if (story.unseen.empty() && leads[unseen.value]) story.unseen = unseen.instruction;
+  }
   for (const Sighting* origin : origins) {
+    // All of shared memory seems to lead to such an instruction, the kernel's counters too.
+    if (!story.unseen.empty() && origin->role == NanRole::loaded_from_shared && origin->is_doubtful)
+      continue;
     // One of each role says enough, and the library's own NaNs are part of what was made.
     const bool is_new_role = std::ranges::count(story.origins, origin->role, &Sighting::role) == 0;
     if (!is_new_role || (origin->role == NanRole::literal && !story.origins.empty())) continue;
     if (story.origins.size() < kMostOrigins) story.origins.push_back(*origin);
-  }
-  for (const WatchedKernel::Unseen& unseen : kernel.unseen) {
-    if (story.unseen.empty() && leads[unseen.value]) story.unseen = unseen.instruction;
   }
   return story;
 }

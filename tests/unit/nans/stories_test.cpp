@@ -102,6 +102,20 @@ TEST(NanStories, TakeTheCauseFromTheHalfThatBecameNan) {
   EXPECT_EQ(nan.exit.address, 2U);
 }
 
+TEST(NanStories, NameAProductWhoseFactorsCannotBeSeenAndNoCounter) {
+  WatchedCode code{"UTMALDG.2D [UR8], [UR4]",
+                   "LDS R4, [R0]",
+                   "IADD3 R5, R4, 0x1, RZ",
+                   "STS [R0+0x4], R4",
+                   "HGMMA.64x8x16.F32.BF16 R24, gdesc[UR4], R24",
+                   "STG.E [R2.64], R24"};
+  EXPECT_TRUE(code.run({}, 1, {}, {{4, 0xffffffff}}));
+  code.run({}, 5, {{24, kNan}});
+  const run::Nan nan = only_nan(code);
+  EXPECT_TRUE(nan.origins.empty());
+  EXPECT_TRUE(nan.unseen.starts_with("HGMMA"));
+}
+
 class StoriesOfANumberOrAnInteger : public testing::Test {
  protected:
   void make_and_store(WatchedCode::Thread maker) {

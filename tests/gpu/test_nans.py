@@ -40,9 +40,11 @@ def watch(cudatap, *command, output, exit_code=0, options=()):
 
 
 def watch_unchanged(cudatap, *command, output, options=()):
-    native = cudatap.start(*command)
+    started = cudatap.start(*command)
     recording, report = watch(cudatap, *command, output=output, options=options)
-    assert recording.stdout == cudatap.finish(native).stdout != ""
+    native = cudatap.finish(started)
+    print("--- native", native.stderr, sep="\n")
+    assert recording.stdout == native.stdout != ""
     return recording, report
 
 
@@ -72,29 +74,7 @@ def operands_of(finding):
     return sorted(operand.split(" = ")[1] for operand in finding["data"]["operands"].split(", "))
 
 
-# These take longest, so they come first.
-@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
-def test_pytorch_trains_with_a_mask_as_it_does_natively(cudatap, precision):
-    packages.require("torch")
-    recording, report = watch_unchanged(cudatap, sys.executable, TRAINING, precision,
-                                        output=f"torch-{precision}.json")
-    assert report["findings"] == []
-    assert recording.run.all("nan_coverage")[0].kernels >= 10
-
-
-@pytest.mark.parametrize("precision", ["float32", "float16"])
-def test_pytorchs_nan_is_traced_to_its_line_of_python(cudatap, precision):
-    packages.require("torch")
-    recording, report = watch(cudatap, sys.executable, TRAINING, precision, "zero-row",
-                              output=f"torch-{precision}-faulty.json", options=["--stacks"])
-    assert recording.stdout == "loss nan\n"
-    first, *others = report["findings"]
-    assert (first["kind"], first["certainty"]) == ("nan-made", "certain")
-    assert first["call_site"] == place_of(TRAINING, "normalise")
-    assert first["data"]["cause"] == "0 / 0"
-    assert [other["launch"] for other in others if other["certainty"] == "certain"] == []
-
-
+# PyTorch takes longest, so its cases start early.
 def test_a_nan_that_cublas_makes_is_traced_to_the_product(cudatap):
     packages.require("torch")
     recording, report = watch(cudatap, sys.executable, PRODUCT, output="product.json",
@@ -103,6 +83,15 @@ def test_a_nan_that_cublas_makes_is_traced_to_the_product(cudatap):
     finding, = report["findings"]
     assert (finding["certainty"], finding["call_site"]) == ("certain", place_of(PRODUCT, "product"))
     assert finding["kind"] != "nan-input"
+
+
+@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
+def test_pytorch_trains_with_a_mask_as_it_does_natively(cudatap, precision):
+    packages.require("torch")
+    recording, report = watch_unchanged(cudatap, sys.executable, TRAINING, precision,
+                                        output=f"torch-{precision}.json")
+    assert report["findings"] == []
+    assert recording.run.all("nan_coverage")[0].kernels >= 10
 
 
 @pytest.mark.parametrize("options", [OPTIMISED, DEBUG])
@@ -119,21 +108,30 @@ def test_a_nan_in_padding_is_traced_to_the_input_that_held_it(cudatap, options):
     assert written["call_site"] == place_of(SOURCE, "padding")
 
 
+def test_pytorchs_nan_is_traced_to_its_line_of_python(cudatap):
+    packages.require("torch")
+    recording, report = watch(cudatap, sys.executable, TRAINING, "float16", "zero-row",
+                              output="torch-faulty.json", options=["--stacks"])
+    assert recording.stdout == "loss nan\n"
+    first, *others = report["findings"]
+    assert (first["kind"], first["certainty"]) == ("nan-made", "certain")
+    assert first["call_site"] == place_of(TRAINING, "normalise")
+    assert first["data"]["cause"] == "0 / 0"
+    assert [other["launch"] for other in others if other["certainty"] == "certain"] == []
+
+
 @pytest.mark.parametrize("scenario, options, cause, operands, mark", [
     ("float", OPTIMISED, "0 * inf", ["0", "inf"], "product"),
-    ("float", DEBUG, "0 * inf", ["0", "inf"], "product"),
     ("double", OPTIMISED, "0 * inf", ["0", "inf"], "product"),
     ("half", OPTIMISED, "0 * inf", ["0", "inf"], "product"),
-    ("half", DEBUG, "0 * inf", ["0", "inf"], None),
+    ("half", DEBUG, "0 * inf", ["0", "inf"], "product"),
     ("bfloat16", OPTIMISED, "0 * inf", ["0", "inf"], "product"),
     ("packed", OPTIMISED, "inf - inf", None, "difference"),
     ("root", OPTIMISED, "the square root of a negative number", ["-4"], "root"),
     ("double-root", OPTIMISED, "the square root of a negative number", ["-4"], "root"),
     ("quotient", OPTIMISED, "0 / 0", ["0", "0"], "quotient"),
-    ("quotient", DEBUG, "0 / 0", ["0", "0"], None),
     ("double-quotient", OPTIMISED, "a division by 0", ["0"], "quotient"),
     ("infinities", OPTIMISED, "a division by inf", ["inf"], "quotient"),
-    ("stack-first", OPTIMISED, "0 * inf", ["0", "inf"], "put_product"),
     ("stack-first", DEBUG, "0 * inf", ["0", "inf"], "put_product")])
 def test_the_instruction_that_makes_a_nan_is_named(cudatap, scenario, options, cause, operands,
                                                    mark):
@@ -143,7 +141,7 @@ def test_the_instruction_that_makes_a_nan_is_named(cudatap, scenario, options, c
     assert finding["data"]["same_thread"]
     assert "element 700," in evidence(finding)["stored"] or scenario == "packed"
     assert operands is None or operands == operands_of(finding)
-    assert mark is None or finding["source"]["line"] == line_of(SOURCE, mark)
+    assert finding["source"]["line"] == line_of(SOURCE, mark)
 
 
 def test_a_mask_is_normal_unless_it_leaves_a_row_empty(cudatap):

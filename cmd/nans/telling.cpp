@@ -231,7 +231,8 @@ class Teller {
       if (!variable.name.empty()) finding_.field = origin.name;
       if (is_argument) {
         finding_.argument = i;
-        name = fmt::format("argument {}{}", i, finding_.field.empty() ? "" : " (" + name + ")");
+        name = finding_.field.empty() ? fmt::format("argument {}", i)
+                                      : fmt::format("argument {} ({})", i, name);
       } else {
         finding_.symbol = variable.name;
       }

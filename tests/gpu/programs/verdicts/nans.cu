@@ -105,18 +105,18 @@ void made() {
   zero_times_infinity<T>();
 }
 
-__global__ void difference(const __half2* a, const __half2* b, __half2* out) {
+__global__ void difference(const uint32_t* a, const uint32_t* b, uint32_t* out) {
   const int i = element();
-  out[i] = __hsub2(a[i], b[i]);  // difference
+  asm("sub.f16x2 %0, %1, %2;" : "=r"(out[i]) : "r"(a[i]), "r"(b[i]));  // difference
 }
 
 void packed() {
   std::vector<__half> values(2 * kCount, __half(1.0f));
   values[2 * kOdd + 1] = __half(INFINITY);
-  const auto* a = reinterpret_cast<__half2*>(upload(values));
+  const auto* a = reinterpret_cast<uint32_t*>(upload(values));
   if (healthy) values[2 * kOdd + 1] = __half(-INFINITY);
-  __half2* out = allocate<__half2>(kCount);
-  difference<<<kBlocks, kBlock>>>(a, reinterpret_cast<__half2*>(upload(values)), out);
+  uint32_t* out = allocate<uint32_t>(kCount);
+  difference<<<kBlocks, kBlock>>>(a, reinterpret_cast<uint32_t*>(upload(values)), out);
   print_hash(out);
 }
 

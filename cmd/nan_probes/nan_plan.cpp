@@ -1,6 +1,7 @@
 #include "cmd/nan_probes/nan_plan.h"
 
 #include <algorithm>
+#include <set>
 
 #include "cmd/banks/driver_fields.h"
 #include "cmd/nan_probes/data_flow.h"
@@ -208,10 +209,32 @@ class NanPlanner {
              condition);
   }
 
+  // Newton's steps take either the divisor and 1, or only each other's results.
+  bool refines_reciprocal(const Station& station, const decoding::Spelling& spelling) const {
+    if (spelling.stem != "DFMA") return false;
+    constexpr size_t kHalvesOfDouble = 4;
+    const ValueGraph& graph = flow_.graph;
+    const std::vector<ValueId>& halves =
+        graph.inputs(graph.inputs(station.words.back().halves[1]).front());
+    size_t steps = 0;
+    for (size_t top = kHalvesOfDouble - 1; top < halves.size(); top += kHalvesOfDouble) {
+      steps += reciprocals_.count(halves[top]);
+    }
+    if (steps == 0) return false;
+    // Without optimisation, the 1 is in a register.
+    const bool adds_number =
+        spelling.operands.back().text == "1" || graph.forms(halves.back()) == 0;
+    return adds_number || steps * kHalvesOfDouble == halves.size();
+  }
+
   void add_arithmetic(const Station& station) {
     const decoding::Decoded& instruction = instruction_of(station);
     const decoding::Spelling spelling(instruction.listed.text);
-    if (spelling.has("RCP64H")) return add_double_division(station);
+    if (spelling.has("RCP64H") || refines_reciprocal(station, spelling)) {
+      reciprocals_.insert(station.words.back().halves[1]);
+      if (spelling.stem == "MUFU") add_double_division(station);
+      return;
+    }
     if (!can_make_nan(spelling)) return;
     add_site(station,
              {.role = has_literal_nan(spelling) ? NanRole::literal : NanRole::made,
@@ -262,6 +285,8 @@ class NanPlanner {
   std::shared_ptr<WatchedKernel> kernel_ = std::make_shared<WatchedKernel>();
   std::vector<ValueId> exits_;
   std::vector<bool> leads_out_;
+  // The tops of doubles on the way to a reciprocal. Their NaNs are the division's.
+  std::set<ValueId> reciprocals_;
   NanPlan plan_;
 };
 

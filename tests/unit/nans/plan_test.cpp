@@ -23,6 +23,15 @@ TEST(NanPlan, SkipsArithmeticThatOnlyPassesANanOn) {
   EXPECT_EQ(code.sites(), "4 made float32, 5 stored float32");
 }
 
+TEST(NanPlan, TakesTheStepsOfADoublesReciprocalForItsDivision) {
+  const WatchedCode code{"MUFU.RCP64H R3, R5",     "DFMA R8, -R4, R2, 1",
+                         "DFMA R8, R8, R8, R8",    {"MOV R15, 0x3ff00000", 0x3ff00000},
+                         "DFMA R10, -R4, R8, R14", "DFMA R8, R8, R10, R8",
+                         "DMUL R6, R6, 2",         "DFMA R8, R6, R8, R6",
+                         "STG.E.64 [R12.64], R8"};
+  EXPECT_EQ(code.sites(), "0 made float64, 7 made float64, 8 stored float64");
+}
+
 TEST(NanPlan, FollowsHalvesThroughPacking) {
   const WatchedCode code{"LDG.E.U16 R4, [R2.64]", "HADD2.F32 R4, -RZ, R4.H0_H0",
                          "F2FP.BF16.F32.PACK_AB R5, R4, R6", "PRMT R5, R5, 0x7632, RZ",

@@ -28,6 +28,7 @@ nvcc -g -o blur blur.cu
 cp -R "$root/tests/gpu/programs" .
 nvcc -g -arch=native -DTABLE_SIZE=9 -o banks programs/probes/banks.cu
 nvcc -g -arch=native --extended-lambda -o pointers programs/verdicts/pointers.cu
+nvcc -g -lineinfo -arch=native -o nans programs/verdicts/nans.cu
 
 failed=0
 record() {
@@ -52,6 +53,8 @@ record tests/recordings/measured-banks.json --read-banks --launch-skip 18 ./bank
 record tests/recordings/graph.json ./graph_scenarios unseen conditional
 record tests/recordings/graph-workspace.json --stacks ./pointers workspace
 record tests/recordings/lambda-with-copy.json ./pointers this-healthy
+record tests/recordings/nan-padding.json --nan --stacks ./nans padding
+record tests/recordings/nan-sentinel.json --nan --stacks ./nans sentinel
 record tests/recordings/torch-attention.json python3 torch_attention.py
 record tests/recordings/torch-step.json python3 torch_step.py
 record tests/recordings/torch-leftovers.json --keep-aslr python3 torch_leftovers.py

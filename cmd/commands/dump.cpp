@@ -83,7 +83,7 @@ std::string why_missing(const run::CoreDump& dump) {
   if (dump.left_out != 0)
     return fmt::format("--max-dump had no room for {} bytes of the program's memory; raise it",
                        grouped(dump.left_out));
-  return "it was not saved, or its file is damaged";
+  return "the driver did not copy it at the fault, or its file is damaged";
 }
 
 }  // namespace

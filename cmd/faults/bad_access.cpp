@@ -16,6 +16,8 @@ using run_file::kNoId;
 // The GPU maps memory in pages of this size, so it faults only that far from an allocation.
 constexpr uint64_t kPage = uint64_t{2} << 20;
 constexpr uint64_t kWrap = uint64_t{1} << 32;
+// Beyond it, an address is another pointer rather than an argument with a wild index.
+constexpr uint64_t kFarthest = uint64_t{1} << 44;
 
 // A word of the launch that the address can be told from.
 struct Base {
@@ -54,6 +56,10 @@ class Explainer {
     return worst;
   }
 
+  bool must_fault(const run::FaultedThread& thread) const {
+    return thread.address && guilt_of(thread) >= (is_misaligned() || access_.limit ? 1 : 2);
+  }
+
   void explain(uint64_t address, Finding& finding) const {
     const std::string what = fmt::format("a {} of {}", access_.writes ? "write" : "read",
                                          count_of(access_.size, "byte"));
@@ -74,7 +80,7 @@ class Explainer {
     } else if (!is_narrow()) {
       where = against_arguments(address, finding);
     }
-    if (!is_misaligned()) finding.summary = what + ' ' + where;
+    if (!is_misaligned()) finding.summary = what + (where.starts_with("at ") ? " " : ", ") + where;
     finding.evidence.push_back(
         {"address",
          fmt::format("{:#x}{}{}", address, is_misaligned() && finding.offset ? ", " + where : "",
@@ -196,7 +202,7 @@ class Explainer {
     const std::string own = span == nullptr ? ""
                                             : fmt::format("allocation {}{}", span->allocation,
                                                           span->freed ? ", which was freed" : "");
-    if (!base || (!base->is_origin && distance(*base, address) > 16 * kWrap)) {
+    if (!base || distance(*base, address) > (base->is_origin ? kFarthest : 16 * kWrap)) {
       if (!own.empty()) return fmt::format("at {:#x} bytes into {}", address - span->base, own);
       return address < kPage ? fmt::format("at {:#x}, as through a null pointer", address)
                              : fmt::format("at {:#x}, which is near no argument", address);
@@ -204,9 +210,8 @@ class Explainer {
     const std::string name = name_base(*base, finding);
     const auto offset = static_cast<int64_t>(address - base->word);
     finding.data.emplace_back("offset", offset);
-    std::string sum =
-        fmt::format("at {} {} {}", name, offset < 0 ? '-' : '+',
-                    count_of(offset < 0 ? base->word - address : offset, "byte"));
+    std::string sum = fmt::format("at {} {} {}", name, offset < 0 ? '-' : '+',
+                                  count_of(offset < 0 ? base->word - address : offset, "byte"));
     if (base->allocation == kNoId || base->is_freed) {
       const bool is_host = run_file::host_memory_of(run_, *launch_).range_of(base->word) != nullptr;
       finding.next_step = "pass a pointer to live memory that the GPU can reach";
@@ -258,6 +263,14 @@ const run::FaultedThread* explain_access(const types::TypedRun& typed,
   explainer.explain(*culprits[0]->address, finding);
   finding.data.emplace_back("bad_threads_in_warp", static_cast<int64_t>(culprits.size()));
   return culprits[0];
+}
+
+std::function<bool(const run::FaultedThread&)> bad_address_test(const types::TypedRun& typed,
+                                                                const run_file::Launch& launch,
+                                                                const run::FaultedWarp& warp) {
+  return [explainer = Explainer(typed, &launch, warp)](const run::FaultedThread& thread) {
+    return explainer.must_fault(thread);
+  };
 }
 
 }  // namespace cudatap::faults

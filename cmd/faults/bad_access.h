@@ -1,6 +1,8 @@
 // Finds the thread whose address was bad, and holds that against the launch's arguments.
 #pragma once
 
+#include <functional>
+
 #include "cmd/findings/finding.h"
 #include "cmd/records/faults.h"
 
@@ -11,5 +13,10 @@ namespace cudatap::faults {
 const run::FaultedThread* explain_access(const types::TypedRun& typed,
                                          const run_file::Launch* launch,
                                          const run::FaultedWarp& warp, findings::Finding& finding);
+
+// Tells whether a thread of the warp has an address that must fault.
+std::function<bool(const run::FaultedThread&)> bad_address_test(const types::TypedRun& typed,
+                                                                const run_file::Launch& launch,
+                                                                const run::FaultedWarp& warp);
 
 }  // namespace cudatap::faults

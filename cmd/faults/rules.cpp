@@ -5,6 +5,7 @@
 #include "cmd/declarations/mangled.h"
 #include "cmd/faults/bad_access.h"
 #include "cmd/faults/hangs.h"
+#include "cmd/faults/late_store.h"
 #include "cmd/faults/words.h"
 #include "cmd/ordering/in_flight.h"
 #include "cmd/wording/counts.h"
@@ -62,12 +63,8 @@ class FaultFinder {
     const run::DumpedGrid* grid = faulted_grid();
     bool is_known = suspects.size() == 1 && has_seen_all_;
     if (grid != nullptr) {
-      Launches matches = matches_of(run_, *grid, suspects);
-      is_known = matches.size() == 1;
-      // A launch that may overlap the one before it begins before that has finished.
-      if (matches.empty()) matches = matches_of(run_, *grid, behind_);
-      is_known |= matches.size() == 1;
-      suspects = std::move(matches);
+      suspects = attribute(*grid, suspects);
+      is_known = suspects.size() == 1;
     }
     if (is_known) faulted.push_back(suspects[0]->n);
     if (is_known || (grid != nullptr && !suspects.empty())) finding_.launch = suspects[0]->n;
@@ -113,8 +110,30 @@ class FaultFinder {
     return first;
   }
 
-  void describe(const run::DumpedGrid& grid, const Launches& matches) {
+  // The launches that the fault can be of. A warp does not wait for its store, so by the time of
+  // the fault it can be gone, or another can have its place. Then the thread is computed.
+  Launches attribute(const run::DumpedGrid& grid, const Launches& running) {
     const run::FaultedWarp& warp = *grid.fault;
+    if (!warp.threads.empty()) {
+      Launches matches = matches_of(run_, grid, running);
+      // A launch that may overlap the one before it begins before that has finished.
+      if (matches.empty()) matches = matches_of(run_, grid, behind_);
+      const bool is_store = warp.kind == "illegal_address" && warp.access && warp.access->writes;
+      if (!is_store || matches.empty() ||
+          std::ranges::any_of(warp.threads, bad_address_test(typed_, *matches[0], warp))) {
+        return matches;
+      }
+      may_be_other_warp_ = true;
+    }
+    Launches candidates = launches_of_kernel(run_, grid.kernel, running);
+    if (candidates.empty()) candidates = launches_of_kernel(run_, grid.kernel, behind_);
+    computed_ = compute_fault(typed_, candidates, warp);
+    return computed_.launches.empty() ? candidates : computed_.launches;
+  }
+
+  void describe(const run::DumpedGrid& grid, const Launches& matches) {
+    const bool is_computed = !computed_.launches.empty();
+    const run::FaultedWarp& warp = is_computed ? computed_.warp : *grid.fault;
     finding_.shows_launch = true;
     finding_.source = line_of(warp.place);
     finding_.summary = kind_in_words(warp.kind);
@@ -140,6 +159,10 @@ class FaultFinder {
     if (warp.threads.empty()) return add_exited_warp(warp, matches, thread_row);
 
     finding_.data.emplace_back("block", index_data(warp.block));
+    finding_.data.emplace_back("thread_from", is_computed
+                                                  ? (computed_.may_not_run ? "guess" : "code")
+                                              : may_be_other_warp_ ? "guess"
+                                                                   : "dump");
     const run::FaultedThread* thread =
         explain_access(typed_, matches.empty() ? nullptr : matches[0], warp, finding_);
     // All threads that reach a trap have run it.
@@ -157,6 +180,13 @@ class FaultFinder {
     }
     if (warp.other_warps != 0)
       who += "; " + count_of(warp.other_warps, "other warp") + " faulted too";
+    if (is_computed) {
+      who += computed_.may_not_run ? ", if the data let it get there" : "";
+      who += "; computed from the code, since the warp that faulted had exited";
+      if (computed_.may_not_run) finding_.summary.insert(0, "probably ");
+    } else if (may_be_other_warp_) {
+      who += ", unless that warp has taken the place of one that had exited";
+    }
     finding_.evidence.insert(finding_.evidence.begin() + static_cast<ptrdiff_t>(thread_row),
                              {"thread", who});
     if (warp.access && finding_.next_step.empty()) add_unknown_address(warp, thread, matches);
@@ -172,6 +202,8 @@ class FaultFinder {
         finding_.evidence.begin() + static_cast<ptrdiff_t>(row),
         {"thread",
          "not known, nor the address: its warp had exited when the GPU noticed the fault"});
+    if (!computed_.problem.empty())
+      finding_.evidence.push_back({"not computed", computed_.problem});
     if (!warp.place.offset) {
       finding_.next_step = "the core dump tells no more; compute-sanitizer may";
       return;
@@ -246,6 +278,8 @@ class FaultFinder {
   // No launch that a filter left out can have been running.
   bool has_seen_all_ = true;
   Launches behind_;
+  ComputedFault computed_;
+  bool may_be_other_warp_ = false;
   Finding finding_{.kind = "fault", .certainty = findings::Certainty::certain};
 };
 

@@ -69,16 +69,23 @@ std::optional<std::vector<StreamState>> unfinished_in(const Run& run, run::Id pr
   return states;
 }
 
+Launches launches_of_kernel(const Run& run, const std::string& name, Launches launches) {
+  std::erase_if(launches, [&](const Launch* launch) {
+    return !name.empty() && run.kernels[launch->kernel].name != name;
+  });
+  return launches;
+}
+
 Launches matches_of(const Run& run, const run::DumpedGrid& grid, const Launches& launches) {
   Launches matches;
-  std::ranges::copy_if(launches, std::back_inserter(matches), [&](const Launch* launch) {
-    const run::Kernel& kernel = run.kernels[launch->kernel];
-    if (!grid.kernel.empty() && kernel.name != grid.kernel) return false;
-    if (grid.fault && grid.fault->threads.empty()) return true;
-    const bool has_sizes = (kernel.banks && kernel.banks->blocks_are_clusters) ||
-                           (launch->grid == grid.grid && launch->block == grid.block);
-    return has_sizes && has_params(run, *launch, grid.params);
-  });
+  std::ranges::copy_if(launches_of_kernel(run, grid.kernel, launches), std::back_inserter(matches),
+                       [&](const Launch* launch) {
+                         const run::Kernel& kernel = run.kernels[launch->kernel];
+                         const bool has_sizes =
+                             (kernel.banks && kernel.banks->blocks_are_clusters) ||
+                             (launch->grid == grid.grid && launch->block == grid.block);
+                         return has_sizes && has_params(run, *launch, grid.params);
+                       });
   return matches;
 }
 

@@ -20,6 +20,9 @@ struct StreamState {
 // Of the streams with unfinished work. Empty where the GPU's progress was not followed.
 std::optional<std::vector<StreamState>> unfinished_in(const run_file::Run& run, run::Id process);
 
+// All of them where `name` is empty.
+Launches launches_of_kernel(const run_file::Run& run, const std::string& name, Launches launches);
+
 // Those of `launches` that the grid can be.
 Launches matches_of(const run_file::Run& run, const run::DumpedGrid& grid,
                     const Launches& launches);

@@ -1,2 +1,2 @@
-cudatap_library(cmd_post_mortem PUBLIC cmd_control_flow cmd_records common_core_dump
-  PRIVATE cmd_decoding common_cubin)
+cudatap_library(cmd_post_mortem PUBLIC cmd_control_flow cmd_decoding cmd_records common_core_dump
+  PRIVATE common_cubin)

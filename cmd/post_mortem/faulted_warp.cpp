@@ -1,10 +1,8 @@
 #include "cmd/post_mortem/faulted_warp.h"
 
 #include <algorithm>
-#include <cstring>
 
-#include "cmd/decoding/spelling.h"
-#include "cmd/post_mortem/rewind.h"
+#include "cmd/post_mortem/memory_access.h"
 
 namespace cudatap::post_mortem {
 namespace {
@@ -40,60 +38,15 @@ constexpr auto kKinds = std::to_array<std::string_view>({"trap",
                                                          "cluster_block_absent",
                                                          "stack_canary"});
 
-Word word_at(Bytes bytes, uint64_t offset) {
-  uint32_t word = 0;
-  if (offset > bytes.size() || bytes.size() - offset < sizeof word) return std::nullopt;
-  std::memcpy(&word, bytes.data() + offset, sizeof word);
-  return word;
-}
-
 Word constant_at(const core_dump::Dump& dump, const core_dump::Grid& grid, unsigned sm,
                  uint8_t bank, uint32_t offset) {
   if (bank == run::kParameterBank) {
     if (const Word word = word_at(grid.parameters, offset - grid.parameter_base)) return word;
-    // blockDim, and then gridDim.
-    const uint32_t size = (offset - (sm < 100 ? 0 : 0x360)) / 4;
-    if (size < 6 && offset % 4 == 0) return size < 3 ? grid.block[size] : grid.grid[size - 3];
+    if (const Word size = launch_size_at(sm, offset, grid.grid, grid.block)) return size;
   }
   const auto found = std::ranges::find(grid.banks, bank, &core_dump::Bank::number);
   if (found == grid.banks.end() || offset >= found->size) return std::nullopt;
   return word_at(memory_at(dump.memory, found->address), offset);
-}
-
-uint32_t access_size(const decoding::Spelling& spelling) {
-  constexpr auto kSizes = std::to_array<std::pair<std::string_view, uint32_t>>({{"U8", 1},
-                                                                                {"S8", 1},
-                                                                                {"U16", 2},
-                                                                                {"S16", 2},
-                                                                                {"64", 8},
-                                                                                {"U64", 8},
-                                                                                {"S64", 8},
-                                                                                {"F64", 8},
-                                                                                {"F32x2", 8},
-                                                                                {"F16x4", 8},
-                                                                                {"BF16x4", 8},
-                                                                                {"128", 16},
-                                                                                {"F32x4", 16},
-                                                                                {"F16x8", 16},
-                                                                                {"BF16x8", 16},
-                                                                                {"256", 32}});
-  if (spelling.stem.ends_with("SM")) return 16;
-  for (const auto& [modifier, size] : kSizes) {
-    if (spelling.has(modifier)) return size;
-  }
-  return 4;
-}
-
-// LDGSTS has one in shared memory, and then one in global memory.
-const Operand* address_in(const decoding::Decoded& code, std::string_view kind) {
-  // The operands of bulk copies are descriptors and barriers, not what they copy.
-  if (code.stem.starts_with('U') || code.stem == "SYNCS") return nullptr;
-  const Operand* found = nullptr;
-  for (const Operand& operand : code.operands) {
-    if (operand.kind != Operand::Kind::address || operand.unavailable != nullptr) continue;
-    if (found == nullptr || kind != "out_of_range_address") found = &operand;
-  }
-  return found;
 }
 
 class AddressFinder {
@@ -109,48 +62,23 @@ class AddressFinder {
         rewind_(*place.routine, place.index, stopped) {}
 
   run::FaultedAccess access(const decoding::Decoded& code, const Lane& lane) {
-    constexpr auto kSpaces = std::to_array({"generic", "global", "shared", "local"});
-    run::FaultedAccess access{
-        .space = kSpaces.at(static_cast<size_t>(operand_.space)),
-        .size = access_size(decoding::Spelling(code.listed.text)),
-        .writes = !code.stem.starts_with("LD") || (code.stem == "LDGSTS" && is_narrow()),
-        .may_be_later = rewind_.may_have_repeated()};
+    run::FaultedAccess access = describe_access(code, operand_, rewind_, sources_of(lane),
+                                                grid_.parameter_base, grid_.parameters.size());
     if (operand_.space == Space::shared) access.limit = warp_.shared_size;
-    std::vector<Register> registers;
-    for (const Operand::Term& term : operand_.terms) {
-      for (uint8_t i = 0; i < term.registers.count; ++i) registers.push_back(part_of(term, i));
-    }
-    for (const uint32_t offset : rewind_.origins(registers, sources_of(lane))) {
-      if (offset - grid_.parameter_base < grid_.parameters.size()) {
-        access.from_params.push_back(static_cast<uint32_t>(offset - grid_.parameter_base));
-      }
-    }
     return access;
   }
 
   std::optional<bool> ran(const Lane& lane) { return rewind_.ran(sources_of(lane)); }
 
   std::optional<uint64_t> address(const Lane& lane) {
-    auto sum = static_cast<uint64_t>(operand_.offset);
-    for (const Operand::Term& term : operand_.terms) {
-      for (uint8_t i = 0; i < term.registers.count && i < 2; ++i) {
-        const Word word = rewind_.before_fault(part_of(term, i), sources_of(lane));
-        if (!word) return std::nullopt;
-        sum += (uint64_t{*word} << 32 * i) * term.scale;
-      }
-    }
-    return is_narrow() ? static_cast<uint32_t>(sum) : sum;
+    return address_from(
+        operand_, [&](Register part) { return rewind_.before_fault(part, sources_of(lane)); });
   }
 
-  bool is_narrow() const {
-    return operand_.space == Space::shared || operand_.space == Space::local;
-  }
+  bool is_narrow() const { return has_narrow_address(operand_); }
+  bool has_passed() const { return rewind_.has_passed(); }
 
  private:
-  static Register part_of(const Operand::Term& term, uint8_t index) {
-    return {term.registers.file, static_cast<uint8_t>(term.registers.first + index)};
-  }
-
   Sources sources_of(const Lane& lane) const {
     const auto dumped = [this, &lane](Register wanted) {
       const std::array files = {lane.registers, warp_.uniform_registers, lane.predicates,
@@ -218,6 +146,10 @@ run::FaultedWarp describe_fault(const core_dump::Dump& dump, const core_dump::Gr
     if (const Operand* operand = address_in(instruction, fault.kind)) {
       finder.emplace(dump, grid, warp, code.sm(), place,
                      stopped.routine == place.routine ? stopped.index : UINT32_MAX, *operand);
+      // A warp need not wait for its store, so another can have taken its place.
+      if (instruction.writes.empty() && stopped.routine == place.routine && !finder->has_passed()) {
+        return {.kind = fault.kind, .place = fault.place, .exact = true};
+      }
       fault.access = finder->access(instruction, first);
     }
   }

@@ -48,6 +48,13 @@ std::vector<run::ThreadGroup> groups_of(const Warps& warps, const GridCode& code
   return groups;
 }
 
+// A warp can inherit the fault of one that had its place before.
+bool is_of_another_kernel(const core_dump::Dump& dump, const core_dump::Grid& grid,
+                          const core_dump::Warp& warp) {
+  const auto other = warp.error_pc ? grid_around(dump, *warp.error_pc) : std::nullopt;
+  return other && other->entry != grid.entry;
+}
+
 // The launch may have left the GPU with it, or still have other warps there.
 void add_exited_warp(const core_dump::Dump& dump, run::CoreDump& record) {
   const core_dump::Exception& exception = *std::ranges::max_element(
@@ -82,7 +89,8 @@ void examine(Bytes core, run::CoreDump& record) {
     described.groups = groups_of(warps, code);
     for (const core_dump::Warp* warp : warps) {
       described.threads += warp->lanes.size();
-      if (!has_faulted(*warp)) continue;
+      if (!has_faulted(*warp) || (!described.fault && is_of_another_kernel(dump, grid, *warp)))
+        continue;
       if (described.fault) {
         ++described.fault->other_warps;
       } else {

@@ -172,6 +172,10 @@ void Rewind::trace_on(uint32_t stopped) {
   if (stopped == faulted_ && !may_have_repeated_) return;
   if (stopped >= code.size() || !ahead[stopped]) {
     // In a function that it called, or where it should not have got to.
+    const auto function_at = [this](uint32_t at) {
+      return std::ranges::count_if(flow_.entries(), [at](uint32_t entry) { return entry <= at; });
+    };
+    has_passed_ = function_at(stopped) != function_at(faulted_);
     for (uint32_t at = 0; at < code.size(); ++at) later_.push_back(at);
     return;
   }

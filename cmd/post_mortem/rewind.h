@@ -28,6 +28,13 @@ class Rewind {
   bool may_have_repeated() const { return may_have_repeated_; }
   // The offsets in bank 0 that `registers` are computed from, but not through memory.
   std::set<uint32_t> origins(const std::vector<Register>& registers, const Sources& dumped);
+  // Whether a warp that has run the instruction can stand where this one stopped.
+  bool has_passed() const { return has_passed_; }
+
+  static constexpr uint32_t kEntry = UINT32_MAX;
+  // Those whose result `at` can see. kEntry stands for the caller.
+  const std::vector<uint32_t>& writers_before(uint32_t at, Register target);
+  const control_flow::Flow& flow() const { return flow_; }
 
  private:
   class Search;
@@ -37,10 +44,6 @@ class Rewind {
   bool writes(uint32_t at, Register target) const;
   bool is_written_after_trace(Register target);
   bool is_written_from(uint32_t at, Register target);
-  // Those whose result `at` can see. kEntry stands for the caller.
-  const std::vector<uint32_t>& writers_before(uint32_t at, Register target);
-
-  static constexpr uint32_t kEntry = UINT32_MAX;
 
   const decoding::Routine& routine_;
   const control_flow::Flow flow_;
@@ -51,6 +54,7 @@ class Rewind {
   // What may have run after that.
   std::vector<uint32_t> later_;
   bool may_have_repeated_ = false;
+  bool has_passed_ = true;
   std::map<std::pair<uint32_t, Register>, bool> written_from_;
   std::map<std::pair<uint32_t, Register>, std::vector<uint32_t>> writers_;
 };

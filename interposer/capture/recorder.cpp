@@ -62,6 +62,8 @@ Recorder::Recorder(const Recording& joined)
                       : nullptr) {
   record_process();
   hasher.follow(modules);
+  if (crash_watch)
+    images.before_loading = [this](const void* handle) { crash_watch->await_load(handle); };
 }
 
 void Recorder::record_process() {

@@ -4,7 +4,8 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <atomic>
+#include <chrono>
+#include <utility>
 
 #include "common/base/error.h"
 #include "common/format/results.h"
@@ -13,6 +14,11 @@ namespace cudatap {
 namespace {
 
 constexpr size_t kStagingSize = size_t{8} << 20;
+// A stream's queue has room for about a thousand entries, and a mark is one too.
+constexpr uint32_t kMarksInStep = 128;
+// A dump begins within that time. The kernel may also be waiting for the program.
+constexpr std::chrono::seconds kPatienceForLaunch(5);
+constexpr std::chrono::microseconds kSpin(100);
 
 Mapping mapped(File file, size_t size) {
   file.reserve(0, size);
@@ -45,12 +51,20 @@ CUdeviceptr ContextProgress::on_device(const void* place) const {
 }
 
 ContextProgress::Mark::Mark(ContextProgress& progress, const StreamRef& stream)
-    : progress_(progress), stream_(stream), lock_(progress.turns_[stream.id % crashes::kLanes]) {}
+    : progress_(progress),
+      stream_(stream),
+      lock_(progress.turns_[stream.id % crashes::kLanes].mutex) {
+  const size_t lane = stream.id % crashes::kLanes;
+  Turn& turn = progress.turns_[lane];
+  if (!progress.has_gate_ || ++turn.marks % kMarksInStep != 0) return;
+  progress.await(lane, turn.earlier[0]);
+  turn.earlier = {turn.earlier[1], progress.table().lanes[lane].queued};
+}
 
 void ContextProgress::Mark::queue(uint64_t end) {
   crashes::Lane& lane = progress_.table().lanes[stream_.id % crashes::kLanes];
   lane.stream = stream_.id;
-  lane.queued = end;
+  std::atomic_ref(lane.queued).store(end, std::memory_order_relaxed);
 }
 
 void ContextProgress::Mark::follow() const {
@@ -67,10 +81,30 @@ void ContextProgress::Mark::follow() const {
   write.value64 = lane.queued;
   const unsigned first = progress_.has_gate_ ? 0 : 1;
   const ContextScope in_context(progress_.driver_, progress_.context_);
-  const RelaxedCaptureScope relaxed(progress_.driver_);
   const CUresult result =
       progress_.driver_.stream_operations(stream_.handle, 2 - first, &operations[first], 0);
   if (result != CUDA_SUCCESS && !ends_context(result)) table.refusal = result;
+}
+
+void ContextProgress::await(size_t lane, uint64_t end) {
+  const std::atomic_ref finished(table().lanes[lane].finished);
+  uint64_t seen = finished;
+  if (seen >= end || turns_[lane].stuck == seen + 1) return;
+  for (auto moved = std::chrono::steady_clock::now(); seen < end && table().refusal == 0;) {
+    if (std::atomic_ref(table().gate) != 0) return;
+    const auto now = std::chrono::steady_clock::now();
+    if (now - moved > kPatienceForLaunch) {
+      turns_[lane].stuck = seen + 1;
+      return;
+    }
+    if (now - moved > kSpin) usleep(50);
+    if (std::exchange(seen, finished) != seen) moved = now;
+  }
+}
+
+void ContextProgress::await_launches() {
+  for (size_t lane = 0; lane < crashes::kLanes; ++lane)
+    await(lane, std::atomic_ref(table().lanes[lane].queued));
 }
 
 void ContextProgress::freeze() {

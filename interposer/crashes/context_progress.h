@@ -1,6 +1,7 @@
-// Tells how far the GPU has come in each stream of one context, without ever waiting for it.
+// Tells how far the GPU has come in each stream of one context, by a word that it writes.
 #pragma once
 
+#include <atomic>
 #include <mutex>
 
 #include "common/format/crashes.h"
@@ -15,6 +16,7 @@ class ContextProgress {
   // there rise.
   class Mark {
    public:
+    // With a gate, it waits here where the driver would wait for room in the stream's queue.
     Mark(ContextProgress& progress, const StreamRef& stream);
 
     // Before the launch is forwarded. `end` is the number after its last.
@@ -32,6 +34,9 @@ class ContextProgress {
   ContextProgress(const CrashDriver& driver, CUcontext context, const std::string& path,
                   bool has_gate);
 
+  // Returns once the launches so far have finished or a dump has begun, or else after a while.
+  void await_launches();
+
   CUcontext context() const { return context_; }
   // While the GPU stands still. The second keeps the work behind each running launch from starting.
   void freeze();
@@ -45,6 +50,7 @@ class ContextProgress {
 
  private:
   crashes::Progress& table() const { return *reinterpret_cast<crashes::Progress*>(table_.data()); }
+  void await(size_t lane, uint64_t end);
   CUdeviceptr on_device(const void* place) const;
 
   const CrashDriver& driver_;
@@ -55,7 +61,15 @@ class ContextProgress {
   Mapping staging_;
   // It is in order with none of the program's.
   CUstream stream_ = nullptr;
-  std::array<std::mutex, crashes::kLanes> turns_;
+  struct Turn {
+    std::mutex mutex;
+    uint32_t marks = 0;
+    // The ends of two earlier marks, the older first.
+    std::array<uint64_t, 2> earlier{};
+    // One more than `finished` as it stood when a wait was given up.
+    std::atomic<uint64_t> stuck = 0;
+  };
+  std::array<Turn, crashes::kLanes> turns_;
 };
 
 }  // namespace cudatap

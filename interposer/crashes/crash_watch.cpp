@@ -28,8 +28,6 @@ constexpr uint32_t kSkipConstantBanks = 1 << 5;
 // The error comes 25 ms after the dump, and on a busy GPU after half a second.
 constexpr auto kPatienceWithGatesClosed = 4s;
 constexpr auto kPatienceForError = 10s;
-// A program that exits right after the error can crash in the driver, which is still at work.
-constexpr auto kDriversLastSteps = 250ms;
 // For cudatap to end the program.
 constexpr auto kPatienceAfterTimeout = 30s;
 
@@ -145,6 +143,41 @@ CrashWatch::Contexts CrashWatch::live_contexts() {
   return live;
 }
 
+void CrashWatch::await_context() {
+  CUcontext current = nullptr;
+  if (recording_.control().crash == 0 || !driver_.current_context.ok(&current)) return;
+  for (const auto& context : live_contexts()) {
+    if (context->context() == current) context->await_launches();
+  }
+  if (dumps() != 0) settle();
+}
+
+void CrashWatch::await_load(const void* handle) {
+  CUcontext current = nullptr;
+  driver_.current_context(&current);
+  if (const std::lock_guard lock(mutex_);
+      handle != nullptr && !loaded_.emplace(handle, current).second)
+    return;
+  await_context();
+}
+
+void CrashWatch::await_copy(const segment::Copy& copy, const StreamRef& stream) {
+  if (recording_.control().crash == 0 || copy.width == 0) return;
+  const auto is_pageable = [this](const segment::CopySide& side) {
+    unsigned type = 0;
+    return (side.memory == MemoryKind::host || side.memory == MemoryKind::unified) &&
+           !driver_.pointer_attribute.ok(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, side.address);
+  };
+  const bool has_host = copy.to.memory == MemoryKind::host || copy.from.memory == MemoryKind::host;
+  const bool waits = copy.submission.async != 0
+                         ? is_pageable(copy.to)
+                         : has_host || is_pageable(copy.to) || is_pageable(copy.from);
+  if (!waits) return;
+  const RelaxedCaptureScope relaxed(driver_);
+  driver_.finish_stream(stream.handle);
+  if (dumps() != 0) settle();
+}
+
 void CrashWatch::allocated(const segment::Allocation& allocation) {
   if (!crashes::is_in_dump(allocation.kind)) return;
   const std::lock_guard lock(sizes_mutex_);
@@ -218,7 +251,6 @@ void CrashWatch::take_dump(const Descriptor& pipe) {
   wait_for_error(kPatienceWithGatesClosed);
   for (const auto& context : contexts) context->set_gate(false);
   wait_for_error(kPatienceForError);
-  if (getenv("CUDATAP_TRY") == nullptr) std::this_thread::sleep_for(kDriversLastSteps);  // TRY
   const std::lock_guard lock(settling_);
   settled_dumps_ = number;
   settled_.notify_all();

@@ -12,6 +12,7 @@
 #include <condition_variable>
 #include <map>
 #include <memory>
+#include <set>
 #include <unordered_map>
 #include <vector>
 
@@ -29,6 +30,12 @@ class CrashWatch {
   // Null where the stream cannot be followed.
   ContextProgress* progress_of(const StreamRef& stream);
   void context_ends(uint32_t context);
+  // A call that waits for the GPU inside the driver can hold a lock there, which keeps memory from
+  // being saved. So with --crash these do the waiting before it: before a free, before the first
+  // use of a library or a kernel, and before a copy that is synchronous or to pageable memory.
+  void await_context();
+  void await_load(const void* handle);
+  void await_copy(const segment::Copy& copy, const StreamRef& stream);
   // These keep the dump within --max-dump.
   void allocated(const segment::Allocation& allocation);
   void freeing(uint64_t address);
@@ -66,6 +73,7 @@ class CrashWatch {
   std::map<uint32_t, std::shared_ptr<ContextProgress>> contexts_;
   // The driver may still write to their memory.
   Contexts ended_contexts_;
+  std::set<std::pair<const void*, CUcontext>> loaded_;
 
   std::mutex sizes_mutex_;
   std::unordered_map<uint64_t, uint64_t> sizes_;

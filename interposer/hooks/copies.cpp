@@ -48,6 +48,11 @@ void submit(Call& call, Record record, AsyncOn stream) {
   const AddressRange written = written_by(record);
   const BankAccesses::Scope access(call.recorder().bank_accesses, {}, {&written, 1});
   const PendingCall pending = call.recorder().calls.append(record);
+  if constexpr (std::is_same_v<Record, Copy>) {
+    CrashWatch* watch = call.recorder().crash_watch.get();
+    if (watch != nullptr && call.recorder().contexts.use_of(to.stream) == StreamUse::runs)
+      watch->await_copy(record, to.stream);
+  }
   std::optional<HashedWrite> hashed;
   if (to.takes_turn && call.recorder().hasher.is_on())
     hashed.emplace(call.recorder().hasher, record, to.stream);

@@ -228,7 +228,10 @@ void release(Call& call, CUdeviceptr address, AsyncOn stream) {
   recorder.sites.note(record.thread);
   if (stream) record.stream = recorder.contexts.stream(call.named(*stream), record.thread).id;
   recorder.hasher.freeing(address, record.stream);
-  if (recorder.crash_watch) recorder.crash_watch->freeing(address);
+  if (recorder.crash_watch) {
+    if (!stream) recorder.crash_watch->await_context();
+    recorder.crash_watch->freeing(address);
+  }
   if (Probes* probes = Probes::of(recorder)) probes->memory.remove(address, record.stream);
   const PendingCall pending = recorder.calls.append(record);
   pending.returned(call.forward());

@@ -11,8 +11,8 @@ namespace cudatap::hooks {
 namespace {
 
 // Forwards a call in which the driver may load `image`, and tells whether it succeeded.
-bool succeeds_loading(Call& call, const ImageRef& image) {
-  call.recorder().images.while_loading(image, [&call] { call.forward(); });
+bool succeeds_loading(Call& call, const ImageRef& image, const void* handle = nullptr) {
+  call.recorder().images.while_loading(handle, image, [&call] { call.forward(); });
   return call.succeeds();
 }
 
@@ -40,7 +40,7 @@ void keep(Call& call, const void* handle, const ImageRef& image) {
 // Only for calls that do load a library's module, and so wait for running kernels as opening CUPTI
 // does. cuLibraryGetKernel, cuLibraryGetManaged and cuKernelGetAttribute do neither.
 void forward_loading(Call& call, const void* library_or_kernel) {
-  succeeds_loading(call, call.recorder().images.of(library_or_kernel));
+  succeeds_loading(call, call.recorder().images.of(library_or_kernel), library_or_kernel);
 }
 
 // The program may pass the address to a kernel. It need not ask for the size, so `query` does.
@@ -132,14 +132,15 @@ void enumerate_kernels(Call& call, CUkernel* kernels, unsigned count, CUlibrary 
 void get_library_module(Call& call, CUmodule* module, CUlibrary library) {
   Images& images = call.recorder().images;
   const ImageRef image = images.of(library);
-  if (succeeds_loading(call, image)) images.note(*module, image);
+  if (succeeds_loading(call, image, library)) images.note(*module, image);
 }
 
 void get_kernel_function(Call& call, CUfunction* function, CUkernel kernel) {
   Recorder& recorder = call.recorder();
   const ImageRef image = recorder.images.of(kernel);
   CUmodule module = nullptr;
-  if (succeeds_loading(call, image) && recorder.driver.function_module.ok(&module, *function)) {
+  if (succeeds_loading(call, image, kernel) &&
+      recorder.driver.function_module.ok(&module, *function)) {
     recorder.images.note(module, image);
   }
 }

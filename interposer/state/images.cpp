@@ -27,7 +27,9 @@ std::vector<const void*> Images::forget(const ImageRef& image) {
   return handles;
 }
 
-void Images::while_loading(const ImageRef& image, const std::function<void()>& call) {
+void Images::while_loading(const void* handle, const ImageRef& image,
+                           const std::function<void()>& call) {
+  if (before_loading) before_loading(handle);
   const unsigned sm = image ? contexts_.current().sm : 0;
   if (!image || !image->wants_report(sm)) {
     call();

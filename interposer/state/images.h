@@ -25,8 +25,11 @@ class Images {
   std::vector<const void*> forget(const ImageRef& image);
 
   // Runs `call`, in which the driver may load `image` into the current context. Where only CUPTI
-  // can tell which cubin that makes, it watches.
-  void while_loading(const ImageRef& image, const std::function<void()>& call);
+  // can tell which cubin that makes, it watches. `handle` is the library or kernel that is used, or
+  // null.
+  void while_loading(const void* handle, const ImageRef& image, const std::function<void()>& call);
+  // Runs before each of those. It is set before any.
+  std::function<void(const void* handle)> before_loading;
 
  private:
   Contexts& contexts_;

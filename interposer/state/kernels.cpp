@@ -169,7 +169,7 @@ Kernels::Description Kernels::describe(CUfunction handle, const ContextRef& cont
   // The launch itself would load the module, so this adds no work.
   CUfunction function = identity ? handle : nullptr;
   if (identity && identity->is_library_kernel) {
-    images_.while_loading(kernel.image, [&] {
+    images_.while_loading(handle, kernel.image, [&] {
       if (!driver_.kernel_function.ok(&function, reinterpret_cast<CUkernel>(handle))) {
         function = nullptr;
       }

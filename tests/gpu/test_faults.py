@@ -50,7 +50,8 @@ def is_at(fault, mark):
 
 
 @pytest.mark.parametrize("scenario", ["rays", "wrap", "slice", "poll", "past-end", "pool", "graph",
-                                      "loop", "callee", "steps", "shared", "assertion", "trap"])
+                                      "overrun", "flood", "swarm", "loop", "callee", "steps",
+                                      "shared", "assertion", "trap"])
 def test_a_healthy_twin_has_no_finding(cudatap, scenario):
     recording = crash_runs.record(cudatap, program(), scenario + "-healthy", exit_code=0,
                                   options=["--crash", "--timeout", "100"])
@@ -71,6 +72,7 @@ def test_a_default_recording_names_the_call_and_the_launches_in_flight(cudatap):
 def test_what_a_ray_tracer_logged_outlasts_its_fault(cudatap):
     recording, fault = crash(cudatap, "rays")
     assert (fault.launch, fault.data.address) == (1, 0xdead0008) and is_at(fault, "rays")
+    assert "near no argument" in fault.summary and len(fault.data.registers) >= 8
     assert crash_runs.values(cudatap, recording, "--launch", 1, "--arg", 1, "--when", "fault",
                              "--count", 4) == [3, 10, 28, 0]
     assert crash_runs.values(cudatap, recording, "--symbol", "bounces", "--type", "int32") == [
@@ -100,15 +102,23 @@ def test_a_write_past_the_end(cudatap, built):
     _, fault = crash(cudatap, "past-end", "--max-dump", "1M", built=[built])
     assert "4 bytes past the end of argument 1" in fault.summary
     assert (fault.offset, fault.data.block, fault.data.thread) == (8, [0, 0, 0], CHOSEN)
-    assert fault.data.instruction.startswith("ST") and len(fault.data.registers) >= 8
+    assert fault.data.instruction.startswith("ST")
+    # The warp can have exited by the time that its last store faults.
+    assert fault.data.thread_from == ("dump" if fault.data.registers else "code")
     assert fault.source is None if built == "-O3" else is_at(fault, "paint")
 
 
-def test_memory_of_a_pool_is_saved(cudatap):
-    recording, fault = crash(cudatap, "pool")
-    assert fault.launch == 2 and is_at(fault, "paint")
-    # The warp can be gone by the time that its last store faults.
-    assert fault.data.offset == (FAR if fault.data.thread else None)
+def test_the_last_blocks_of_a_large_grid_write_too_far(cudatap):
+    _, fault = crash(cudatap, "overrun", "--max-dump", "1M")
+    index = fault.data.block[0] * 256 + fault.data.thread[0]
+    assert 0 <= index - (16 << 20) < 600 and fault.data.offset == 4 * index
+    assert is_at(fault, "count") and fault.data.thread_from != "guess"
+
+
+@pytest.mark.parametrize("scenario", ["pool", "flood"])
+def test_memory_of_a_pool_is_saved(cudatap, scenario):
+    recording, fault = crash(cudatap, scenario)
+    assert (fault.launch, fault.data.offset) == (2, FAR) and is_at(fault, "paint")
     assert crash_runs.values(cudatap, recording, "--launch", 2, "--arg", 0) == list(
         range(0, 768, 3))
 
@@ -204,3 +214,9 @@ def test_pytorch_looks_up_a_row_that_is_not_there(cudatap, gigabytes):
     held = [cudatap.run("dump", recording, "--launch", fault.launch, "--arg", index, "--json",
                         "--type", "int64").stdout for index in range(len(launch.kernel.params))]
     assert any('"values":[1,2,12345,3' in text for text in held), held
+
+
+def test_every_block_of_a_full_gpu_faults(cudatap):
+    _, fault = crash(cudatap, "swarm", "--max-dump", "1M")
+    assert (fault.launch, fault.argument, fault.data.thread_from) == (1, 0, "dump")
+    assert is_at(fault, "loop") and "other warps faulted too" in str(fault.evidence)

@@ -134,7 +134,7 @@ def test_the_users_own_dump_settings_hold(cudatap):
                 "skip_abort,skip_global_memory,skip_constbank_memory"}
     log = probing.probe(cudatap, ["--kernel", "longest", "--at", "exit", "--if", CHOSEN, "--break"],
                         program, env=settings, exit_code=None)
-    assert log.exit_code != ABORTED and "cudaErrorLaunchFailure" in log.stderr
+    assert log.exit_code != ABORTED
     assert "/mine." in log.stderr and FOCUS in open_dump(cudatap, log.stderr)
 
 

@@ -27,7 +27,7 @@ struct Image {
 
 __global__ void count_up(int* out, int count) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
-  if (i < count) out[i] = 3 * i;
+  if (i < count) out[i] = 3 * i;  // count
 }
 
 __global__ void trace(const Sphere* scene, float* log) {
@@ -154,6 +154,24 @@ void pool() {
                                     healthy ? 0 : kFar);
 }
 
+// The last store of the last blocks.
+void overrun() {
+  count_up<<<kLarge / kThreads + 4, kThreads, 0, stream>>>(allocate<int>(kLarge),
+                                                           healthy ? kLarge : kLarge + 600);
+}
+
+// More launches follow than the stream's queue holds.
+void flood() {
+  pool();
+  for (int i = 0; i < 3000; ++i) count_up<<<1, kThreads, 0, stream>>>(numbers, kThreads);
+}
+
+// Every block faults, in every round.
+void swarm() {
+  add_up<<<1024, kThreads, 0, stream>>>(numbers + (healthy ? 0 : kFar), kThreads,
+                                        allocate<int>(kThreads));
+}
+
 void graph() {
   const Image image{kThreads, allocate<float>(kThreads)};
   cudaGraph_t captured = nullptr;
@@ -229,6 +247,9 @@ int main(int argc, char** argv) {
                                    {"poll", poll},
                                    {"past-end", past_end},
                                    {"pool", pool},
+                                   {"overrun", overrun},
+                                   {"flood", flood},
+                                   {"swarm", swarm},
                                    {"graph", graph},
                                    {"loop", loop},
                                    {"callee", callee},

@@ -37,7 +37,7 @@ MORE_SOURCES = {"header_table": ["header_table_upload"]}
 COMMAND_SECONDS = 25
 COMPILER_SECONDS = 300
 # The kernel that hangs gives up by itself after 8 s.
-HANG_SECONDS = 4
+HANG_SECONDS = 5
 
 # Each with the options that widen its search. One that this version's help lacks is left out.
 SANITIZER_TOOLS: dict[str, dict[str, str]] = {
@@ -266,14 +266,16 @@ def timed_tools(case: Case) -> tuple[str, ...]:
 
 def play_all(bench: Bench, cases: Sequence[Case], jobs: int) -> dict[Trial, Outcome]:
     """A kernel that spins takes the GPU from all others, so those runs go on apart, all at once."""
-    timed = [Trial(case, healthy, tool) for case in cases for healthy in (False, True)
-             for tool in timed_tools(case)]
-    untimed = [Trial(case, False, tool) for case in cases for tool in case.tools[1:]]
-    spinning = [trial for trial in timed + untimed if trial.case.spins and not trial.healthy]
+    calm = [case for case in cases if not case.spins]
+    timed = [Trial(case, False, tool) for case in calm for tool in timed_tools(case)]
+    spinning = [Trial(case, False, tool) for case in cases if case.spins
+                for tool in ("native", "cudatap", *case.tools)]
+    untimed = [Trial(case, True, tool) for case in cases for tool in timed_tools(case)]
+    untimed += [Trial(case, False, tool) for case in calm for tool in case.tools[1:]]
     outcomes: dict[Trial, Outcome] = {}
-    for trials, width in (([trial for trial in timed if trial not in spinning], jobs),
-                          (spinning, len(spinning)),
-                          ([trial for trial in untimed if trial not in spinning], default_jobs())):
+    # A tool and its program keep two cores busy.
+    for trials, width in ((timed, jobs), (spinning, len(spinning)),
+                          (untimed, len(machine.CPUS) // 2)):
         started = time.monotonic()
         with ThreadPoolExecutor(max(width, 1)) as pool:
             outcomes.update(zip(trials, pool.map(bench.play, trials)))
@@ -311,11 +313,9 @@ def findings_table(cases: Sequence[Case], outcomes: dict[Trial, Outcome]) -> lis
 
 
 def times_table(cases: Sequence[Case], outcomes: dict[Trial, Outcome]) -> list[str]:
-    lines = [row("Case", "Native, s", "cudatap", "compute-sanitizer", "Twin: native", "cudatap",
-                 "compute-sanitizer"), "|---" * 7 + "|"]
+    lines = [row("Case", "Native, s", "cudatap", "compute-sanitizer"), "|---" * 4 + "|"]
     for case in cases:
-        timed = [outcomes[Trial(case, healthy, tool)] for healthy in (False, True)
-                 for tool in timed_tools(case)]
+        timed = [outcomes[Trial(case, False, tool)] for tool in timed_tools(case)]
         lines.append(row(f"`{case.name}`", *("none" if outcome.failure else f"{outcome.seconds:.2f}"
                                              for outcome in timed)))
     return lines
@@ -329,11 +329,6 @@ def problem(trial: Trial, outcome: Outcome) -> str | None:
     return None if trial.case.owed in (None, *outcome.kinds) else f"no {trial.case.owed}"
 
 
-def default_jobs() -> int:
-    """A tool and its program keep two cores busy."""
-    return max(1, len(machine.CPUS) // 2)
-
-
 def parse_arguments() -> argparse.Namespace:
     names = [case.name for case in CASES]
     parser = argparse.ArgumentParser(description=__doc__,
@@ -341,7 +336,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("cases", nargs="*", metavar="CASE", help="default: " + ", ".join(names))
     parser.add_argument("--output", type=Path, metavar="FOLDER", required=True,
                         help="a new folder for the tables, the run files and all that was printed")
-    parser.add_argument("--jobs", type=int, metavar="N", default=default_jobs(),
+    parser.add_argument("--jobs", type=int, metavar="N", default=2,
                         help="how many timed runs go on at once. They slow each other, so take 1 "
                              "for times to quote (default: %(default)s)")
     parser.add_argument("--limit", type=float, metavar="SECONDS", default=600,
@@ -384,8 +379,8 @@ def main() -> int:
         "; ".join(machine.describe().values()) + ".",
         f"compute-sanitizer, {version.strip().rpartition(os.linesep)[2]}: {tools}.", "",
         *findings_table(cases, outcomes), "",
-        f"Wall times of single runs, {arguments.jobs} at once. The runs of a kernel that hangs go "
-        "on all at once. cudatap's time is that of `run --stacks` and `check`.", "",
+        f"Wall times of single runs of the faulty programs, {arguments.jobs} at once. Those of the "
+        "hang go on all at once. cudatap's time is that of `run --stacks` and `check`.", "",
         *times_table(cases, outcomes)])
     print(report)
     (output / "tables.md").write_text(report + "\n")

@@ -1,9 +1,12 @@
 """What the tests of faults and hangs share."""
 
 import json
+import signal
 
 import disassembler
 import harness
+
+SEGMENTATION_FAULT = 128 + signal.SIGSEGV
 
 
 def record(cudatap, program, *arguments, options, exit_code=1, env=None):

@@ -160,6 +160,8 @@ Recorded record_run(const RunArguments& arguments, const std::string& output,
       end.notes.push_back("nothing was recorded: " +
                           why_nothing_was_recorded(folder.control(), arguments.command.front()));
     }
+    if (const auto doubt = crashes ? crashes->doubt_about(ending) : std::nullopt)
+      end.notes.push_back(*doubt);
     if (!output.empty()) collector->write(end, output);
   } catch (const std::exception& error) {
     collector.reset();

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdlib>
 #include <filesystem>
 
@@ -64,6 +65,14 @@ void CrashSupervisor::poll() {
   } else if (limit != 0 && now - folder_.control().start_time >= limit) {
     time_out(false);
   }
+}
+
+std::optional<std::string> CrashSupervisor::doubt_about(const Ending& ending) const {
+  // A shell or a launcher passes the signal on as an exit code.
+  if (ending.as_exit_code() != 128 + SIGSEGV || folder_.control().dumps_written == 0)
+    return std::nullopt;
+  return "the SIGSEGV came after the GPU's core dump and may be the driver's, which can crash "
+         "there; without --crash the program is told of the fault instead";
 }
 
 void CrashSupervisor::feel_pulse() {

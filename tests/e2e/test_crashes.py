@@ -1,4 +1,4 @@
-"""Faults with and without --crash, and `dump`, on the stand-in driver, whose dumps are unreadable."""
+"""Faults with and without --crash, and `dump`, on the stand-in driver. Its dumps are unreadable."""
 
 import ast
 import json
@@ -126,6 +126,16 @@ def test_nothing_waits_for_the_gpu_after_a_launch(cudatap):
     added = cudatap.added_driver_calls("crashes", "healthy", options=["--crash"])
     assert not [name for name in added if "Synchronize" in name or "Query" in name]
     assert added["cuStreamBatchMemOp_v2"] == 100
+
+
+def test_a_crash_of_the_driver_after_its_dump_is_not_laid_at_the_programs_door(cudatap, crashed):
+    recording = crash_runs.record(cudatap, "crashes", "fault", "context", options=["--crash"],
+                                  env={"STAND_IN_CORE_CRASH": 1},
+                                  exit_code=crash_runs.SEGMENTATION_FAULT)
+    assert "may be the driver's" in recording.stderr and "driver's" not in crashed.stderr
+    fault, = crash_runs.findings(cudatap, recording, "fault")
+    assert fault.launch == 4
+    assert crash_runs.values(cudatap, recording, *INPUT, "--type", "int32", "--count", 2) == [2, 3]
 
 
 def test_max_dump_needs_crash(cudatap):

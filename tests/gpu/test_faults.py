@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+import warnings
 from pathlib import Path
 
 import pytest
@@ -33,11 +34,15 @@ def program(*options):
 
 def crash(cudatap, scenario, *options, built=(), env=None):
     """The recording with --crash, and its fault. The program must be told what it is natively."""
-    recording = crash_runs.record(cudatap, program(*built), scenario, env=env,
+    recording = crash_runs.record(cudatap, program(*built), scenario, env=env, exit_code=None,
                                   options=["--crash", *options])
     native = cudatap.native(program(*built), scenario, env=env)
     print(cudatap.run("check", recording).stdout)
-    assert recording.told == native.told, recording.stderr
+    if recording.exit_code == crash_runs.SEGMENTATION_FAULT:
+        assert "may be the driver's" in recording.stderr and "first" not in recording.told
+        warnings.warn(f"the driver crashed after the dump of '{scenario}'")
+    else:
+        assert (recording.exit_code, recording.told) == (1, native.told), recording.stderr
     assert recording.stderr.endswith(f"cudatap check {recording.path.name}\n")
     fault, = crash_runs.findings(cudatap, recording, "fault")
     assert fault.certainty == "certain"

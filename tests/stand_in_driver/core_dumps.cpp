@@ -7,6 +7,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <csignal>
 #include <cstring>
 #include <fstream>
 #include <thread>
@@ -94,6 +95,11 @@ Work start_core_dump(Context& context, CUresult fault) {
   dumps.fault = fault;
   std::thread([&dumps, file = dumps.file] {
     write_core_dump(file);
+    if (std::getenv("STAND_IN_CORE_CRASH") != nullptr) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(500));
+      std::signal(SIGSEGV, SIG_DFL);
+      std::raise(SIGSEGV);
+    }
     dumps.written = DumpClock::now();
   }).detach();
   return [&dumps] { return dumps.written.load() <= DumpClock::now(); };

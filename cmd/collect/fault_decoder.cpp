@@ -25,11 +25,12 @@ void FaultDecoder::add_progress(const std::vector<ProgressTable>& tables) {
   };
   // Tables for only some of its contexts would pass for all that was in flight.
   for (const ProgressTable& table : tables | std::views::filter(is_own)) {
-    if (table.refusal == 0) continue;
-    process_.run.notes.insert(
-        "it is not known which launches finished: the driver refused to write to memory behind "
-        "one, with " +
-        result_name(static_cast<int32_t>(table.refusal)));
+    if (table.refusal == 0 && !table.was_frozen_late) continue;
+    const std::string why = table.was_frozen_late
+                                ? "the core dump was over before that was noted"
+                                : "the driver refused to write to memory behind one, with " +
+                                      result_name(static_cast<int32_t>(table.refusal));
+    process_.run.notes.insert("it is not known which launches finished: " + why);
     return;
   }
   for (const ProgressTable& table : tables | std::views::filter(is_own)) add_table(table);

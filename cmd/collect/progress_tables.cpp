@@ -25,7 +25,8 @@ void read_table(const crashes::Progress& progress, ProgressTable& table) {
   table.pid = progress.pid;
   table.is_frozen = progress.is_frozen != 0;
   table.refusal = progress.refusal;
-  if (table.refusal != 0) return;
+  table.was_frozen_late = progress.was_frozen_late != 0;
+  if (table.refusal != 0 || table.was_frozen_late) return;
   for (crashes::Lane lane : progress.lanes) {
     if (table.is_frozen) lane.finished = lane.frozen;
     table.pulse += lane.finished;

@@ -15,7 +15,8 @@ struct ProgressTable {
   uint32_t context = 0;
   int32_t pid = 0;
   bool is_frozen = false;
-  // If it is not 0, nothing is known of the streams.
+  // With either of these, nothing is known of the streams.
+  bool was_frozen_late = false;
   uint32_t refusal = 0;
   // Those with work that has not finished. In a frozen table, `finished` is as of the dump.
   std::vector<crashes::Lane> busy;

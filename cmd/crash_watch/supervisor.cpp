@@ -68,11 +68,13 @@ void CrashSupervisor::poll() {
 }
 
 std::optional<std::string> CrashSupervisor::doubt_about(const Ending& ending) const {
+  if (folder_.control().dumps_run_on == 0) return std::nullopt;
+  const std::string doubt =
+      "this driver may have let the GPU run on after its core dump, and done work that the fault "
+      "would have stopped";
   // A shell or a launcher passes the signal on as an exit code.
-  if (ending.as_exit_code() != 128 + SIGSEGV || folder_.control().dumps_written == 0)
-    return std::nullopt;
-  return "the SIGSEGV came after the GPU's core dump and may be the driver's, which can crash "
-         "there; without --crash the program is told of the fault instead";
+  return ending.as_exit_code() == 128 + SIGSEGV ? doubt + "; the SIGSEGV may be the driver's too"
+                                                : doubt;
 }
 
 void CrashSupervisor::feel_pulse() {

@@ -17,7 +17,7 @@ class CrashSupervisor {
   // Call it often while the program runs. When the time is up, it ends the program.
   void poll();
   bool has_timed_out() const { return folder_.control().timed_out != 0; }
-  // A note for the run, if the way that the program ended may be the core dump's doing.
+  // A note for the run, if the core dump may have changed what the program did.
   std::optional<std::string> doubt_about(const Ending& ending) const;
 
  private:

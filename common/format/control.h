@@ -84,6 +84,8 @@ struct Control {
   std::atomic<uint32_t> rescues_asked = 0;
   std::atomic<uint32_t> dumps_begun = 0;
   std::atomic<uint32_t> dumps_written = 0;
+  // The dumps of faults after which the driver could not be kept from letting the GPU run on.
+  std::atomic<uint32_t> dumps_run_on = 0;
   // When cudatap ended its wait for the program, or 0; and how long no launch had finished by then.
   std::atomic<uint64_t> timed_out = 0;
   uint64_t idle_time = 0;

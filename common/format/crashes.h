@@ -42,9 +42,9 @@ struct Lane {
 
 // Pinned memory. A stream has the lane of its id, modulo their number.
 struct Progress {
-  // With --crash, each launch is followed by a wait for this to be 0.
-  alignas(64) uint32_t gate;
-  alignas(64) uint32_t is_frozen;
+  uint32_t is_frozen;
+  // The GPU may have run on before that. The lanes then tell nothing.
+  uint32_t was_frozen_late;
   int32_t pid;
   // Why the driver would not follow a launch with its number, or 0. The lanes then tell nothing.
   uint32_t refusal;

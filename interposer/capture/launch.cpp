@@ -27,19 +27,14 @@ RecordedLaunch::RecordedLaunch(Recorder& recorder, const LaunchRequest& request)
     recorder.hasher.prepare(target.stream);
     turn_.emplace(recorder.stream_turns, target.stream);
   }
-  if (recorder.crash_watch && use == StreamUse::runs) {
-    follow_stream(*recorder.crash_watch, target.stream);
-  }
+  if (recorder.crash_watch && use == StreamUse::runs)
+    recorder.crash_watch->follow(target.stream, mark_);
   const SiteRef site = recorder.sites.note(target.thread);
   const bool is_selected = target.kernel.selected && site.selected && in_window(control);
   const uint64_t number =
       is_selected ? number_ = write(recorder, request, target, use) : next_number(control);
   if (mark_) mark_->queue(number + 1);
   forwarded_.emplace(number_);
-}
-
-void RecordedLaunch::follow_stream(CrashWatch& watch, const StreamRef& stream) {
-  if (ContextProgress* progress = watch.progress_of(stream)) mark_.emplace(*progress, stream);
 }
 
 uint64_t RecordedLaunch::write(Recorder& recorder, const LaunchRequest& request,

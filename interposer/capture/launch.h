@@ -52,7 +52,6 @@ class RecordedLaunch {
   void returned(CUresult result) const;
 
  private:
-  [[gnu::noinline]] void follow_stream(CrashWatch& watch, const StreamRef& stream);
   uint64_t write(Recorder& recorder, const LaunchRequest& request, const LaunchTarget& target,
                  StreamUse use);
 

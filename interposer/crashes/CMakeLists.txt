@@ -1,1 +1,1 @@
-cudatap_library(interposer_crashes PUBLIC interposer_state PRIVATE common_core_dump)
+cudatap_library(interposer_crashes PUBLIC interposer_state common_core_dump)

@@ -28,22 +28,22 @@ Mapping mapped(File file, size_t size) {
 }  // namespace
 
 ContextProgress::ContextProgress(const CrashDriver& driver, CUcontext context,
-                                 const std::string& path, bool has_gate)
+                                 const std::string& path, bool saves_memory)
     : driver_(driver),
       context_(context),
-      has_gate_(has_gate),
+      saves_memory_(saves_memory),
       table_(mapped(File(path, O_RDWR | O_CREAT), sizeof(crashes::Progress))) {
   const ContextScope in_context(driver, context);
   const RelaxedCaptureScope relaxed(driver);
   table().pid = getpid();
-  if (has_gate) staging_ = mapped(File::in_memory("cudatap-rescue"), kStagingSize);
+  if (saves_memory) staging_ = mapped(File::in_memory("cudatap-rescue"), kStagingSize);
   if (!driver.new_stream.ok(&stream_, CU_STREAM_NON_BLOCKING) ||
       !driver.host_register.ok(table_.data(), table_.size(), CU_MEMHOSTREGISTER_DEVICEMAP)) {
     throw Error("the driver gave no stream, or would not pin memory");
   }
   table_on_device_ = address_of(table_.data());
   driver.host_device_pointer(&table_on_device_, table_.data(), 0);
-  if (has_gate && !driver.host_register.ok(staging_.data(), staging_.size(), 0)) staging_ = {};
+  if (saves_memory && !driver.host_register.ok(staging_.data(), staging_.size(), 0)) staging_ = {};
 }
 
 CUdeviceptr ContextProgress::on_device(const void* place) const {
@@ -56,7 +56,7 @@ ContextProgress::Mark::Mark(ContextProgress& progress, const StreamRef& stream)
       lock_(progress.turns_[stream.id % crashes::kLanes].mutex) {
   const size_t lane = stream.id % crashes::kLanes;
   Turn& turn = progress.turns_[lane];
-  if (!progress.has_gate_ || ++turn.marks % kMarksInStep != 0) return;
+  if (!progress.saves_memory_ || ++turn.marks % kMarksInStep != 0) return;
   progress.await(lane, turn.earlier[0]);
   turn.earlier = {turn.earlier[1], progress.table().lanes[lane].queued};
 }
@@ -70,19 +70,13 @@ void ContextProgress::Mark::queue(uint64_t end) {
 void ContextProgress::Mark::follow() const {
   crashes::Progress& table = progress_.table();
   const crashes::Lane& lane = table.lanes[stream_.id % crashes::kLanes];
-  std::array<CUstreamBatchMemOpParams, 2> operations{};
-  auto& wait = operations[0].waitValue;
-  wait.operation = CU_STREAM_MEM_OP_WAIT_VALUE_32;
-  wait.address = progress_.on_device(&table.gate);
-  wait.flags = CU_STREAM_WAIT_VALUE_EQ;
-  auto& write = operations[1].writeValue;
+  CUstreamBatchMemOpParams operation{};
+  auto& write = operation.writeValue;
   write.operation = CU_STREAM_MEM_OP_WRITE_VALUE_64;
   write.address = progress_.on_device(&lane.finished);
   write.value64 = lane.queued;
-  const unsigned first = progress_.has_gate_ ? 0 : 1;
   const ContextScope in_context(progress_.driver_, progress_.context_);
-  const CUresult result =
-      progress_.driver_.stream_operations(stream_.handle, 2 - first, &operations[first], 0);
+  const CUresult result = progress_.driver_.stream_operations(stream_.handle, 1, &operation, 0);
   if (result != CUDA_SUCCESS && !ends_context(result)) table.refusal = result;
 }
 
@@ -91,7 +85,7 @@ void ContextProgress::await(size_t lane, uint64_t end) {
   uint64_t seen = finished;
   if (seen >= end || turns_[lane].stuck == seen + 1) return;
   for (auto moved = std::chrono::steady_clock::now(); seen < end && table().refusal == 0;) {
-    if (std::atomic_ref(table().gate) != 0) return;
+    if (have_waits_ended_) return;
     const auto now = std::chrono::steady_clock::now();
     if (now - moved > kPatienceForLaunch) {
       turns_[lane].stuck = seen + 1;
@@ -111,10 +105,6 @@ void ContextProgress::freeze() {
   if (table().is_frozen != 0) return;
   for (crashes::Lane& lane : table().lanes) lane.frozen = std::atomic_ref(lane.finished).load();
   std::atomic_ref(table().is_frozen).store(1);
-}
-
-void ContextProgress::set_gate(bool is_closed) {
-  std::atomic_ref(table().gate).store(is_closed ? 1 : 0);
 }
 
 CUresult ContextProgress::fault() const {

@@ -16,7 +16,7 @@ class ContextProgress {
   // there rise.
   class Mark {
    public:
-    // With a gate, it waits here where the driver would wait for room in the stream's queue.
+    // With --crash, it waits here where the driver would wait for room in the stream's queue.
     Mark(ContextProgress& progress, const StreamRef& stream);
 
     // Before the launch is forwarded. `end` is the number after its last.
@@ -30,17 +30,19 @@ class ContextProgress {
     std::lock_guard<std::mutex> lock_;
   };
 
-  // What the driver refuses throws Error. `has_gate` also sets memory aside for `copy`.
+  // What the driver refuses throws Error. `saves_memory` sets some aside for `start_copy`.
   ContextProgress(const CrashDriver& driver, CUcontext context, const std::string& path,
-                  bool has_gate);
+                  bool saves_memory);
 
   // Returns once the launches so far have finished or a dump has begun, or else after a while.
   void await_launches();
 
   CUcontext context() const { return context_; }
-  // While the GPU stands still. The second keeps the work behind each running launch from starting.
+  // While the GPU stands still.
   void freeze();
-  void set_gate(bool is_closed);
+  // Says that `freeze` may have come too late.
+  void disown() { table().was_frozen_late = 1; }
+  void end_waits() { have_waits_ended_ = true; }
   // The error that the context has ended with, or else CUDA_SUCCESS.
   CUresult fault() const;
 
@@ -55,7 +57,8 @@ class ContextProgress {
 
   const CrashDriver& driver_;
   CUcontext context_;
-  bool has_gate_;
+  bool saves_memory_;
+  std::atomic<bool> have_waits_ended_ = false;
   Mapping table_;
   CUdeviceptr table_on_device_ = 0;
   Mapping staging_;

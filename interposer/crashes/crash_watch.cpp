@@ -25,8 +25,7 @@ constexpr uint32_t kSkipLocalMemory = 1 << 3;
 constexpr uint32_t kSkipAbort = 1 << 4;
 constexpr uint32_t kSkipConstantBanks = 1 << 5;
 
-// The error comes 25 ms after the dump, and on a busy GPU after half a second.
-constexpr auto kPatienceWithGatesClosed = 4s;
+// Where the GPU runs on, the error comes 25 ms after the dump, on a busy one after half a second.
 constexpr auto kPatienceForError = 10s;
 // For cudatap to end the program.
 constexpr auto kPatienceAfterTimeout = 30s;
@@ -48,25 +47,6 @@ void start_thread(Work work) {
   const std::unique_ptr<sigset_t, void (*)(sigset_t*)> restore(
       &before, [](sigset_t* mask) { pthread_sigmask(SIG_SETMASK, mask, nullptr); });
   std::thread(std::move(work)).detach();
-}
-
-// Reads to the end, also where `path` is empty or the disk fills up: the driver waits for that.
-void drain(const Descriptor& pipe, const std::string& path) {
-  ByteBuffer buffer(size_t{1} << 20);
-  fcntl(pipe.fd(), F_SETPIPE_SZ, static_cast<int>(buffer.size()));
-  std::optional<File> file;
-  uint64_t size = 0;
-  for (ssize_t got = 0; (got = read(pipe.fd(), buffer.data(), buffer.size())) != 0;) {
-    if (got < 0 && errno != EINTR) return;
-    if (got < 0 || path.empty()) continue;
-    try {
-      if (size == 0) file.emplace(path, O_WRONLY | O_CREAT);
-      if (file) file->write_at(size, Bytes(buffer).first(got));
-    } catch (const SystemError&) {
-      file.reset();
-    }
-    size += got;
-  }
 }
 
 }  // namespace
@@ -127,6 +107,13 @@ ContextProgress* CrashWatch::progress_of(const StreamRef& stream) {
     }
   }
   return entry->second.get();
+}
+
+void CrashWatch::follow(const StreamRef& stream, std::optional<ContextProgress::Mark>& mark) {
+  if (ContextProgress* progress = progress_of(stream)) mark.emplace(*progress, stream);
+  // A dump can have begun while the mark waited. A launch in its course keeps memory from being
+  // saved.
+  if (dumps() != 0) settle();
 }
 
 void CrashWatch::context_ends(uint32_t context) {
@@ -197,16 +184,16 @@ void CrashWatch::watch(const std::string& path) {
   // Its calls must not invalidate a capture of the program's.
   const RelaxedCaptureScope relaxed(driver_);
   for (;;) {
-    const Descriptor pipe(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    Descriptor pipe(open(path.c_str(), O_RDONLY | O_CLOEXEC));
     if (pipe.fd() >= 0) {
-      take_dump(pipe);
+      take_dump(std::move(pipe));
     } else if (errno != EINTR) {
       return;
     }
   }
 }
 
-void CrashWatch::keep_dump(const Descriptor& pipe, const Contexts& contexts) {
+void CrashWatch::keep_dump(DumpPipe& pipe, const Contexts& contexts) {
   const Control& control = recording_.control();
   const std::string core = crashes::file_of(recording_.folder(), process_, crashes::kCoreSuffix);
   for (const auto& context : contexts) context->freeze();
@@ -215,7 +202,12 @@ void CrashWatch::keep_dump(const Descriptor& pipe, const Contexts& contexts) {
   } catch (const std::exception&) {
     // cudatap finds no memory, and says so.
   }
-  drain(pipe, core);
+  // A dump so short that it fits the pipe has not waited for all this.
+  if (!pipe.is_still_written()) {
+    for (const auto& context : contexts) context->disown();
+    unlink(crashes::file_of(recording_.folder(), process_, crashes::kMemorySuffix).c_str());
+  }
+  pipe.drain(core);
   try {
     const Mapping file(core);
     const core_dump::Dump dump(file.bytes(), core_dump::Dump::Parts::memory);
@@ -226,31 +218,28 @@ void CrashWatch::keep_dump(const Descriptor& pipe, const Contexts& contexts) {
   }
 }
 
-void CrashWatch::take_dump(const Descriptor& pipe) {
+void CrashWatch::take_dump(Descriptor opened) {
   Control& control = recording_.control();
   dumping_ = this;
   const uint32_t number = ++dumps_;
   ++control.dumps_begun;
-  Contexts contexts = live_contexts();
-  for (const auto& context : contexts) context->set_gate(true);
-  if (number == 1) {
-    keep_dump(pipe, contexts);
-  } else {
-    drain(pipe, "");
+  const Contexts contexts = live_contexts();
+  for (const auto& context : contexts) context->end_waits();
+  {
+    // cudatap ends a program whose time is up.
+    const bool is_of_fault = control.timed_out == 0;
+    DumpPipe pipe(std::move(opened), is_of_fault);
+    number == 1 ? keep_dump(pipe, contexts) : pipe.drain("");
+    if (is_of_fault && !pipe.has_failed_last_write()) ++control.dumps_run_on;
   }
   ++control.dumps_written;
 
-  const auto wait_for_error = [&contexts](auto patience) {
-    const auto deadline = std::chrono::steady_clock::now() + patience;
-    while (std::ranges::none_of(contexts, [](const auto& each) { return each->fault() != 0; }) &&
-           std::chrono::steady_clock::now() < deadline) {
-      std::this_thread::sleep_for(1ms);
-    }
-  };
   if (control.timed_out != 0) std::this_thread::sleep_for(kPatienceAfterTimeout);
-  wait_for_error(kPatienceWithGatesClosed);
-  for (const auto& context : contexts) context->set_gate(false);
-  wait_for_error(kPatienceForError);
+  const auto deadline = std::chrono::steady_clock::now() + kPatienceForError;
+  while (std::ranges::none_of(contexts, [](const auto& each) { return each->fault() != 0; }) &&
+         std::chrono::steady_clock::now() < deadline) {
+    std::this_thread::sleep_for(1ms);
+  }
   const std::lock_guard lock(settling_);
   settled_dumps_ = number;
   settled_.notify_all();

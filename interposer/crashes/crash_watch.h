@@ -3,9 +3,8 @@
 // The driver writes its core dump to a FIFO, and a thread waits at the other end. So that thread
 // learns of a fault before any call of the program can return, and while the GPU stands still.
 //
-// After the dump the driver lets the GPU run on, and only then ends the context. Meanwhile its
-// calls report success. So the program's calls are held from the dump's start until the error is
-// there.
+// A driver that lets the GPU run on after the dump reports success for a while. So the program's
+// calls are held from the dump's start until the error is there.
 #pragma once
 
 #include <atomic>
@@ -17,6 +16,7 @@
 #include <vector>
 
 #include "interposer/crashes/context_progress.h"
+#include "interposer/crashes/dump_pipe.h"
 
 namespace cudatap {
 
@@ -27,8 +27,9 @@ class CrashWatch {
 
   // Once the driver is initialised.
   void start();
-  // Null where the stream cannot be followed.
-  ContextProgress* progress_of(const StreamRef& stream);
+  // Before a launch. `mark` stays empty where the stream cannot be followed.
+  [[gnu::noinline]] void follow(const StreamRef& stream,
+                                std::optional<ContextProgress::Mark>& mark);
   void context_ends(uint32_t context);
   // A call that waits for the GPU inside the driver can hold a lock there, which keeps memory from
   // being saved. So with --crash these do the waiting before it: before a free, before the first
@@ -53,10 +54,11 @@ class CrashWatch {
 
   void note(const std::string& message);
   bool set_flags();
+  ContextProgress* progress_of(const StreamRef& stream);
   Contexts live_contexts();
   void watch(const std::string& path);
-  void take_dump(const Descriptor& pipe);
-  void keep_dump(const Descriptor& pipe, const Contexts& contexts);
+  void take_dump(Descriptor opened);
+  void keep_dump(DumpPipe& pipe, const Contexts& contexts);
   CUresult fault_of_current_context();
 
   static constinit inline std::atomic<uint32_t> dumps_ = 0;

@@ -67,10 +67,7 @@ RecordedReplay::RecordedReplay(Graphs& graphs, CUgraphExec handle, CUstream stre
     lock_ = std::unique_lock(executable_->mutex);
     plan_ = &graphs.publish(*executable_);
     plan_launch(*plan_, site.selected);
-    CrashWatch* watch = recorder_.crash_watch.get();
-    if (ContextProgress* progress = watch != nullptr ? watch->progress_of(stream_) : nullptr) {
-      mark_.emplace(*progress, stream_);
-    }
+    if (recorder_.crash_watch) recorder_.crash_watch->follow(stream_, mark_);
   }
   const Bytes tail = std::as_bytes(std::span(snapshots_));
   call_ = recorder_.calls.append_with<segment::GraphLaunch>(

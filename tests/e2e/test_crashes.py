@@ -2,6 +2,7 @@
 
 import ast
 import json
+import signal
 import struct
 
 import pytest
@@ -11,6 +12,7 @@ import crash_runs
 pytestmark = pytest.mark.stand_in
 
 ILLEGAL_ADDRESS = 700
+RAN_ON = "may have let the GPU run on"
 INPUT = ["--launch", 4, "--arg", 1]
 
 
@@ -35,11 +37,19 @@ def test_a_default_recording_names_the_call_and_the_launches_in_flight(cudatap):
 
 
 @pytest.mark.parametrize("way", ["context", "stream", "copy", "query"])
-def test_the_program_is_never_told_of_success(cudatap, way):
-    """After a dump the driver runs the work behind the fault, and its calls succeed for a while."""
-    told = crash(cudatap, way=way).told
-    assert told == {"first": ILLEGAL_ADDRESS, "second": ILLEGAL_ADDRESS, "later_kernel": 0}
-    assert told == cudatap.native("crashes", "fault", way).told
+def test_the_program_sees_what_it_would_without_a_dump(cudatap, way):
+    recording = crash(cudatap, way=way)
+    assert recording.told == {"first": ILLEGAL_ADDRESS, "second": ILLEGAL_ADDRESS,
+                              "later_kernel": 0}
+    assert recording.told == cudatap.native("crashes", "fault", way).told
+    assert RAN_ON not in recording.stderr
+
+
+@pytest.mark.parametrize("way", ["context", "stream", "copy", "query"])
+def test_a_driver_that_runs_on_after_its_dump_never_tells_of_success(cudatap, way):
+    recording = crash(cudatap, way=way, env={"STAND_IN_RUN_ON": 1})
+    assert (recording.told["first"], recording.told["second"]) == (ILLEGAL_ADDRESS,) * 2
+    assert RAN_ON in recording.stderr and "SIGSEGV" not in recording.stderr
 
 
 def test_the_launch_is_known_where_the_dump_is_unreadable(module_cudatap, crashed):
@@ -128,11 +138,10 @@ def test_nothing_waits_for_the_gpu_after_a_launch(cudatap):
     assert added["cuStreamBatchMemOp_v2"] == 100
 
 
-def test_a_crash_of_the_driver_after_its_dump_is_not_laid_at_the_programs_door(cudatap, crashed):
+def test_a_crash_of_the_driver_after_its_dump_is_not_laid_at_the_programs_door(cudatap):
     recording = crash_runs.record(cudatap, "crashes", "fault", "context", options=["--crash"],
-                                  env={"STAND_IN_CORE_CRASH": 1},
-                                  exit_code=crash_runs.SEGMENTATION_FAULT)
-    assert "may be the driver's" in recording.stderr and "driver's" not in crashed.stderr
+                                  env={"STAND_IN_RUN_ON": "crash"}, exit_code=128 + signal.SIGSEGV)
+    assert "the SIGSEGV may be the driver's" in recording.stderr
     fault, = crash_runs.findings(cudatap, recording, "fault")
     assert fault.launch == 4
     assert crash_runs.values(cudatap, recording, *INPUT, "--type", "int32", "--count", 2) == [2, 3]

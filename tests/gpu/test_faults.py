@@ -6,7 +6,6 @@ import signal
 import subprocess
 import sys
 import time
-import warnings
 from pathlib import Path
 
 import pytest
@@ -34,15 +33,12 @@ def program(*options):
 
 def crash(cudatap, scenario, *options, built=(), env=None):
     """The recording with --crash, and its fault. The program must be told what it is natively."""
-    recording = crash_runs.record(cudatap, program(*built), scenario, env=env, exit_code=None,
+    recording = crash_runs.record(cudatap, program(*built), scenario, env=env,
                                   options=["--crash", *options])
     native = cudatap.native(program(*built), scenario, env=env)
     print(cudatap.run("check", recording).stdout)
-    if recording.exit_code == crash_runs.SEGMENTATION_FAULT:
-        assert "may be the driver's" in recording.stderr and "first" not in recording.told
-        warnings.warn(f"the driver crashed after the dump of '{scenario}'")
-    else:
-        assert (recording.exit_code, recording.told) == (1, native.told), recording.stderr
+    assert recording.told == native.told, recording.stderr
+    assert "run on" not in recording.stderr
     assert recording.stderr.endswith(f"cudatap check {recording.path.name}\n")
     fault, = crash_runs.findings(cudatap, recording, "fault")
     assert fault.certainty == "certain"
@@ -55,8 +51,8 @@ def is_at(fault, mark):
 
 
 @pytest.mark.parametrize("scenario", ["rays", "wrap", "slice", "poll", "past-end", "pool", "graph",
-                                      "overrun", "flood", "swarm", "loop", "callee", "steps",
-                                      "shared", "assertion", "trap"])
+                                      "overrun", "flood", "drip", "swarm", "loop", "callee",
+                                      "steps", "shared", "assertion", "trap"])
 def test_a_healthy_twin_has_no_finding(cudatap, scenario):
     recording = crash_runs.record(cudatap, program(), scenario + "-healthy", exit_code=0,
                                   options=["--crash", "--timeout", "100"])
@@ -120,7 +116,7 @@ def test_the_last_blocks_of_a_large_grid_write_too_far(cudatap):
     assert is_at(fault, "count") and fault.data.thread_from != "guess"
 
 
-@pytest.mark.parametrize("scenario", ["pool", "flood"])
+@pytest.mark.parametrize("scenario", ["pool", "flood", "drip"])
 def test_memory_of_a_pool_is_saved(cudatap, scenario):
     recording, fault = crash(cudatap, scenario)
     assert (fault.launch, fault.data.offset) == (2, FAR) and is_at(fault, "paint")
@@ -175,7 +171,7 @@ def hang_of(cudatap, recording):
     assert (hang.launch, hang.data.threads) == (1, 256)
     assert "first" not in recording.told, "the program went on"
     places = " ".join(row["text"] for row in hang.evidence)
-    assert "BAR" in places or f"faults.cu:{line_of(SOURCE, 'poll') + 4}" in places
+    assert "BAR.SYNC" in places and hang.source.line - line_of(SOURCE, "poll") in (0, 1)
     assert "await" in recording.stderr
 
 

@@ -1,6 +1,8 @@
 // Core dumps, and operations on stream memory. As with the real driver, the work behind a fault
-// runs once the dump is over, and calls succeed until the context ends a little later.
+// runs once a dump has been written, and calls succeed until the context ends a little later.
 
+#include <dlfcn.h>
+#include <elf.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -27,6 +29,7 @@ struct CoreDumps {
   std::string file;
   Context* context = nullptr;
   CUresult fault = CUDA_SUCCESS;
+  std::atomic<bool> runs_on = false;
   std::atomic<DumpClock::time_point> written = DumpClock::time_point::max();
 };
 
@@ -35,14 +38,30 @@ CoreDumps& core_dumps() {
   return *dumps;
 }
 
-void write_core_dump(const std::string& path) {
-  std::ofstream file(path, std::ios::binary);
-  if (const char* content = std::getenv("STAND_IN_CORE")) {
-    file << std::ifstream(content, std::ios::binary).rdbuf();
-  } else {
-    // No real one fits a pipe, so the driver cannot go on before its reader has begun.
-    file << std::string(size_t{256} << 10, '\0');
+// No real one fits a pipe, so the driver cannot go on before its reader has begun.
+std::string core_dump() {
+  if (const char* path = std::getenv("STAND_IN_CORE")) {
+    std::ifstream file(path, std::ios::binary);
+    return {std::istreambuf_iterator<char>(file), {}};
   }
+  std::string dump(size_t{256} << 10, '\0');
+  Elf64_Ehdr header{};
+  std::memcpy(header.e_ident, ELFMAG, SELFMAG);
+  header.e_shentsize = sizeof(Elf64_Shdr);
+  header.e_shnum = 1;
+  header.e_shoff = dump.size() - sizeof(Elf64_Shdr);
+  std::memcpy(dump.data(), &header, sizeof header);
+  return dump;
+}
+
+// Returns whether it was written.
+bool write_core_dump(const std::string& path) {
+  const std::string dump = core_dump();
+  if (std::getenv("STAND_IN_RUN_ON") != nullptr)
+    return (std::ofstream(path, std::ios::binary) << dump).good();
+  void* writer = dlsym(dlopen("libcudadebugger.so.1", RTLD_LAZY), "write_dump");
+  return reinterpret_cast<bool (*)(const char*, const char*, size_t)>(writer)(
+      path.c_str(), dump.data(), dump.size());
 }
 
 void await_trigger(std::string pipe, const std::string& file) {
@@ -70,16 +89,11 @@ void set_dump_attribute(CUcoredumpSettings attribute, void* value, size_t* size)
 }
 
 Work work_of(const CUstreamBatchMemOpParams& operation) {
-  const bool waits = operation.operation == CU_STREAM_MEM_OP_WAIT_VALUE_32;
-  require(waits || operation.operation == CU_STREAM_MEM_OP_WRITE_VALUE_64);
-  std::byte* word = find_bytes(operation.writeValue.address, waits ? 4 : 8);
+  require(operation.operation == CU_STREAM_MEM_OP_WRITE_VALUE_64);
+  std::byte* word = find_bytes(operation.writeValue.address, sizeof(uint64_t));
   require(word != nullptr);
-  require(waits || operation.writeValue.flags == 0, CUDA_ERROR_NOT_SUPPORTED);
+  require(operation.writeValue.flags == 0, CUDA_ERROR_NOT_SUPPORTED);
   return [=] {
-    if (waits) {
-      return __atomic_load_n(reinterpret_cast<uint32_t*>(word), __ATOMIC_ACQUIRE) ==
-             operation.waitValue.value;
-    }
     __atomic_store_n(reinterpret_cast<uint64_t*>(word), operation.writeValue.value64,
                      __ATOMIC_RELEASE);
     return true;
@@ -94,15 +108,17 @@ Work start_core_dump(Context& context, CUresult fault) {
   dumps.context = &context;
   dumps.fault = fault;
   std::thread([&dumps, file = dumps.file] {
-    write_core_dump(file);
-    if (std::getenv("STAND_IN_CORE_CRASH") != nullptr) {
+    const bool is_written = write_core_dump(file);
+    const char* how = std::getenv("STAND_IN_RUN_ON");
+    if (how != nullptr && std::strcmp(how, "crash") == 0) {
       std::this_thread::sleep_for(std::chrono::milliseconds(500));
       std::signal(SIGSEGV, SIG_DFL);
       std::raise(SIGSEGV);
     }
+    dumps.runs_on = is_written;
     dumps.written = DumpClock::now();
   }).detach();
-  return [&dumps] { return dumps.written.load() <= DumpClock::now(); };
+  return [&dumps] { return dumps.runs_on.load(); };
 }
 
 Context* end_dumped_context() {

@@ -4,11 +4,11 @@
 // STAND_IN_FAIL=NAME:RESULT  makes every call of NAME fail with RESULT
 // STAND_IN_ERRNO=1           makes each call leave an errno of its own, where it else keeps errno
 // STAND_IN_CORE=FILE         is what any core dump consists of
-// STAND_IN_CORE_CRASH=1      raises SIGSEGV once the dump of a fault is written
 // STAND_IN_JIT_CUBIN=FILE    is what any PTX compiles to
 // STAND_IN_PAGEABLE=1        has the devices say that they can reach pageable memory
 // STAND_IN_PATCHED=FILE      appends a line of JSON for each kernel with probes that runs
 // STAND_IN_REFUSE_PATCHED=1  makes the launch of such a kernel fail
+// STAND_IN_RUN_ON=1|crash    writes dumps in a way that cannot be made to fail; then raises SIGSEGV
 #pragma once
 
 #include <cuda.h>

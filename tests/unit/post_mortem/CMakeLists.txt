@@ -1,1 +1,1 @@
-cudatap_unit_tests(post_mortem_tests LINK cmd_post_mortem cmd_control_flow cmd_decoding)
+cudatap_unit_tests(post_mortem_tests LINK cmd_post_mortem cmd_control_flow cmd_decoding common_core_dump)

@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include "routine_of.h"
+
 namespace cudatap::post_mortem {
 namespace {
 
@@ -14,19 +16,6 @@ constexpr uint32_t kLoaded = 0xabcd;
 
 Register general(uint8_t number) {
   return {RegisterFile::general, number};
-}
-
-decoding::Routine routine_of(std::initializer_list<const char*> lines) {
-  decoding::Routine routine;
-  uint32_t offset = 0;
-  for (const char* text : lines) {
-    routine.instructions.push_back(
-        decoding::decode_instruction({.offset = offset, .text = text}, {}, 90));
-    offset += sizeof(Instruction);
-  }
-  routine.functions.push_back({"kernel", 0, offset});
-  routine.reachable = lines.size();
-  return routine;
 }
 
 // The first parameter is kBase.

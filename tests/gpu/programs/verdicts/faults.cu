@@ -3,6 +3,7 @@
 
 #include <cassert>
 #include <string>
+#include <thread>
 
 #include "../gpu_clock.h"
 #include "../scenario.h"
@@ -166,6 +167,15 @@ void flood() {
   for (int i = 0; i < 3000; ++i) count_up<<<1, kThreads, 0, stream>>>(numbers, kThreads);
 }
 
+// The host goes on launching at its leisure, so it does so when the dump begins.
+void drip() {
+  pool();
+  for (int i = 0; i < 200 && cudaPeekAtLastError() == cudaSuccess; ++i) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    count_up<<<1, kThreads, 0, stream>>>(numbers, kThreads);
+  }
+}
+
 // Every block faults, in every round.
 void swarm() {
   add_up<<<1024, kThreads, 0, stream>>>(numbers + (healthy ? 0 : kFar), kThreads,
@@ -249,6 +259,7 @@ int main(int argc, char** argv) {
                                    {"pool", pool},
                                    {"overrun", overrun},
                                    {"flood", flood},
+                                   {"drip", drip},
                                    {"swarm", swarm},
                                    {"graph", graph},
                                    {"loop", loop},

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Makes the recordings that the demo and the tests read where there is no GPU. Run it on a GPU
-# machine that has nvcc and PyTorch, then copy FOLDER/examples and FOLDER/tests over the repository's.
+# machine that has nvcc, PyTorch and xxhsum, then copy FOLDER/examples and FOLDER/tests over the
+# repository's.
 #
 # usage: scripts/record-examples.sh FOLDER
 set -euo pipefail
@@ -29,6 +30,7 @@ cp -R "$root/tests/gpu/programs" .
 nvcc -g -arch=native -DTABLE_SIZE=9 -o banks programs/probes/banks.cu
 nvcc -g -arch=native --extended-lambda -o pointers programs/verdicts/pointers.cu
 nvcc -g -lineinfo -arch=native -o nans programs/verdicts/nans.cu
+nvcc -g -lineinfo -arch=native -o faults programs/verdicts/faults.cu
 
 failed=0
 record() {
@@ -60,4 +62,17 @@ record tests/recordings/torch-step.json python3 torch_step.py
 record tests/recordings/torch-leftovers.json --keep-aslr python3 torch_leftovers.py
 record tests/recordings/torch-leftovers-again.json --keep-aslr python3 torch_leftovers.py
 # cupy-pool*.json and jax-pool*.json are runs of the workloads that got other blocks by chance.
+
+mkdir faulted
+record_fault() {
+  "$build/bin/cudatap" run --quiet -o "faulted/$1.json" "${@:2}" ./faults "$1" || true
+  sed -Ei '0,/"host":"[^"]*"/s//"host":"gpu-host"/' "faulted/$1.json"
+}
+for name in rays slice graph steps; do record_fault "$name" --crash; done
+for name in past-end overrun loop callee shared trap; do
+  record_fault "$name" --crash --max-dump 1M
+done
+record_fault poll --timeout 5
+"$root/scripts/pack_faults.py" "$output/tests/recordings/faults.tar.xz" \
+  programs/verdicts/faults.cu faulted/*.json
 exit "$failed"

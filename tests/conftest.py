@@ -14,7 +14,8 @@ NOT_FOR_TSAN = ("test_bank", "test_binaries", "test_sass", "test_reading", "test
                 "test_reports", "test_baseline", "test_noise", "test_origins", "test_ranks",
                 "test_rebuilds", "test_types", "test_options", "test_output", "test_code",
                 "test_programs", "test_truth_model", "test_probe_command", "test_probe_dumps",
-                "test_probe_refusal", "test_check", "test_nans", "test_ordering")
+                "test_probe_refusal", "test_check", "test_nans", "test_ordering",
+                "test_core_dumps")
 
 
 def pytest_collection_modifyitems(items):

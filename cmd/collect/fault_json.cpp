@@ -52,6 +52,7 @@ void write_grid(JsonLine& line, const run::DumpedGrid& grid) {
   line.field("params", Bytes(grid.params)).field("threads", grid.threads).key("groups").open('[');
   for (const run::ThreadGroup& group : grid.groups) {
     write_place(line.open('{').key("place"), group.place);
+    if (group.barrier) write_place(line.key("barrier"), *group.barrier);
     line.field("warps", group.warps).field("threads", group.threads);
     line.list("block", group.block).list("thread", group.thread).close('}');
   }

@@ -29,7 +29,9 @@ void add_warps(const run::DumpedGrid& grid, Finding& finding) {
        std::span(grid.groups).first(std::min(grid.groups.size(), kGroupsShown))) {
     finding.evidence.push_back(
         {count_of(group.threads, "thread"),
-         fmt::format("{}  (in {}; block {} thread {}{})", place_text(group.place),
+         fmt::format("{}  ({}in {}; block {} thread {}{})",
+                     place_text(group.barrier.value_or(group.place)),
+                     group.barrier ? "waiting there or just past it, " : "",
                      count_of(group.warps, "warp"), index_text(group.block),
                      index_text(group.thread), group.threads > 1 ? " is the first" : "")});
     shown += group.threads;
@@ -37,7 +39,10 @@ void add_warps(const run::DumpedGrid& grid, Finding& finding) {
   if (shown < grid.threads)
     finding.evidence.push_back({count_of(grid.threads - shown, "thread"), "elsewhere"});
   finding.data.emplace_back("threads", static_cast<int64_t>(grid.threads));
-  if (!grid.groups.empty()) finding.source = line_of(grid.groups[0].place);
+  if (grid.groups.empty()) return;
+  // The others wait for these.
+  const auto busy = std::ranges::find_if(grid.groups, [](auto& each) { return !each.barrier; });
+  finding.source = line_of(busy != grid.groups.end() ? busy->place : *grid.groups[0].barrier);
 }
 
 class HangFinder {

@@ -22,6 +22,25 @@ auto rank_of(const core_dump::Warp* warp) {
                     thread[2],      thread[1],      thread[0]};
 }
 
+// A warp that waits at a barrier can run on through arithmetic, up to its next use of memory.
+std::optional<run::CodePlace> barrier_before(const GridCode& code, uint64_t pc) {
+  const GridCode::Place place = code.place_of(pc);
+  if (place.routine == nullptr) return std::nullopt;
+  const std::vector<decoding::Decoded>& instructions = place.routine->instructions;
+  for (uint32_t at = place.index; at > 0 && instructions[at].listed.labels.empty();) {
+    const decoding::Decoded& before = instructions[--at];
+    if (before.opcode.starts_with("BAR.SYNC") || before.opcode.starts_with("BAR.RED") ||
+        before.stem == "UCGABAR_WAIT") {
+      return code.place_of(pc - uint64_t{place.index - at} * sizeof(Instruction)).described;
+    }
+    if (!before.is_understood ||
+        std::ranges::count(before.operands, decoding::Operand::Kind::address,
+                           &decoding::Operand::kind) != 0)
+      break;
+  }
+  return std::nullopt;
+}
+
 std::vector<run::ThreadGroup> groups_of(const Warps& warps, const GridCode& code) {
   struct Tally {
     run::ThreadGroup group;
@@ -43,6 +62,7 @@ std::vector<run::ThreadGroup> groups_of(const Warps& warps, const GridCode& code
   std::vector<run::ThreadGroup> groups;
   for (auto& [pc, tally] : largest) {
     tally.group.place = code.place_of(pc).described;
+    tally.group.barrier = barrier_before(code, pc);
     groups.push_back(std::move(tally.group));
   }
   return groups;

@@ -54,6 +54,8 @@ struct ThreadGroup {
   uint64_t threads = 0;
   Dimensions block{};
   Dimensions thread{};
+  // One that they may be waiting at: they have used no memory and taken no branch since.
+  std::optional<CodePlace> barrier;
 };
 
 struct FaultedThread {

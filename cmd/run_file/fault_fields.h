@@ -48,6 +48,7 @@ static void read(Fields& fields, run::CodePlace& out) {
 
 static void read(Fields& fields, run::ThreadGroup& out) {
   fields.required("place", out.place);
+  fields.optional("barrier", out.barrier);
   fields.required("warps", out.warps);
   fields.required("threads", out.threads);
   fields.required("block", out.block);

@@ -42,7 +42,7 @@ HANG_SECONDS = 5
 # Each with the options that widen its search. One that this version's help lacks is left out.
 SANITIZER_TOOLS: dict[str, dict[str, str]] = {
     "memcheck": {"--track-stream-ordered-races": "all", "--report-api-errors": "explicit"},
-    "initcheck": {},
+    "initcheck": {"--print-limit": "100"},
     "racecheck": {"--racecheck-deadlock-timeout": str(1000 * HANG_SECONDS)},
     "synccheck": {},
 }

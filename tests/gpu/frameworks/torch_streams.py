@@ -1,5 +1,6 @@
 """Healthy PyTorch on several streams. With `no_wait` or `no_record_stream` it has that mistake."""
 
+import functools
 import sys
 import threading
 
@@ -16,9 +17,18 @@ optimiser = torch.optim.AdamW(model.parameters())
 main, upload, download = torch.cuda.current_stream(), torch.cuda.Stream(), torch.cuda.Stream()
 
 
+def pinned_batch():
+    return torch.randn(64, 3, 32, 32).pin_memory()
+
+
+# Pinning queries the events of earlier uploads, and so often supplies the missing order.
+if MISTAKE == "no_wait":
+    pinned_batch = functools.cache(pinned_batch)
+
+
 def prefetch():
     with torch.cuda.stream(upload):
-        return torch.randn(64, 3, 32, 32).pin_memory().cuda(non_blocking=True)  # upload
+        return pinned_batch().cuda(non_blocking=True)  # upload
 
 
 def train():

@@ -40,6 +40,7 @@ __device__ float sinf(float);
 template <class T>
 __device__ T tex1Dfetch(cudaTextureObject_t, int);
 __device__ void __syncthreads();
+__device__ void __trap();
 __device__ void __threadfence();
 __device__ void __threadfence_system();
 __device__ long long clock64();

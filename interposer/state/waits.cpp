@@ -4,8 +4,8 @@ namespace cudatap {
 
 Waits::Event Waits::event(CUevent handle) {
   const std::lock_guard lock(lock_);
-  const auto known = events_.find(handle);
-  return known != events_.end() ? known->second : Event{};
+  const auto event = events_.find(handle);
+  return event != events_.end() ? event->second : Event{};
 }
 
 void Waits::recorded(CUevent handle, segment::Sync sync) {

@@ -1,5 +1,7 @@
 // libcudadebugger.so.1, which the driver loads to have a core dump written.
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdio>
 
@@ -8,6 +10,8 @@ extern "C" bool write_dump(const char* path, const char* bytes, size_t size) {
   constexpr size_t kPiece = 11'840;
   FILE* file = std::fopen(path, "wb");
   if (file == nullptr) return false;
+  // Its reader may not have woken yet, and a dump this short would not wait for that.
+  if (size < kPiece) sleep(1);
   bool is_written = true;
   for (size_t at = 0; is_written && at < size; at += kPiece) {
     is_written = std::fwrite(bytes + at, std::min(kPiece, size - at), 1, file) == 1;

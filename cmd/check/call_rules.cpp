@@ -11,7 +11,7 @@
 #include "cmd/run_file/graphs.h"
 #include "cmd/types/value.h"
 #include "cmd/wording/counts.h"
-#include "common/driver/sticky_results.h"
+#include "common/format/results.h"
 
 namespace cudatap::check {
 namespace {
@@ -116,7 +116,7 @@ class CallRules {
 
   // All nodes have their graph launch's result.
   void check_node(const Launch& launch) {
-    if (launch.result == 0 || (launch.result && is_sticky(*launch.result))) return;
+    if (launch.result == 0 || (launch.result && ends_context(*launch.result))) return;
     const run_file::Graphs::Replay& replay = run_file::replay_of(run_, launch);
     if (std::exchange(last_replay_, &replay) == &replay) return;
     if (!launch.result) return check_unreturned(launch);
@@ -187,7 +187,7 @@ class CallRules {
   void check_rejected(const Launch& launch, const LimitValues& limits, bool lacks_arguments) {
     const int32_t result = *launch.result;
     // A fault of an earlier launch has ended the context.
-    if (is_sticky(result)) return;
+    if (ends_context(result)) return;
     const bool follows_rejection = !rejected_in_.insert(run_.process_of(launch)).second;
     if (result == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED && follows_rejection) return;
     if (is_capture_error(result) && has_number_ && told_.contains(launch.n)) return;

@@ -5,6 +5,7 @@
 #include "cmd/check/pointer_wording.h"
 #include "cmd/check/repeats.h"
 #include "cmd/ordering/in_flight.h"
+#include "cmd/run_file/faults.h"
 #include "cmd/run_file/host_memory.h"
 
 namespace cudatap::check {
@@ -26,8 +27,7 @@ class PointerRules {
         has_fault_(has_fault),
         memory_(run_),
         repeats_(found),
-        kernels_(run_.kernels.size()),
-        in_flight_(run_.processes.size()) {}
+        kernels_(run_.kernels.size()) {}
 
   void check_all() {
     const std::vector<run_file::Timeline::Step>& steps = run_.timeline->steps;
@@ -38,7 +38,7 @@ class PointerRules {
       const bool is_next =
           last != nullptr && last != &run_.launches.back() && last[1].n == steps[i].index;
       last = is_next ? last + 1 : run_.find_launch(steps[i].index);
-      if (last != nullptr && last->result == 0) check(*last);
+      if (last != nullptr && run_file::was_accepted(run_, *last)) check(*last);
     }
   }
 
@@ -121,9 +121,8 @@ class PointerRules {
 
   Fate fate_of(const Launch& launch) {
     if (faulted_.contains(launch.n)) return Fate::faulted;
-    std::optional<std::vector<uint64_t>>& open = in_flight_[run_.process_of(launch)];
-    if (!open) open = ordering::in_flight(run_, run_.process_of(launch), UINT64_MAX);
-    if (!std::ranges::binary_search(*open, launch.n)) return Fate::finished;
+    if (!open_) open_ = ordering::not_seen_to_end(run_);
+    if (!std::ranges::binary_search(*open_, launch.n)) return Fate::finished;
     return has_fault_ && faulted_.empty() ? Fate::in_flight_at_fault : Fate::unseen;
   }
 
@@ -163,8 +162,8 @@ class PointerRules {
   MemoryState memory_;
   Repeats repeats_;
   std::vector<std::unique_ptr<OfKernel>> kernels_;
-  // By process.
-  std::vector<std::optional<std::vector<uint64_t>>> in_flight_;
+  // The launches that no call saw the end of.
+  std::optional<std::vector<uint64_t>> open_;
   // The words of kernels that were bad in this way in a launch that ended well.
   std::set<std::tuple<run::Id, uint64_t, Flaw::Kind>> habits_;
   std::vector<run_file::ByteRange> unused_;

@@ -43,7 +43,9 @@ bool names(const diff::IgnoreRule& rule, const types::TypedRun& typed,
                            ? rule.kind == finding.kind
                            : rule.topic == Topic::kernel || rule.topic == Topic::argument ||
                                  rule.topic == Topic::constant;
-  if (!applies) return false;
+  // The rules that quieten a kernel in a diff must not pass its crash.
+  const bool is_grave = finding.kind == "fault" || finding.kind == "hang";
+  if (!applies || (is_grave && rule.topic != Topic::finding)) return false;
   const run::Id kernel = kernel_of(typed.run(), finding);
   if (rule.kernels &&
       (kernel == run_file::kNoId || !rule.is_for(typed.run().kernels[kernel].name))) {

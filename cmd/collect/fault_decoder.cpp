@@ -40,6 +40,7 @@ void FaultDecoder::add_progress(const std::vector<ProgressTable>& tables) {
 void FaultDecoder::add_table(const ProgressTable& table) {
   if (table.context >= process_.contexts.size()) return;
   run::Progress progress{process_.contexts[table.context], table.is_frozen};
+  progress.ended = table.has_ended;
   for (const crashes::Lane& lane : table.busy) {
     if (lane.stream >= process_.streams.size()) return;
     progress.unfinished.push_back({process_.streams[lane.stream], lane.finished, lane.queued});
@@ -65,6 +66,12 @@ void FaultDecoder::add_core_dump() {
                      .core = keep(crashes::kCoreSuffix, run::kCoreFileSuffix),
                      .memory = keep(crashes::kMemorySuffix, run::kMemoryFileSuffix)};
   if (!dump.core && !dump.memory && !version_of(path(crashes::kStoppedSuffix))) return;
+  if (version_of(path(crashes::kStoppedSuffix)).value_or(FileVersion{}).size >=
+      sizeof(crashes::Stop)) {
+    const std::string stop = read_file(path(crashes::kStoppedSuffix));
+    dump.time = process_.run.since_start(
+        CheckedReader(as_bytes(stop), "the notice of a fault").at<crashes::Stop>(0).time);
+  }
   if (dump.core) {
     post_mortem::examine(Mapping(path(crashes::kCoreSuffix)).bytes(), dump);
   } else {

@@ -75,6 +75,7 @@ void write_json(JsonLine& line, const run::Fault& fault) {
 
 void write_json(JsonLine& line, const run::Progress& progress) {
   start_record(line, "progress").field("context", progress.context);
+  line.field_if(progress.ended, "ended", true);
   line.field_if(progress.at_dump, "at_dump", true).key("unfinished").open('[');
   for (const run::Unfinished& each : progress.unfinished) {
     line.open('{').field("stream", each.stream).field("from", each.from);
@@ -90,6 +91,7 @@ void write_json(JsonLine& line, const run::Timeout& timeout) {
 
 void write_json(JsonLine& line, const run::CoreDump& dump) {
   start_record(line, "core_dump").field("process", dump.process);
+  if (dump.time) line.field("time", *dump.time);
   write_kept(line, "core", dump.core);
   line.field_if(dump.core_has_memory, "core_has_memory", true);
   write_kept(line, "memory", dump.memory);

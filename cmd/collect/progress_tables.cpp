@@ -1,5 +1,7 @@
 #include "cmd/collect/progress_tables.h"
 
+#include <fcntl.h>
+
 #include <algorithm>
 #include <charconv>
 #include <filesystem>
@@ -24,6 +26,7 @@ std::optional<ProgressTable> table_named(std::string_view name) {
 void read_table(const crashes::Progress& progress, ProgressTable& table) {
   table.pid = progress.pid;
   table.is_frozen = progress.is_frozen != 0;
+  table.has_ended = progress.has_ended != 0;
   table.refusal = progress.refusal;
   table.was_frozen_late = progress.was_frozen_late != 0;
   if (table.refusal != 0 || table.was_frozen_late) return;
@@ -31,6 +34,16 @@ void read_table(const crashes::Progress& progress, ProgressTable& table) {
     if (table.is_frozen) lane.finished = lane.frozen;
     table.pulse += lane.finished;
     if (lane.finished < lane.queued) table.busy.push_back(lane);
+  }
+}
+
+bool is_orphaned(const ProgressTable& table) {
+  try {
+    const std::string line_end = table.path.substr(table.path.rfind('/')) + '\n';
+    return read_file("/proc/" + std::to_string(table.pid) + "/maps").find(line_end) ==
+           std::string::npos;
+  } catch (const SystemError& failure) {
+    return failure.code() == ENOENT || failure.code() == ESRCH;
   }
 }
 
@@ -43,7 +56,8 @@ std::vector<ProgressTable> progress_tables(const std::string& recording) {
     std::optional<ProgressTable> table = table_named(entry.path().filename().string());
     if (!table) continue;
     try {
-      const Mapping file(entry.path().string());
+      table->path = entry.path().string();
+      const Mapping file(table->path);
       if (file.size() != sizeof(crashes::Progress)) continue;
       read_table(*reinterpret_cast<const crashes::Progress*>(file.data()), *table);
       tables.push_back(std::move(*table));
@@ -54,6 +68,18 @@ std::vector<ProgressTable> progress_tables(const std::string& recording) {
   std::ranges::sort(tables, {},
                     [](const auto& each) { return std::pair(each.process, each.context); });
   return tables;
+}
+
+void end_orphaned_tables(const std::string& recording) {
+  for (const ProgressTable& table : progress_tables(recording)) {
+    if (!is_orphaned(table)) continue;
+    try {
+      File(table.path, O_WRONLY)
+          .write_at(offsetof(crashes::Progress, has_ended), bytes_of(uint32_t{1}));
+    } catch (const SystemError&) {
+      // As above.
+    }
+  }
 }
 
 }  // namespace cudatap

@@ -267,7 +267,7 @@ void write_json(JsonLine& line, const run::Sync& sync) {
   start_record(line, "sync").field("call", name_of(sync.call)).field("process", sync.process);
   line.field("thread", sync.thread).field("stream", sync.stream).field("context", sync.context);
   line.field("mark", sync.mark).field("began", sync.began).field("time", sync.time);
-  line.field_if(sync.shared, "shared", true).close('}');
+  line.field_if(sync.shared, "shared", true).field_if(sync.ends, "ends", true).close('}');
 }
 
 void write_json(JsonLine& line, const run::Timing& timing) {

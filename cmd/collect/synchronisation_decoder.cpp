@@ -29,7 +29,8 @@ void SynchronisationDecoder::context_ended(uint32_t context, uint32_t thread, ui
                                       .time = time,
                                       .thread = defined(process_.threads, thread),
                                       .context = defined(process_.contexts, context),
-                                      .began = time});
+                                      .began = time,
+                                      .ends = true});
 }
 
 }  // namespace cudatap

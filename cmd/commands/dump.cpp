@@ -22,8 +22,11 @@ using fault_memory::Elements;
 using fault_memory::Target;
 
 const run::CoreDump& dump_for(const run_file::Run& run, const Target& target) {
-  if (const run::CoreDump* dump = run_file::core_dump_of(run, target.process)) return *dump;
-  throw Error(run.path + " has no memory of that process, which had no fault");
+  const run::CoreDump* dump = run_file::core_dump_of(run, target.process);
+  if (dump == nullptr) throw Error(run.path + " has no memory of that process, which had no fault");
+  if (run.allocations[target.allocation].time > dump->time.value_or(UINT64_MAX))
+    throw Error(target.name + " is in memory that was allocated only after the fault");
+  return *dump;
 }
 
 void check_has_memory(const run_file::Run& run) {

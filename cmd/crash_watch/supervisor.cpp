@@ -77,15 +77,18 @@ std::optional<std::string> CrashSupervisor::doubt_about(const Ending& ending) co
                                                 : doubt;
 }
 
-void CrashSupervisor::feel_pulse() {
+uint64_t CrashSupervisor::feel_pulse() {
+  pulse_felt_ = monotonic_time();
   uint64_t pulse = 0;
-  bool is_busy = false;
+  uint64_t first_busy = pulse_felt_;
   for (const ProgressTable& table : progress_tables(folder_.path())) {
     pulse += table.pulse;
-    is_busy |= !table.busy.empty();
+    uint64_t& since = busy_since_.try_emplace(table.path, pulse_felt_).first->second;
+    if (table.busy.empty() || table.has_ended) since = pulse_felt_;
+    first_busy = std::min(first_busy, since);
   }
-  pulse_felt_ = monotonic_time();
-  if (std::exchange(pulse_, pulse) != pulse || !is_busy) last_progress_ = pulse_felt_;
+  if (std::exchange(pulse_, pulse) != pulse) last_progress_ = pulse_felt_;
+  return pulse_felt_ - std::max(last_progress_, first_busy);
 }
 
 void CrashSupervisor::answer_rescues() {
@@ -141,7 +144,8 @@ void CrashSupervisor::take_dumps() {
   };
   uint32_t awaited = 0;
   for (const ProgressTable& table : progress_tables(folder_.path())) {
-    if ((table.busy.empty() && table.refusal == 0) || !dumping.insert(table.process).second)
+    if (table.has_ended || (table.busy.empty() && table.refusal == 0) ||
+        !dumping.insert(table.process).second)
       continue;
     if (table.is_frozen) continue;
     if (trigger_dump(folder_.ring_folder() + '/' + std::to_string(table.pid) +
@@ -171,8 +175,8 @@ void CrashSupervisor::take_dumps() {
 }
 
 void CrashSupervisor::time_out(bool by_signal) {
-  feel_pulse();
-  folder_.note_timeout(pulse_felt_ - last_progress_, by_signal);
+  end_orphaned_tables(folder_.path());
+  folder_.note_timeout(feel_pulse(), by_signal);
   log::warning("the time is up; ending the program");
   take_dumps();
   program_.kill_with_descendants([this] { return surviving_pids(folder_); });

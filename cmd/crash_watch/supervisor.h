@@ -1,6 +1,7 @@
 // What `run` does beside the recording for --crash and --timeout.
 #pragma once
 
+#include <map>
 #include <set>
 
 #include "cmd/collect/recording_folder.h"
@@ -23,7 +24,8 @@ class CrashSupervisor {
  private:
   void answer_rescues();
   void answer_rescue(uint32_t process);
-  void feel_pulse();
+  // Returns for how long launches have been under way with none finishing.
+  uint64_t feel_pulse();
   void time_out(bool by_signal);
   void take_dumps();
 
@@ -34,7 +36,9 @@ class CrashSupervisor {
   std::set<uint32_t> rescued_;
   uint64_t pulse_ = 0;
   uint64_t pulse_felt_ = 0;
-  // When a launch was last seen to have finished, or none was under way.
+  // By the path of a context's table.
+  std::map<std::string, uint64_t> busy_since_;
+  // When a launch was last seen to have finished.
   uint64_t last_progress_;
 };
 

@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <csignal>
+
 #include "cmd/faults/words.h"
+#include "cmd/ordering/in_flight.h"
 #include "cmd/wording/counts.h"
 
 namespace cudatap::faults {
@@ -16,6 +19,37 @@ constexpr size_t kGroupsShown = 6;
 
 std::string seconds_text(uint64_t time) {
   return fmt::format("{:.1f} s", static_cast<double>(time) / kSecond);
+}
+
+std::string ending_text(const run_file::Run& run) {
+  const std::string ending = run_file::ending_of(run.end);
+  return "the program ended" + (ending.empty() ? "" : " with " + ending);
+}
+
+// As by someone who had waited long enough. A shell passes the signal on as an exit code.
+bool was_interrupted(const run::End& end) {
+  constexpr std::array kSignals = {SIGHUP, SIGINT, SIGQUIT, SIGKILL, SIGALRM, SIGTERM, SIGXCPU};
+  return std::ranges::count(kSignals, end.signal.value_or(end.exit_code.value_or(0) - 128)) != 0;
+}
+
+// Without a table of progress, the run knows only what the program's own calls saw.
+void add_unseen(const run_file::Run& run, const Launches& unseen, findings::Findings& found) {
+  if (unseen.empty()) return;
+  const std::string what =
+      fmt::format("no call saw the end of {} {}", unseen.size() == 1 ? "launch" : "launches",
+                  numbers_text(unseen));
+  if (!was_interrupted(run.end))
+    return found.unchecked.push_back("whether the last work faulted or hung: " + what);
+  Finding finding{.kind = "unfinished",
+                  .summary = fmt::format("{}, and {}", ending_text(run), what),
+                  .next_step = "if it hangs, record with --timeout, which names the launch",
+                  .shows_launch = unseen.size() == 1};
+  name_launch(unseen, finding);
+  for (const run_file::Launch* launch :
+       std::span(unseen).first(std::min(unseen.size(), kGroupsShown))) {
+    if (unseen.size() > 1) finding.related.push_back({.role = "in flight", .launch = launch->n});
+  }
+  found.all.push_back(std::move(finding));
 }
 
 // Else the program may only be slow.
@@ -47,13 +81,11 @@ void add_warps(const run::DumpedGrid& grid, Finding& finding) {
 
 class HangFinder {
  public:
-  HangFinder(const run_file::Run& run, run::Id process, findings::Findings& found)
-      : run_(run),
-        timeout_(run.faults->timeout),
-        dump_(run_file::core_dump_of(run, process)),
-        found_(found) {}
+  HangFinder(const run_file::Run& run, const run::CoreDump* dump, findings::Findings& found)
+      : run_(run), timeout_(run.faults->timeout), dump_(dump), found_(found) {}
 
   void add(const StreamState& state) {
+    if (state.has_ended) return found_.all.push_back(start(state, state.first, "had not finished"));
     bool is_running = false;
     const Launches& candidates = state.first.empty() ? state.behind : state.first;
     for (const run::DumpedGrid& grid :
@@ -94,28 +126,29 @@ class HangFinder {
 
  private:
   Finding start(const StreamState& state, const Launches& launches, const char* what) const {
-    const bool is_certain = timeout_ && stood_still(*timeout_);
+    const bool is_certain = timeout_ && !state.has_ended && stood_still(*timeout_);
     Finding finding{.kind = is_certain ? "hang" : "unfinished",
                     .certainty = is_certain ? Certainty::certain : Certainty::suspicion,
-                    .shows_launch = true};
-    if (!launches.empty()) finding.launch = launches[0]->n;
+                    .shows_launch = launches.size() == 1};
+    name_launch(launches, finding);
     finding.summary =
         fmt::format("{} {} when {}",
                     launches.empty()      ? "a launch that the filter left out"
-                    : launches.size() > 1 ? "its graph"
+                    : launches.size() > 1 ? "a graph"
                                           : "it",
                     what,
-                    timeout_ ? "cudatap ended the program, after " + seconds_text(timeout_->time)
-                             : "the program got " + run_file::ending_of(run_.end));
+                    state.has_ended ? "its context or process ended"
+                    : timeout_ ? "cudatap ended the program, after " + seconds_text(timeout_->time)
+                               : ending_text(run_));
     if (launches.size() > 1)
       finding.evidence.push_back({"launch", "it can be any of " + numbers_text(launches)});
     finding.evidence.push_back(
         {"stream", fmt::format("{}, with {} behind this one", state.stream,
                                count_of(state.behind.size(), "launch", "launches"))});
     finding.data.emplace_back("stream", int64_t{state.stream});
-    if (timeout_)
+    if (timeout_ && !state.has_ended)
       finding.evidence.push_back(
-          {"progress", "no launch had finished for " + seconds_text(timeout_->idle)});
+          {"progress", "no launch or graph had finished for " + seconds_text(timeout_->idle)});
     return finding;
   }
 
@@ -130,28 +163,41 @@ class HangFinder {
 
 }  // namespace
 
-void find_hangs(const findings::Subject& subject, const std::vector<bool>& faulted,
+void find_hangs(const findings::Subject& subject, const std::vector<Period>& periods,
                 findings::Findings& found) {
   const run_file::Run& run = subject.run;
-  const std::optional<run::Timeout>& timeout = run.faults->timeout;
-  if (!timeout && !run.end.signal) return;
-  const size_t before = found.all.size();
-  bool has_seen_all = true;
+  bool has_live_work = false;
+  std::vector<bool> is_followed(run.processes.size());
   for (const run::Process& process : run.processes) {
-    if (faulted[process.id]) continue;
-    const auto states = unfinished_in(run, process.id);
-    has_seen_all &= states || std::ranges::none_of(run.launches, [&](const auto& launch) {
-                      return run.process_of(launch) == process.id;
-                    });
-    HangFinder finder(run, process.id, found);
-    for (const StreamState& state : states.value_or(std::vector<StreamState>())) finder.add(state);
+    const Period& period = periods[process.id];
+    const auto states = unfinished_in(run, process.id, period);
+    if (!states) continue;
+    is_followed[process.id] = true;
+    HangFinder finder(run, period.has_dump ? run_file::core_dump_of(run, process.id) : nullptr,
+                      found);
+    for (const StreamState& state : *states) {
+      // After a fault, what a filter left out stays unfinished too.
+      if (period.after != 0 && state.first.empty() && state.behind.empty()) continue;
+      finder.add(state);
+      has_live_work |= !state.has_ended;
+    }
     finder.finish();
   }
-  if (!timeout || found.all.size() > before) return;
+  Launches unseen;
+  for (const uint64_t n : ordering::not_seen_to_end(run)) {
+    const run_file::Launch* launch = run.find_launch(n);
+    const run::Id process = run.process_of(*launch);
+    if (!is_followed[process] && run.processes[process].syncs && periods[process].has(*launch))
+      unseen.push_back(launch);
+  }
+  add_unseen(run, unseen, found);
+  const bool has_seen_all = unseen.empty();
+  if (!run.faults || !run.faults->timeout || has_live_work) return;
+  const std::optional<run::Timeout>& timeout = run.faults->timeout;
   found.all.push_back(
       {.kind = "timeout",
        .summary = "cudatap ended the program after " + seconds_text(timeout->time) +
-                  (has_seen_all ? ", with no launch unfinished" : ""),
+                  (has_seen_all ? ", with no launch under way" : ""),
        .next_step =
            has_seen_all
                ? "it was busy or waiting on the host, or for a copy: look at it with gdb or py-spy"

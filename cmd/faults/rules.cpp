@@ -4,6 +4,7 @@
 
 #include "cmd/declarations/mangled.h"
 #include "cmd/faults/bad_access.h"
+#include "cmd/faults/episodes.h"
 #include "cmd/faults/hangs.h"
 #include "cmd/faults/late_store.h"
 #include "cmd/faults/words.h"
@@ -50,12 +51,15 @@ void add_registers(const run::FaultedWarp& warp, const run::FaultedThread& threa
 
 class FaultFinder {
  public:
-  FaultFinder(const findings::Subject& subject, run::Id process, const run::Fault* report)
+  FaultFinder(const findings::Subject& subject, const Episode& episode)
       : typed_(subject.typed),
         run_(subject.run),
-        process_(process),
-        report_(report),
-        dump_(run_file::core_dump_of(run_, process)) {}
+        process_(episode.process),
+        period_(episode.period),
+        report_(episode.report),
+        dump_(episode.dump) {
+    finding_.repeats = episode.repeats;
+  }
 
   // The launch that is known to have faulted is added to `faulted`.
   Finding find(std::vector<uint64_t>& faulted) {
@@ -67,7 +71,7 @@ class FaultFinder {
       is_known = suspects.size() == 1;
     }
     if (is_known) faulted.push_back(suspects[0]->n);
-    if (is_known || (grid != nullptr && !suspects.empty())) finding_.launch = suspects[0]->n;
+    if (is_known || grid != nullptr) name_launch(suspects, finding_);
     if (grid != nullptr) {
       describe(*grid, suspects);
     } else {
@@ -89,7 +93,7 @@ class FaultFinder {
   // Those that can have been running.
   Launches gather_in_flight() {
     Launches first;
-    if (const auto states = unfinished_in(run_, process_)) {
+    if (const auto states = unfinished_in(run_, process_, period_)) {
       for (const StreamState& state : *states) {
         has_seen_all_ &= !state.first.empty();
         first.insert(first.end(), state.first.begin(), state.first.end());
@@ -100,12 +104,10 @@ class FaultFinder {
     }
     has_seen_all_ = run_.launches_seen() == run_.launches.size();
     if (report_ == nullptr) return {};
-    const bool knows_context = run_.contexts[report_->context].device.has_value();
+    // Of all devices: a call can wait for another than its thread's.
     for (const uint64_t n : ordering::in_flight(run_, process_, report_->time)) {
       const run_file::Launch* launch = run_.find_launch(n);
-      if (!knows_context ||
-          run_.context_of(*launch).device == run_.contexts[report_->context].device)
-        first.push_back(launch);
+      if (period_.has(*launch)) first.push_back(launch);
     }
     return first;
   }
@@ -134,7 +136,7 @@ class FaultFinder {
   void describe(const run::DumpedGrid& grid, const Launches& matches) {
     const bool is_computed = !computed_.launches.empty();
     const run::FaultedWarp& warp = is_computed ? computed_.warp : *grid.fault;
-    finding_.shows_launch = true;
+    finding_.shows_launch = matches.size() == 1;
     finding_.source = line_of(warp.place);
     finding_.summary = kind_in_words(warp.kind);
     if (matches.empty()) {
@@ -142,8 +144,10 @@ class FaultFinder {
           {"kernel", (grid.kernel.empty() ? "unknown" : declarations::readable_name(grid.kernel)) +
                          ", whose launch is not in the run"});
     } else if (matches.size() > 1) {
-      finding_.evidence.push_back({"launch", "it can be any of " + numbers_text(matches) +
-                                                 ", which the dump does not tell apart"});
+      finding_.evidence.push_back(
+          {"launch", "it can be any of " + numbers_text(matches) +
+                         ", which the dump does not tell apart" +
+                         (is_computed ? "; the thread and the address are of the first" : "")});
     }
     finding_.data.emplace_back("fault", warp.kind);
     const size_t thread_row = finding_.evidence.size();
@@ -273,6 +277,7 @@ class FaultFinder {
   const types::TypedRun& typed_;
   const run_file::Run& run_;
   run::Id process_;
+  Period period_;
   const run::Fault* report_;
   const run::CoreDump* dump_;
   // No launch that a filter left out can have been running.
@@ -287,35 +292,19 @@ class FaultFinder {
 
 std::vector<uint64_t> find(const findings::Subject& subject, findings::Findings& found) {
   const run_file::Run& run = subject.run;
-  if (!run.faults) return {};
-  const std::optional<run::Timeout>& timeout = run.faults->timeout;
-  std::vector<const run::Fault*> first_reports(run.processes.size());
-  std::vector<uint64_t> later_reports(run.processes.size());
-  for (const run::Fault& report : run.faults->reports) {
-    // The dump of a hung kernel ends its context too.
-    if (timeout && report.time >= timeout->time) continue;
-    const run::Id process = run.threads[report.thread].process;
-    if (first_reports[process] == nullptr) {
-      first_reports[process] = &report;
-    } else if (run.contexts[report.context].device) {
-      ++later_reports[process];
-    }
-  }
-  std::vector<bool> has_faulted(run.processes.size());
-  for (const run::CoreDump& dump : run.faults->dumps) {
-    has_faulted[dump.process] = !timeout || std::ranges::any_of(dump.grids, [](const auto& grid) {
-      return grid.fault.has_value();
-    });
+  for (const run::CoreDump& dump :
+       run.faults ? std::span(run.faults->dumps) : std::span<run::CoreDump>()) {
     found.unchecked.insert(found.unchecked.end(), dump.problems.begin(), dump.problems.end());
   }
   std::vector<uint64_t> faulted;
-  for (const run::Process& process : run.processes) {
-    if (first_reports[process.id] != nullptr) has_faulted[process.id] = true;
-    if (!has_faulted[process.id]) continue;
-    found.all.push_back(FaultFinder(subject, process.id, first_reports[process.id]).find(faulted));
-    found.all.back().repeats = later_reports[process.id];
+  // By process, the time after its last fault.
+  std::vector<Period> rests(run.processes.size());
+  for (const Episode& episode : episodes_of(run)) {
+    found.all.push_back(FaultFinder(subject, episode).find(faulted));
+    rests[episode.process].after = episode.period.before;
+    rests[episode.process].has_dump &= episode.dump == nullptr;
   }
-  find_hangs(subject, has_faulted, found);
+  find_hangs(subject, rests, found);
   return faulted;
 }
 

@@ -1,6 +1,7 @@
 #include "cmd/faults/unfinished.h"
 
 #include <map>
+#include <set>
 
 #include "cmd/run_file/graphs.h"
 
@@ -28,16 +29,20 @@ bool has_params(const Run& run, const Launch& launch, Bytes dumped) {
 
 }  // namespace
 
-std::optional<std::vector<StreamState>> unfinished_in(const Run& run, run::Id process) {
+std::optional<std::vector<StreamState>> unfinished_in(const Run& run, run::Id process,
+                                                      const Period& period) {
   if (!run.faults) return std::nullopt;
   bool is_followed = false;
   std::map<run::Id, std::pair<run::Unfinished, StreamState>> streams;
+  std::set<run::Id> stale;
   uint64_t lowest = UINT64_MAX;
   for (const run::Progress& progress : run.faults->progress) {
     if (run.contexts[progress.context].process != process) continue;
     is_followed = true;
     for (const run::Unfinished& each : progress.unfinished) {
-      streams[each.stream] = {each, {.stream = each.stream, .from = each.from}};
+      streams[each.stream] = {
+          each, {.stream = each.stream, .from = each.from, .has_ended = progress.ended}};
+      if (progress.at_dump && !period.has_dump) stale.insert(each.stream);
       lowest = std::min(lowest, each.from);
     }
   }
@@ -45,7 +50,10 @@ std::optional<std::vector<StreamState>> unfinished_in(const Run& run, run::Id pr
   const auto start = std::ranges::lower_bound(run.launches, lowest, {}, &Launch::n);
   for (const Launch& launch : std::span(start, run.launches.end())) {
     const auto found = streams.find(launch.stream);
-    if (found == streams.end() || launch.result.value_or(0) != 0) continue;
+    if (found == streams.end() || !period.has(launch) ||
+        (launch.result && !run_file::was_accepted(run, launch)))
+      continue;
+    if (stale.contains(launch.stream)) return std::nullopt;
     auto& [range, state] = found->second;
     if (launch.n < range.from || launch.n >= range.before) continue;
     const bool is_first = state.behind.empty() &&
@@ -64,7 +72,8 @@ std::optional<std::vector<StreamState>> unfinished_in(const Run& run, run::Id pr
         state.first.clear();
       }
     }
-    if (is_filtered || !state.first.empty()) states.push_back(std::move(state));
+    if ((is_filtered && !stale.contains(entry.first)) || !state.first.empty())
+      states.push_back(std::move(state));
   }
   return states;
 }

@@ -4,6 +4,7 @@
 
 #include "cmd/declarations/mangled.h"
 #include "cmd/wording/counts.h"
+#include "common/base/file.h"
 
 namespace cudatap::faults {
 
@@ -51,11 +52,30 @@ std::string numbers_text(const Launches& launches) {
                                    : text;
 }
 
+void name_launch(const Launches& candidates, findings::Finding& finding) {
+  if (candidates.size() == 1) finding.launch = candidates[0]->n;
+  if (candidates.size() <= 1) return;
+  std::vector<int64_t> numbers;
+  for (const run_file::Launch* launch : candidates)
+    numbers.push_back(static_cast<int64_t>(launch->n));
+  finding.data.emplace_back("candidates", std::move(numbers));
+  if (std::ranges::count(candidates, candidates[0]->kernel, &run_file::Launch::kernel) ==
+      std::ssize(candidates)) {
+    finding.kernel = candidates[0]->kernel;
+  }
+}
+
 void add_dump_evidence(const run_file::Run& run, const run::CoreDump& dump,
                        findings::Finding& finding) {
   if (!dump.core) return;
   const std::string path = run.path + ".d/" + dump.core->hash + run::kCoreFileSuffix;
-  finding.evidence.push_back({"core dump", fmt::format("cuda-gdb -ex 'target cudacore {}'", path)});
+  const std::optional<FileVersion> file = version_of(path);
+  finding.evidence.push_back(
+      {"core dump", !file ? path + " is missing"
+                    : static_cast<uint64_t>(file->size) != dump.core->size
+                        ? fmt::format("{} is damaged: it has {} of {} bytes", path,
+                                      grouped(file->size), grouped(dump.core->size))
+                        : fmt::format("cuda-gdb -ex 'target cudacore {}'", path)});
   finding.data.emplace_back("core_dump", path);
   if (dump.left_out == 0) return;
   finding.evidence.push_back(

@@ -18,6 +18,9 @@ std::optional<findings::SourceLine> line_of(const run::CodePlace& place);
 std::string numbers_text(const Launches& launches);
 
 // How to open the dump, and what it lacks.
+// It names one only if there is no other.
+void name_launch(const Launches& candidates, findings::Finding& finding);
+
 void add_dump_evidence(const run_file::Run& run, const run::CoreDump& dump,
                        findings::Finding& finding);
 

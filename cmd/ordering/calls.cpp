@@ -25,8 +25,8 @@ CallFacts facts_of(const Run& run, const Timeline::Step& step) {
   switch (step.kind) {
     case Timeline::Kind::launch: {
       const run_file::Launch& launch = *run.find_launch(step.index);
-      return {launch.time, launch.thread, launch.result == 0 ? launch.stream : kNoId, launch.site,
-              &launch};
+      return {launch.time, launch.thread,
+              run_file::was_accepted(run, launch) ? launch.stream : kNoId, launch.site, &launch};
     }
     case Timeline::Kind::allocation: {
       const run::Allocation& made = run.allocations[step.index];
@@ -50,7 +50,8 @@ CallFacts facts_of(const Run& run, const Timeline::Step& step) {
     }
     case Timeline::Kind::graph_launch: {
       const Timeline::GraphLaunch& launch = timeline.graph_launches[step.index];
-      return {launch.time, launch.thread, launch.result == 0 ? launch.stream : kNoId};
+      const bool runs = run_file::was_accepted(run, launch.stream, launch.time, launch.result);
+      return {launch.time, launch.thread, runs ? launch.stream : kNoId};
     }
   }
   return {};
@@ -73,11 +74,6 @@ Residence residence_of(const Run& run, const run_file::AddressSpace& space,
     default:
       return Residence::device;
   }
-}
-
-bool has_blocking_launches(const run::Process& process) {
-  const auto setting = process.environment.find("CUDA_LAUNCH_BLOCKING");
-  return setting != process.environment.end() && setting->second == "1";
 }
 
 bool lacks_launches(const Run& run) {

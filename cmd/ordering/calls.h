@@ -3,6 +3,7 @@
 
 #include "cmd/ordering/clock.h"
 #include "cmd/run_file/address_space.h"
+#include "cmd/run_file/faults.h"
 #include "cmd/run_file/timeline.h"
 
 namespace cudatap::ordering {
@@ -26,8 +27,6 @@ enum class Residence : uint8_t { device, pinned, managed, pageable };
 
 Residence residence_of(const Run& run, const run_file::AddressSpace& space,
                        const run::CopySide& side);
-
-bool has_blocking_launches(const run::Process& process);
 
 // Whether some launches ran that the run does not list.
 bool lacks_launches(const Run& run);

@@ -12,4 +12,8 @@ namespace cudatap::ordering {
 // Where Process::syncs is false, only copies and frees show anything.
 std::vector<uint64_t> in_flight(const run_file::Run& run, run::Id process, uint64_t time);
 
+// The same for all processes at the run's end, and those that only their context's end was after,
+// which tells nobody of a fault.
+std::vector<uint64_t> not_seen_to_end(const run_file::Run& run);
+
 }  // namespace cudatap::ordering

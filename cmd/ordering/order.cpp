@@ -21,7 +21,7 @@ Order::Order(const Run& run, Benefit benefit)
       streams_(run, doubts_ && lacks_launches(run)),
       processes_(run.processes.size()) {
   for (const run::Process& process : run.processes) {
-    processes_[process.id].blocks_at_launches = has_blocking_launches(process);
+    processes_[process.id].blocks_at_launches = run_file::has_blocking_launches(process);
   }
   for (size_t i = 0; run.graphs && i < run.graphs->all.size(); ++i) {
     Reach& reach = reaches_.emplace_back();
@@ -132,7 +132,7 @@ void Order::end(size_t step, const CallFacts& call) {
 
 void Order::end_launch(Process& process, const run_file::Launch& launch) {
   if (launch.node != kNoId) return;
-  if (process.blocks_at_launches) finish(launch.stream);
+  if (process.blocks_at_launches && launch.result == 0) finish(launch.stream);
   if (doubts_ && std::ranges::any_of(run_.details[launch.details].attributes, records_an_event)) {
     streams_.add(process.unseen_marks, streams_.of_stream(launch.stream));
   }

@@ -44,7 +44,7 @@ std::vector<bool> processes_to_search(const Run& run, findings::Findings& found)
     const Spread& spread = spreads[process.id];
     is_searched[process.id] = process.syncs && (spread.streams > 1 || spread.threads > 1);
     is_old |= !process.syncs && (spread.streams > 1 || spread.threads > 1);
-    is_serial |= process.syncs && spread.streams > 1 && has_blocking_launches(process);
+    is_serial |= process.syncs && spread.streams > 1 && run_file::has_blocking_launches(process);
     has_blocking |= process.syncs && spread.blocking_streams > 1;
   }
   if (is_old) {

@@ -25,6 +25,8 @@ struct Progress {
   Id context = 0;
   bool at_dump = false;
   std::vector<Unfinished> unfinished;
+  // The context had been destroyed, or its process had ended before the timeout.
+  bool ended = false;
 };
 
 struct Timeout {
@@ -114,6 +116,7 @@ struct KeptFile {
 
 struct CoreDump {
   Id process = 0;
+  std::optional<uint64_t> time;
   std::optional<KeptFile> core;
   bool core_has_memory = false;
   std::optional<KeptFile> memory;

@@ -16,6 +16,7 @@ struct Sync {
   std::optional<uint64_t> mark;
   std::optional<uint64_t> began;
   bool shared = false;
+  bool ends = false;
 };
 
 }  // namespace cudatap::run

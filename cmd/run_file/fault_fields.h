@@ -24,6 +24,7 @@ static void read(Fields& fields, run::Unfinished& out) {
 
 static void read(Fields& fields, run::Progress& out) {
   fields.required("context", out.context);
+  fields.optional("ended", out.ended);
   fields.optional("at_dump", out.at_dump);
   fields.required("unfinished", out.unfinished);
 }
@@ -100,6 +101,7 @@ static void read(Fields& fields, run::KeptFile& out) {
 
 static void read(Fields& fields, run::CoreDump& out) {
   fields.required("process", out.process);
+  fields.optional("time", out.time);
   fields.optional("core", out.core);
   fields.optional("core_has_memory", out.core_has_memory);
   fields.optional("memory", out.memory);

@@ -2,6 +2,7 @@
 
 #include "cmd/run_file/sites.h"
 #include "cmd/run_file/tables.h"
+#include "common/format/results.h"
 
 namespace cudatap::run_file {
 namespace {
@@ -49,6 +50,19 @@ void add_core_dump(Run& run, run::CoreDump dump) {
 
 void add_timeout(Run& run, const run::Timeout& timeout) {
   faults_of(run).timeout = timeout;
+}
+
+bool has_blocking_launches(const run::Process& process) {
+  const auto setting = process.environment.find("CUDA_LAUNCH_BLOCKING");
+  return setting != process.environment.end() && setting->second == "1";
+}
+
+bool was_accepted(const Run& run, Id stream, uint64_t time, std::optional<int32_t> result) {
+  if (!result || !ends_context(*result) || !run.faults || stream == kNoId) return result == 0;
+  const Id context = run.streams[stream].context;
+  const auto report = std::ranges::find(run.faults->reports, context, &run::Fault::context);
+  return report != run.faults->reports.end() && time <= report->time &&
+         has_blocking_launches(run.processes[run.contexts[context].process]);
 }
 
 const run::CoreDump* core_dump_of(const Run& run, Id process) {

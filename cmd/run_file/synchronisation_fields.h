@@ -17,6 +17,7 @@ inline void read(Fields& fields, run::Sync& out) {
   fields.optional("mark", out.mark);
   fields.optional("began", out.began);
   fields.optional("shared", out.shared);
+  fields.optional("ends", out.ends);
 }
 
 inline void add_synchronisation_record(std::string_view type, Fields& fields,

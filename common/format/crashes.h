@@ -3,7 +3,7 @@
 //   ring/P.progress.C   a Progress, for context C of process P
 //   ring/P.dump         a FIFO: the driver writes its core dump there, and waits for the reader
 //   ring/PID.trigger    a FIFO of the driver's. A write to it asks for a dump
-//   P.stopped           a Stop. The GPU stands still, and the library waits for the next file
+//   P.stopped           a Stop. The GPU stands still. With --crash the library waits for the next
 //   P.wanted            a RescuePlan, and then each Stretch to save
 //   P.memory            each Stretch that was saved, with its bytes behind it
 //   P.core              the dump
@@ -45,6 +45,8 @@ struct Progress {
   uint32_t is_frozen;
   // The GPU may have run on before that. The lanes then tell nothing.
   uint32_t was_frozen_late;
+  // The context has been destroyed, or cudatap found its process gone when the time was up.
+  uint32_t has_ended;
   int32_t pid;
   // Why the driver would not follow a launch with its number, or 0. The lanes then tell nothing.
   uint32_t refusal;
@@ -54,6 +56,7 @@ struct Progress {
 struct Stop {
   int32_t pid;
   uint32_t dumps_memory;
+  uint64_t time;
 };
 
 struct RescuePlan {

@@ -42,6 +42,7 @@ class ContextProgress {
   void freeze();
   // Says that `freeze` may have come too late.
   void disown() { table().was_frozen_late = 1; }
+  void note_end() { table().has_ended = 1; }
   void end_waits() { have_waits_ended_ = true; }
   // The error that the context has ended with, or else CUDA_SUCCESS.
   CUresult fault() const;

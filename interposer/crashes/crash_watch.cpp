@@ -37,6 +37,13 @@ bool outlasts_fault(std::string_view call) {
          call.starts_with("cuDevicePrimaryCtx");
 }
 
+// One that the driver has taken may be the very launch that faulted.
+bool only_queues(std::string_view call) {
+  const char* blocking = std::getenv("CUDA_LAUNCH_BLOCKING");
+  return (call.starts_with("cuLaunch") || call.starts_with("cuGraphLaunch")) &&
+         (blocking == nullptr || std::string_view(blocking) != "1");
+}
+
 // The program's signals are not for this thread, nor for those that it starts.
 template <class Work>
 void start_thread(Work work) {
@@ -118,7 +125,10 @@ void CrashWatch::follow(const StreamRef& stream, std::optional<ContextProgress::
 
 void CrashWatch::context_ends(uint32_t context) {
   const std::lock_guard lock(mutex_);
-  if (auto entry = contexts_.extract(context)) ended_contexts_.push_back(std::move(entry.mapped()));
+  auto entry = contexts_.extract(context);
+  if (!entry || !entry.mapped()) return;
+  entry.mapped()->note_end();
+  ended_contexts_.push_back(std::move(entry.mapped()));
 }
 
 CrashWatch::Contexts CrashWatch::live_contexts() {
@@ -140,6 +150,10 @@ void CrashWatch::await_context() {
 }
 
 void CrashWatch::await_load(const void* handle) {
+  // Then all kernels were loaded with their library.
+  CUmoduleLoadingMode mode{};
+  if (handle != nullptr && driver_.module_loading_mode.ok(&mode) && mode == CU_MODULE_EAGER_LOADING)
+    return;
   CUcontext current = nullptr;
   driver_.current_context(&current);
   if (const std::lock_guard lock(mutex_);
@@ -198,7 +212,10 @@ void CrashWatch::keep_dump(DumpPipe& pipe, const Contexts& contexts) {
   const std::string core = crashes::file_of(recording_.folder(), process_, crashes::kCoreSuffix);
   for (const auto& context : contexts) context->freeze();
   try {
-    if (control.crash != 0) rescue_memory(recording_, process_, dumps_memory_, contexts);
+    File(crashes::file_of(recording_.folder(), process_, crashes::kStoppedSuffix),
+         O_WRONLY | O_CREAT)
+        .write_at(0, bytes_of(crashes::Stop{getpid(), dumps_memory_, monotonic_time()}));
+    if (control.crash != 0) rescue_memory(recording_, process_, contexts);
   } catch (const std::exception&) {
     // cudatap finds no memory, and says so.
   }
@@ -230,7 +247,8 @@ void CrashWatch::take_dump(Descriptor opened) {
     const bool is_of_fault = control.timed_out == 0;
     DumpPipe pipe(std::move(opened), is_of_fault);
     number == 1 ? keep_dump(pipe, contexts) : pipe.drain("");
-    if (is_of_fault && !pipe.has_failed_last_write()) ++control.dumps_run_on;
+    has_run_on_ = is_of_fault && !pipe.has_failed_last_write();
+    if (has_run_on_) ++control.dumps_run_on;
   }
   ++control.dumps_written;
 
@@ -252,7 +270,7 @@ uint32_t CrashWatch::settle() {
   return watch.settled_dumps_;
 }
 
-// A call may have no context, or a green one.
+// A call may have no context, or a green one. Only where the GPU ran on can its success be false.
 CUresult CrashWatch::fault_of_current_context() {
   CUcontext current = nullptr;
   driver_.current_context(&current);
@@ -261,14 +279,14 @@ CUresult CrashWatch::fault_of_current_context() {
     if (context->context() == current) return context->fault();
     if (any == CUDA_SUCCESS) any = context->fault();
   }
-  return any;
+  return has_run_on_ ? any : CUDA_SUCCESS;
 }
 
 CUresult CrashWatch::corrected(const char* name, CUresult result, uint32_t before) {
   CrashWatch& watch = *dumping_;
   const bool was_overtaken = settle() != before;
   if (was_overtaken && (result == CUDA_SUCCESS || result == CUDA_ERROR_NOT_READY) &&
-      !outlasts_fault(name)) {
+      !outlasts_fault(name) && !only_queues(name)) {
     if (const CUresult fault = watch.fault_of_current_context()) result = fault;
   }
   // After a dump the driver has forgotten that the trap was an assertion's.

@@ -85,6 +85,7 @@ class CrashWatch {
   std::mutex settling_;
   std::condition_variable settled_;
   uint32_t settled_dumps_ = 0;
+  std::atomic<bool> has_run_on_ = false;
   std::atomic<bool> was_assertion_ = false;
 };
 

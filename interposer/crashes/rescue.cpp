@@ -112,13 +112,11 @@ bool appears(const std::string& path, pid_t writer) {
 
 }  // namespace
 
-void rescue_memory(const Recording& recording, uint32_t process, bool dumps_memory,
+void rescue_memory(const Recording& recording, uint32_t process,
                    std::vector<std::shared_ptr<ContextProgress>> contexts) {
   const auto path = [&](const char* suffix) {
     return crashes::file_of(recording.folder(), process, suffix);
   };
-  File(path(crashes::kStoppedSuffix), O_WRONLY | O_CREAT)
-      .write_at(0, bytes_of(crashes::Stop{getpid(), dumps_memory}));
   Control& control = recording.control();
   ++control.rescues_asked;
   if (!appears(path(crashes::kWantedSuffix), control.cudatap_pid)) return;

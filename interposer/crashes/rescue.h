@@ -11,7 +11,7 @@ namespace cudatap {
 
 // Asks cudatap what to save, and saves it. It gives up if cudatap is gone, or a copy does not end.
 // What cannot be written throws Error.
-void rescue_memory(const Recording& recording, uint32_t process, bool dumps_memory,
+void rescue_memory(const Recording& recording, uint32_t process,
                    std::vector<std::shared_ptr<ContextProgress>> contexts);
 
 }  // namespace cudatap

@@ -220,7 +220,8 @@ void add_node(Call& call, CUgraphNode* node, CUgraph graph, const CUgraphNode* a
   add_node(call, node, graph, after, after_count, parameters);
 }
 
-void release(Call& call, CUdeviceptr address, AsyncOn stream) {
+// `waits`: the driver first waits for the context's work.
+static void record_release(Call& call, CUdeviceptr address, AsyncOn stream, bool waits) {
   // Freeing null is the usual way to make the runtime start.
   if (address == 0) return;
   Recorder& recorder = call.recorder();
@@ -229,12 +230,16 @@ void release(Call& call, CUdeviceptr address, AsyncOn stream) {
   if (stream) record.stream = recorder.contexts.stream(call.named(*stream), record.thread).id;
   recorder.hasher.freeing(address, record.stream);
   if (recorder.crash_watch) {
-    if (!stream) recorder.crash_watch->await_context();
+    if (waits) recorder.crash_watch->await_context();
     recorder.crash_watch->freeing(address);
   }
   if (Probes* probes = Probes::of(recorder)) probes->memory.remove(address, record.stream);
   const PendingCall pending = recorder.calls.append(record);
   pending.returned(call.forward());
+}
+
+void release(Call& call, CUdeviceptr address, AsyncOn stream) {
+  record_release(call, address, stream, !stream);
 }
 
 // PyTorch reports under its allocator's lock, so no block is in two tensors at once.
@@ -261,7 +266,7 @@ void release_host(Call& call, void* address) {
 }
 
 void release_addresses(Call& call, CUdeviceptr address, size_t /*size*/) {
-  release(call, address);
+  record_release(call, address, {}, false);
 }
 
 }  // namespace cudatap::hooks

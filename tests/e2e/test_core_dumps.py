@@ -111,6 +111,14 @@ def test_a_thread_is_not_computed_without_its_code(cudatap, runs):
     assert "lacks the kernel's cubin" in str(fault.evidence)
 
 
+def test_a_dump_that_was_damaged_since_is_not_offered_to_cuda_gdb(cudatap, runs):
+    run = Path(shutil.copy(runs / "loop.json", cudatap.directory))
+    assert ".nvcudmp is missing" in str(fault_in(cudatap, run).evidence)
+    Path(f"{run}.d").mkdir()
+    Path(f"{run}.d", core_of(runs, "loop").name).write_bytes(b"short")
+    assert "is damaged: it has 5 of" in str(fault_in(cudatap, run).evidence)
+
+
 def test_memory_comes_from_the_dump_too(cudatap, runs):
     shutil.copy(runs / "rays.json", cudatap.directory)
     folder = cudatap.directory / "rays.json.d"

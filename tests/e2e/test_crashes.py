@@ -157,3 +157,67 @@ def test_no_launch_is_blamed_where_the_driver_will_not_follow_them(cudatap):
     assert "it is not known which launches finished" in recording.stderr
     fault, = crash_runs.findings(cudatap, recording, "fault")
     assert (fault.launch, fault.data.in_flight) == (None, [2, 3, 4, 5])
+
+
+@pytest.mark.parametrize("options", [[], ["--crash"]])
+def test_a_blocking_launch_returns_its_own_fault(cudatap, options):
+    recording = crash_runs.record(cudatap, "crashes", "reset", "store", options=options,
+                                  exit_code=0, env={"CUDA_LAUNCH_BLOCKING": 1})
+    assert [launch.result for launch in recording.launches] == [ILLEGAL_ADDRESS, 0]
+    fault, = crash_runs.findings(cudatap, recording, "fault")
+    assert (fault.launch, fault.data.reported_by) == (0, "cuLaunchKernel")
+
+
+@pytest.mark.parametrize("options", [[], ["--crash"]])
+def test_each_fault_has_its_own_launch(cudatap, options):
+    recording = crash_runs.record(cudatap, "crashes", "reset", "fault", options=options,
+                                  exit_code=0)
+    faults = crash_runs.findings(cudatap, recording, "fault", "unfinished")
+    assert [(fault.launch, fault.repeats) for fault in faults] == [(0, 0), (1, 0)]
+
+
+def test_memory_that_came_after_the_fault_is_refused(cudatap):
+    recording = crash_runs.record(cudatap, "crashes", "reset", "store", options=["--crash"],
+                                  exit_code=0)
+    assert crash_runs.values(cudatap, recording, "--launch", 0, "--arg", 1, "--type", "int32",
+                             "--count", 2) == [0, 1]
+    result = cudatap.run("dump", recording, "--launch", 1, "--arg", 0)
+    assert result.exit_code == 2 and "allocated only after the fault" in result.stderr
+
+
+def test_the_threads_own_device_is_not_blamed_for_anothers_fault(cudatap):
+    recording = crash_runs.record(cudatap, "crashes", "other_device", options=[], exit_code=0)
+    fault, = crash_runs.findings(cudatap, recording, "fault")
+    assert (fault.launch, fault.data.in_flight) == (None, [0, 1])
+
+
+def test_another_context_is_not_told_of_the_fault(cudatap):
+    recording = crash_runs.record(cudatap, "crashes", "bystander", options=["--crash"], exit_code=0)
+    assert recording.told == {"bystander": 0, "first": ILLEGAL_ADDRESS}
+
+
+def test_a_launch_that_nothing_waited_for_is_not_called_clean(cudatap):
+    recording = crash_runs.record(cudatap, "crashes", "unawaited", options=[], exit_code=0)
+    report = crash_runs.check(cudatap, recording, exit_code=0)
+    assert report["verdict"] == "partly_checked"
+    assert report["unchecked"] == [
+        "whether the last work faulted or hung: no call saw the end of launch 0"]
+
+
+@pytest.mark.parametrize("result", [810, 911])
+def test_every_result_that_ends_a_context_is_a_fault(cudatap, result):
+    recording = crash_runs.record(cudatap, "crashes", "reset", "store", options=[], exit_code=0,
+                                  env={"STAND_IN_FAIL": f"cuCtxSynchronize:{result}"})
+    assert crash_runs.findings(cudatap, recording, "fault")[0].data.result == result
+
+
+def test_nothing_waits_where_the_driver_would_not(cudatap):
+    recording = crash_runs.record(cudatap, "crashes", "beside_a_kernel", options=["--crash"],
+                                  exit_code=0, env={"CUDA_MODULE_LOADING": "EAGER"})
+    assert recording.told == {"waited": 0}
+
+
+@pytest.mark.parametrize("rule, exit_code", [("kernel multiply", 1), ("finding fault", 0)])
+def test_only_a_rule_that_names_it_suppresses_a_fault(module_cudatap, crashed, rule, exit_code):
+    (module_cudatap.directory / "ignore").write_text(rule + "\n")
+    assert module_cudatap.run("check", crashed, "--ignore", "ignore").exit_code == exit_code

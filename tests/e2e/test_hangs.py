@@ -2,6 +2,7 @@
 
 import json
 import signal
+import time
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,8 @@ import harness
 pytestmark = pytest.mark.stand_in
 
 TIMED_OUT = 124
+# Longer than it takes for a launch to count as hung.
+STANDSTILL_SECONDS = 1.5
 
 
 def hang(cudatap, number, *arguments, options=("--timeout", "0")):
@@ -47,6 +50,43 @@ def test_a_signal_that_ends_the_program_names_them_too(cudatap):
     _, recording = hang(cudatap, signal.SIGTERM)
     assert recording.exit_code == 128 + signal.SIGTERM
     assert unfinished(cudatap, recording) == [(1, True), (3, True)]
+
+
+def test_a_signal_is_no_clean_end_of_a_default_recording(cudatap):
+    _, recording = hang(cudatap, signal.SIGTERM, options=())
+    finding, = crash_runs.findings(cudatap, recording, "unfinished", exit_code=0)
+    assert (finding.launch, finding.data.candidates) == (None, [0, 1, 2, 3])
+
+
+def test_a_program_that_leaves_a_launch_behind_is_told_of(cudatap):
+    recording = crash_runs.record(cudatap, "crashes", "abandon", options=["--timeout", "0"],
+                                  exit_code=0)
+    assert unfinished(cudatap, recording) == [(0, True)]
+
+
+def test_the_launch_of_a_process_that_is_gone_does_not_hang(cudatap):
+    script = f"{harness.find_program('crashes')} abandon; echo left=1; sleep 60"
+    process = cudatap.start_recording("/bin/sh", "-c", script, output="run.json",
+                                      options=["--timeout", "0"])
+    harness.read_until(process, "left=1")
+    time.sleep(STANDSTILL_SECONDS)
+    process.send_signal(signal.SIGALRM)
+    report = crash_runs.check(cudatap, cudatap.finish(process, path="run.json"), exit_code=0)
+    assert [finding["kind"] for finding in report["findings"]] == ["unfinished", "timeout"]
+
+
+def test_a_hang_after_a_fault_is_told_apart_from_it(cudatap):
+    recording = crash_runs.record(cudatap, "crashes", "reset", "hang", options=["--timeout", "3"],
+                                  exit_code=TIMED_OUT)
+    findings = crash_runs.findings(cudatap, recording, "fault", "hang", "unfinished", "timeout")
+    assert [(each.kind, each.launch) for each in findings] == [("fault", 0), ("hang", 1)]
+
+
+def test_no_node_of_a_graph_is_named_at_a_guess(cudatap):
+    recording = crash_runs.record(cudatap, "crashes", "hanging_graph", options=["--timeout", "3"],
+                                  exit_code=TIMED_OUT)
+    finding, = crash_runs.findings(cudatap, recording, "hang")
+    assert (finding.launch, finding.graph, finding.data.candidates) == (None, None, [0, 1])
 
 
 def test_a_launch_that_stands_still_until_the_limit_is_a_hang(cudatap):

@@ -129,6 +129,17 @@ def test_the_node_of_a_graph(cudatap):
     assert (fault.launch, fault.graph.node, fault.data.thread) == (2, 1, CHOSEN)
 
 
+@pytest.mark.parametrize("options", [[], ["--crash"]])
+def test_a_blocking_launch_returns_its_own_fault(cudatap, options):
+    recording = crash_runs.record(cudatap, program(), "pool", options=options,
+                                  env={"CUDA_LAUNCH_BLOCKING": 1})
+    fault, = crash_runs.findings(cudatap, recording, "fault")
+    assert (fault.launch, fault.data.reported_by) == (2, "cuLaunchKernel")
+    if options:
+        assert crash_runs.values(cudatap, recording, "--launch", 2, "--arg", 0, "--count", 2) == [
+            0, 3]
+
+
 def test_one_of_many_equal_launches(cudatap):
     recording, fault = crash(cudatap, "steps")
     assert fault.launch == 57 and is_at(fault, "step")

@@ -207,8 +207,11 @@ ENTRY(cuModuleUnload, , 2000, 1, [](CUmodule module) {
   unload(queried<Module>(module));
 });
 
-ENTRY(cuModuleGetLoadingMode, , 11070, 1,
-      [](CUmoduleLoadingMode* mode) { *mode = CU_MODULE_LAZY_LOADING; });
+ENTRY(cuModuleGetLoadingMode, , 11070, 1, [](CUmoduleLoadingMode* mode) {
+  const char* setting = std::getenv("CUDA_MODULE_LOADING");
+  *mode = setting != nullptr && setting == std::string_view("EAGER") ? CU_MODULE_EAGER_LOADING
+                                                                     : CU_MODULE_LAZY_LOADING;
+});
 
 ENTRY(cuModuleGetFunction, , 2000, 3, [](CUfunction* function, CUmodule module, const char* name) {
   *function = reinterpret_cast<CUfunction>(&function_of(queried<Module>(module), name));

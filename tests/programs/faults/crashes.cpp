@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <numeric>
+#include <thread>
 #include <vector>
 
 #include "../gpu.h"
@@ -26,6 +27,20 @@ CUresult wait_by(const std::string& way, CUstream stream, CUdeviceptr buffer) {
   CUresult state = CUDA_ERROR_NOT_READY;
   while (state == CUDA_ERROR_NOT_READY) state = cuStreamQuery(stream);
   return state;
+}
+
+CUdeviceptr launch_faulting(CUstream stream) {
+  const CUdeviceptr input = counted(16);
+  try_launch(stream, function(load("contents/contents.cubin"), "multiply"), nullptr, input, 1, 3);
+  return input;
+}
+
+// It goes on until the first of these is set.
+int* launch_waiting(CUstream stream) {
+  int* flags = pinned_ints(2);
+  flags[0] = flags[1] = 0;
+  launch_on(stream, function(load(), "hold"), flags);
+  return flags;
 }
 
 }  // namespace
@@ -88,4 +103,105 @@ SCENARIO(healthy) {
   const CUdeviceptr buffer = allocate();
   for (int i = 0; i < 100; ++i) launch_on(stream, store, buffer, i);
   CHECK(cuStreamSynchronize(stream));
+}
+
+// Launch 0 faults, and the device is reset. Launch 1 does as THEN says: fault, hang or nothing bad.
+SCENARIO(reset) {
+  start();
+  launch_faulting(create_stream());
+  tell("first", cuCtxSynchronize());
+  CHECK(cuDevicePrimaryCtxReset(0));
+  start();
+  CUstream stream = create_stream();
+  if (word(0) == "fault") launch_faulting(stream);
+  if (word(0) == "hang") launch_waiting(stream);
+  if (word(0) == "store") launch_on(stream, function(load(), "store"), counted(16), 7);
+  tell("second", cuCtxSynchronize());
+}
+
+// Launch 1 faults on device 1, and is waited for while device 0 is current.
+SCENARIO(other_device) {
+  CUcontext first = start(0);
+  launch_on(create_stream(), function(load(), "store"), allocate(), 1);
+  start(1);
+  CUstream stream = create_stream();
+  launch_faulting(stream);
+  CHECK(cuCtxSetCurrent(first));
+  tell("first", cuStreamSynchronize(stream));
+}
+
+// A context with no launch of its own waits for device 1, while device 0 faults.
+SCENARIO(bystander) {
+  CUcontext idle = start(1);
+  CUstream waiting = create_stream();
+  CUcontext busy = nullptr;
+  CHECK(cuCtxCreate(&busy, nullptr, 0, 1));
+  CUstream held = create_stream();
+  int* flags = launch_waiting(held);
+  CUevent event = nullptr;
+  CHECK(cuEventCreate(&event, 0));
+  CHECK(cuEventRecord(event, held));
+  std::thread bystander([=] {
+    CHECK(cuCtxSetCurrent(idle));
+    CHECK(cuStreamWaitEvent(waiting, event, 0));
+    tell("bystander", cuStreamSynchronize(waiting));
+  });
+  start(0);
+  // For that wait to begin.
+  usleep(200'000);
+  CUstream stream = create_stream();
+  launch_faulting(stream);
+  const CUresult own = cuStreamSynchronize(stream);
+  __atomic_store_n(flags, 1, __ATOMIC_RELEASE);
+  bystander.join();
+  tell("first", own);
+}
+
+// It does not wait for its launch, which faults, and ends its context as the runtime does.
+SCENARIO(unawaited) {
+  start();
+  launch_faulting(nullptr);
+  cuDevicePrimaryCtxRelease(0);
+}
+
+SCENARIO(abandon) {
+  start();
+  launch_waiting(create_stream());
+  _exit(0);
+}
+
+// Each node waits in vain.
+SCENARIO(hanging_graph) {
+  start();
+  CUfunction hold = function(load(), "hold");
+  int* flags = pinned_ints(4);
+  std::fill_n(flags, 4, 0);
+  CUstream stream = create_stream();
+  CUgraph graph = nullptr;
+  CUgraphExec executable = nullptr;
+  CHECK(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_RELAXED));
+  for (int* own : {flags, flags + 2}) launch_on(stream, hold, own);
+  CHECK(cuStreamEndCapture(stream, &graph));
+  CHECK(cuGraphInstantiate(&executable, graph, 0));
+  CHECK(cuGraphLaunch(executable, stream));
+  tell("hanging", 1);
+  cuCtxSynchronize();
+}
+
+// Tells whether a kernel's first use, or the free of a reserved range, waits for a running kernel.
+SCENARIO(beside_a_kernel) {
+  start();
+  CUlibrary library = load_library();
+  CUdeviceptr range = 0;
+  CHECK(cuMemAddressReserve(&range, 2 << 20, 0, 0, 0));
+  const CUdeviceptr buffer = allocate();
+  int* flags = launch_waiting(create_stream());
+  std::thread([flags] {
+    sleep(4);
+    __atomic_store_n(flags, 1, __ATOMIC_RELEASE);
+  }).detach();
+  launch_on(create_stream(), kernel(library, "store"), buffer, 1);
+  CHECK(cuMemAddressFree(range, 2 << 20));
+  tell("waited", __atomic_exchange_n(flags, 1, __ATOMIC_ACQ_REL));
+  CHECK(cuCtxSynchronize());
 }

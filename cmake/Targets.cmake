@@ -17,6 +17,17 @@ if(CUDATAP_SANITIZE)
     -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${CUDATAP_SANITIZE})
 endif()
+if(CUDATAP_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  # The preloaded library needs the runtime to be shared, which the loader would not find.
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libclang_rt.asan-x86_64.so
+    OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+  get_filename_component(runtime_folder "${runtime}" DIRECTORY)
+  add_link_options(-shared-libsan "LINKER:-rpath,${runtime_folder}")
+  # Calls to and from PyTorch, CUPTI and NVTX agree in their registers, not in their types' names.
+  # A Clang that is newer than libstdc++ finds deprecated calls inside it.
+  add_compile_options(-fno-sanitize=function -Wno-deprecated-declarations
+    -Wno-unknown-warning-option)
+endif()
 
 # The build tree has the layout of an installation, so bin/cudatap finds its library the same way.
 set(CUDATAP_LIBRARY_DIR lib/cudatap)

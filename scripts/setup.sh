@@ -64,12 +64,15 @@ if ! command -v dpkg-query >/dev/null || ! command -v apt-get >/dev/null; then
   exit 0
 fi
 
+is_installed() {
+  [[ $(dpkg-query -W -f '${Status}' "$1" 2>/dev/null) == *'ok installed'* ]]
+}
+
 missing=()
 for entry in "${wanted[@]}"; do
   package=${entry%:*}
   [[ $entry == *:* ]] && command -v "${entry#*:}" >/dev/null && continue
-  [[ $(dpkg-query -W -f '${Status}' "$package" 2>/dev/null) == *'ok installed'* ]] && continue
-  missing+=("$package")
+  is_installed "$package" || missing+=("$package")
 done
 
 install_packages() {
@@ -86,9 +89,13 @@ install_packages() {
 }
 [[ ${#missing[@]} -eq 0 ]] || install_packages "${missing[@]}"
 
-# Older versions also search the system's headers, which takes most of their time. Not every
-# release has this one, and apt may know of it only after the update above.
-if [[ " $* " == *' lint '* ]] && ! command -v clang-tidy-22 >/dev/null &&
-  apt-cache show clang-tidy-22 &>/dev/null; then
-  install_packages clang-tidy-22
-fi
+# These only save time. Not every release has them, and apt may know of them only after the update
+# above.
+faster=()
+[[ " $* " != *' tests '* ]] || faster+=(clang-22 libclang-rt-22-dev)
+[[ " $* " != *' lint '* ]] || faster+=(clang-tidy-22)
+missing=()
+for package in "${faster[@]}"; do
+  is_installed "$package" || ! apt-cache show "$package" &>/dev/null || missing+=("$package")
+done
+[[ ${#missing[@]} -eq 0 ]] || install_packages "${missing[@]}"

@@ -18,7 +18,8 @@ done
 cd "$root"
 jobs=$(nproc)
 
-# What nvcc makes is the same in every build. See cmake/nvcc-once.sh.
+# What nvcc and nvdisasm make is the same in every build. See cmake/nvcc-once.sh and
+# scripts/nvdisasm-once.sh.
 CUDATAP_NVCC_STORE=$(mktemp -d)
 export CUDATAP_NVCC_STORE
 trap 'rm -rf "$CUDATAP_NVCC_STORE"' EXIT
@@ -55,6 +56,17 @@ build_and_test() {
     "$python" -B -m pytest -q -p no:cacheprovider -n "$jobs" tests
 }
 
+# It compiles instrumented code a quarter faster than GCC. A folder keeps its first compiler.
+prefer_clang() {
+  [[ -z ${CXX:-} && -f $(clang++-22 -print-file-name=libclang_rt.asan-x86_64.so 2>/dev/null) ]] ||
+    return 0
+  export CC=clang-22 CXX=clang++-22
+  # Its runtime looks only for the symbolizer of its own version.
+  ASAN_SYMBOLIZER_PATH=$(command -v llvm-symbolizer-22 || command -v llvm-symbolizer ||
+    command -v addr2line)
+  export ASAN_SYMBOLIZER_PATH
+}
+
 plain_unit_tests=ON
 [[ " $* " != *' asan '* || -n ${CUDATAP_ALL_CASES:-} ]] || plain_unit_tests=OFF
 
@@ -63,14 +75,19 @@ for mode in "$@"; do
   started=$SECONDS
   case $mode in
     plain) build_and_test "$build" "" "$plain_unit_tests" ;;
-    asan) build_and_test "$build-asan" address,undefined ON ;;
+    asan)
+      (
+        prefer_clang
+        build_and_test "$build-asan" address,undefined ON
+      )
+      ;;
     tsan)
       # The threads are in the library. Those of cudatap itself only read two runs at once.
       plain_program=
       if [[ -z ${CUDATAP_ALL_CASES:-} ]]; then
         echo "TSan leaves out cmd/: set CUDATAP_ALL_CASES=1"
-        configure "$build" -DCUDATAP_UNITY=ON
-        cmake --build "$build" --parallel "$jobs" --target cudatap
+        configure "$build" -DBUILD_TESTING=ON -DCUDATAP_UNITY=ON
+        cmake --build "$build" --parallel "$jobs" --target cudatap print_in_flight
         plain_program=$build/bin/cudatap
       fi
       build_and_test "$build-tsan" thread ON -DCUDATAP_PLAIN_PROGRAM="$plain_program"

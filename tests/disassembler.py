@@ -3,7 +3,9 @@
 import functools
 import glob
 import os
+import shlex
 import shutil
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -12,6 +14,15 @@ import harness
 
 # A preloaded sanitizer would report on nvdisasm too. cudatap links its own.
 WITHOUT_SANITIZER = {"LD_PRELOAD": None}
+
+
+def _remembering(program, store):
+    """A program like it that does not disassemble the same thing twice."""
+    words = shlex.join([str(harness.ROOT / "scripts/nvdisasm-once.sh"), store, program])
+    script = Path(tempfile.mkdtemp(dir=store), "nvdisasm")
+    script.write_text(f'#!/bin/sh\nPATH={shlex.quote(os.environ["PATH"])} exec {words} "$@"\n')
+    script.chmod(0o755)
+    return str(script)
 
 
 @functools.lru_cache(maxsize=None)
@@ -24,7 +35,9 @@ def find():
     roots.append(harness.ROOT / ".tools")
     candidates = [os.environ.get("CUDATAP_NVDISASM"), "nvdisasm"]
     candidates += [f"{root}/bin/nvdisasm" for root in roots if root]
-    return next(filter(None, map(shutil.which, filter(None, candidates))), None)
+    program = next(filter(None, map(shutil.which, filter(None, candidates))), None)
+    store = os.environ.get("CUDATAP_NVCC_STORE")
+    return _remembering(program, store) if program and store else program
 
 
 def require():

@@ -44,7 +44,7 @@ def sanitizer_runtime():
     if not SANITIZE:
         return ""
     listing = subprocess.run(["ldd", LIBRARY], capture_output=True, text=True, check=True)
-    found = re.search(r"lib[at]san\.so\S* => (\S+)", listing.stdout)
+    found = re.search(r"lib(?:clang_rt\.)?[at]san\S* => (\S+)", listing.stdout)
     return found.group(1) if found else ""
 
 

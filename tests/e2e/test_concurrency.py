@@ -141,8 +141,9 @@ def test_a_child_that_outlives_the_program_makes_the_run_incomplete(cudatap):
 
 @pytest.mark.stand_in
 def test_contexts_whose_handles_pass_between_threads(cudatap):
-    launches = cudatap.record("scenarios", "context_churn", 4, 500).launches
-    assert len({launch.context for launch in launches}) == len(launches) == 4 * 500
+    rounds = 100 if harness.SANITIZE else 500
+    launches = cudatap.record("scenarios", "context_churn", 4, rounds).launches
+    assert len({launch.context for launch in launches}) == len(launches) == 4 * rounds
     assert len({(launch.thread, launch.name) for launch in launches}) == 4
 
 

@@ -85,4 +85,7 @@ def test_the_library_needs_only_the_c_library_and_its_unwinder():
 @pytest.mark.stand_in
 @pytest.mark.parametrize("program", ["scenarios", "lookups", "self_profiling", "libplug_in.so"])
 def test_a_test_program_has_no_run_path_to_the_stand_in(program):
-    assert not re.search("RPATH|RUNPATH", read_elf("--dynamic", harness.PROGRAMS / program))
+    listing = read_elf("--dynamic", harness.PROGRAMS / program)
+    folders = {folder for paths in re.findall(r"\(R(?:UN)?PATH\).*\[(.*)\]", listing)
+               for folder in paths.split(":")}
+    assert folders <= {os.path.dirname(harness.sanitizer_runtime())} - {""}

@@ -109,3 +109,22 @@ def test_builds_share_an_output_only_if_command_and_inputs_are_the_same(tmp_path
     assert maker("same", "-G", "a") == "first"
     assert maker("other-flag", "-O", "a") == "other-flag"
     assert maker("other-input", "-G", "b") == "other-input"
+
+
+def test_a_listing_is_repeated_only_for_the_same_options_and_cubin(tmp_path):
+    program = tmp_path / "nvdisasm"
+    program.write_text('#!/bin/sh\nbasename "$2"\n[ "$1" != --warn ] || echo warning >&2\n'
+                       '[ "$1" != --fail ] || exit 3\n')
+    program.chmod(0o755)
+
+    def listed(name, option, content):
+        (tmp_path / name).write_text(content)
+        result = run(tmp_path, ROOT / "scripts/nvdisasm-once.sh", tmp_path, program, option, name)
+        return result.returncode, *result.stdout.split()
+
+    assert listed("first", "-c", "a") == listed("same", "-c", "a") == (0, "first")
+    assert listed("other-option", "-g", "a") == (0, "other-option")
+    assert listed("other-cubin", "-c", "b") == (0, "other-cubin")
+    for name in ("once", "again"):
+        assert listed(name, "--warn", "a") == (0, name, "warning")
+        assert listed(name, "--fail", "a") == (3, name)

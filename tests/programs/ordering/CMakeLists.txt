@@ -7,6 +7,12 @@ target_link_libraries(calls PRIVATE caching_allocator stand_in_driver)
 add_dependencies(calls ordering_images)
 set_target_properties(calls PROPERTIES INSTALL_RPATH "$ORIGIN/.." BUILD_WITH_INSTALL_RPATH ON)
 
+if(CUDATAP_PLAIN_PROGRAM)
+  # It is made of cmd/, so it comes from the same build as cudatap.
+  get_filename_component(plain_bin "${CUDATAP_PLAIN_PROGRAM}" DIRECTORY)
+  configure_file("${plain_bin}/../tests/programs/ordering/print_in_flight" print_in_flight COPYONLY)
+  return()
+endif()
 test_program(print_in_flight print_in_flight.cpp)
 target_link_libraries(print_in_flight PRIVATE cmd_ordering)
 # Where a bundle has the libraries that it shares with cudatap.

@@ -20,10 +20,13 @@ class RangeMap {
 
   void set(uint64_t start, uint64_t size, Value value) {
     if (size == 0 || size > UINT64_MAX - start) return;
-    const Value following = at(start + size);
-    starts_.erase(starts_.lower_bound(start), starts_.upper_bound(start + size));
-    if (start == 0 || at(start) != value) starts_.emplace(start, value);
-    if (following != value) starts_.emplace(start + size, following);
+    const auto next = starts_.upper_bound(start + size);
+    const Value following = std::prev(next)->second;
+    while (next != starts_.begin() && std::prev(next)->first >= start) {
+      starts_.erase(std::prev(next));
+    }
+    if (start == 0 || std::prev(next)->second != value) starts_.emplace_hint(next, start, value);
+    if (following != value) starts_.emplace_hint(next, start + size, following);
   }
 
  private:

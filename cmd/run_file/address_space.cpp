@@ -4,8 +4,10 @@
 
 namespace cudatap::run_file {
 
-std::map<uint64_t, AddressSpace::Stretch>::iterator AddressSpace::split_at(uint64_t address) {
-  return stretches_.try_emplace(address, std::prev(stretches_.upper_bound(address))->second).first;
+AddressSpace::Stretches::iterator AddressSpace::split_at(uint64_t address,
+                                                         Stretches::iterator next) {
+  if (next != stretches_.end() && next->first == address) return next;
+  return stretches_.emplace_hint(next, address, std::prev(next)->second);
 }
 
 template <class Change>
@@ -15,8 +17,12 @@ void AddressSpace::change(const run::Allocation& allocation, Change change_stret
     const Owner owner{allocation.id, allocation.size, start + allocation.size};
     history_.push_back({start, owner.end});
     bounds_ = {std::min(bounds_.start, start), std::max(bounds_.end, owner.end)};
-    const auto last = split_at(owner.end);
-    for (auto stretch = split_at(start); stretch != last;) {
+    // One search is enough, since all up to the end are visited anyway.
+    const auto first = split_at(start, stretches_.lower_bound(start));
+    auto last = first;
+    while (last != stretches_.end() && last->first < owner.end) ++last;
+    last = split_at(owner.end, last);
+    for (auto stretch = first; stretch != last;) {
       change_stretch(stretch->second, owner);
       const bool joins = stretch->second == std::prev(stretch)->second;
       stretch = joins ? stretches_.erase(stretch) : std::next(stretch);

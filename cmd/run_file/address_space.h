@@ -59,11 +59,14 @@ class AddressSpace {
     bool operator==(const Stretch&) const = default;
   };
 
+  using Stretches = std::map<uint64_t, Stretch>;
+
   template <class Change>
   void change(const run::Allocation& allocation, Change change_stretch);
-  std::map<uint64_t, Stretch>::iterator split_at(uint64_t address);
+  // `next` is the first that does not start before `address`.
+  Stretches::iterator split_at(uint64_t address, Stretches::iterator next);
 
-  std::map<uint64_t, Stretch> stretches_{{0, {}}};
+  Stretches stretches_{{0, {}}};
   std::vector<Range> history_;
   Range bounds_{UINT64_MAX, 0};
 };

@@ -47,6 +47,8 @@ std::string Run::why_constants_unknown(const Launch& launch) const {
 }
 
 const Launch* Run::find_launch(uint64_t n) const {
+  // Where no filter left any out, the number is the place.
+  if (n < launches.size() && launches[n].n == n) return &launches[n];
   const auto found = std::ranges::lower_bound(launches, n, {}, &Launch::n);
   return found != launches.end() && found->n == n ? &*found : nullptr;
 }

@@ -5,4 +5,4 @@ target_compile_options(run_builder PRIVATE -O0)
 
 cudatap_folder_sources(sources)
 list(FILTER sources EXCLUDE REGEX "/run_builder[.]cpp$")
-cudatap_unit_tests(reading_tests SOURCES ${sources} LINK cmd_render run_builder)
+cudatap_unit_tests(reading_tests SOURCES ${sources} LINK cmd_check cmd_render run_builder)

@@ -12,7 +12,8 @@ void Accesses::add(const Access& access) {
   for (Access& earlier : std::span(here).last(std::min(here.size(), kMostCompared))) {
     if (earlier.work.stream == access.work.stream && earlier.size == access.size &&
         earlier.by == access.by && earlier.place == access.place &&
-        earlier.is_doubtful == access.is_doubtful) {
+        earlier.kernel == access.kernel && earlier.is_doubtful == access.is_doubtful &&
+        earlier.is_beyond == access.is_beyond) {
       earlier = access;
       return;
     }

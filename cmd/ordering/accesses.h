@@ -17,8 +17,13 @@ struct Access {
   // Of a constant: the kernel reads it through an index, and perhaps it reads another.
   bool is_indexed = false;
   bool is_doubtful = false;
+  // Of a transfer: it stands at a pointer below the transfer's bytes, which a kernel may reach from
+  // there.
+  bool is_beyond = false;
   // An argument's place in the parameter bank, or a constant's among its module's.
   uint32_t place = 0;
+  // Of an argument. Another kernel may do something else through the same place.
+  Id kernel = kNoId;
   // The innermost one around `start`, or kNoId.
   Id allocation = kNoId;
   Point work;

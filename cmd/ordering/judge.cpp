@@ -12,13 +12,15 @@ constexpr uint64_t kLargestFlag = 16;
 
 Ruling Judge::rule_on(Id process, Race& race) const {
   const Access* kernel = race.kernel();
+  const bool has_argument = kernel != nullptr && kernel->by == Access::By::argument;
+  if (has_argument) return rule_on_argument(process, race);
+  if (race.first.is_beyond || race.second.is_beyond) return Ruling::harmless;
   if (kernel == nullptr) {
     // Two writes to a constant are told of at the launch that reads it.
     const bool is_told_later = race.first.writes && race.second.writes &&
                                constants_.variable(race.second.allocation).is_read_as_constant;
     return is_told_later ? Ruling::harmless : Ruling::race;
   }
-  if (kernel->by == Access::By::argument) return rule_on_argument(process, race);
   const bool is_reached = !kernel->is_indexed || race.other().covers(*kernel) ||
                           buffers_.is_whole(process, race.other(), kernel->start);
   return is_reached && !kernel->is_doubtful ? Ruling::race : Ruling::unknown_reach;
@@ -37,7 +39,8 @@ Ruling Judge::rule_on_argument(Id process, Race& race) const {
     return Ruling::harmless;
   const bool may_be_flag =
       other.span <= kLargestFlag && race.first.is_kernel() && use.mode != ArgumentUse::Mode::reads;
-  if (use.is_doubtful || may_be_flag || !buffers_.is_whole(process, other, kernel.start)) {
+  if (use.is_doubtful || may_be_flag || other.is_beyond ||
+      !buffers_.is_whole(process, other, kernel.start)) {
     return Ruling::unknown_reach;
   }
   if (other.writes) return Ruling::race;

@@ -23,6 +23,8 @@ class Judge {
   // Unless one of the two is an argument, one writes. It fills in the rest of `race`.
   Ruling rule_on(Id process, Race& race) const;
 
+  const Buffers& buffers() const { return buffers_; }
+
  private:
   Ruling rule_on_argument(Id process, Race& race) const;
 

@@ -106,11 +106,21 @@ class RaceSearch {
     if (residence_of(run_, space, {.address = side.start}) == Residence::pageable) return;
     side.allocation = space.resolve(side.start, 0)->allocation;
     use(side);
+    take_reach_of(side);
     if (!side.writes || !constants_.variable(side.allocation).is_read_as_constant) return;
     side.work = work_;
     side.step = step_;
     latest_write_[side.allocation] = unlaunched_write_[{side.allocation, call_.thread}] = side;
     written_in_stream_.emplace(side.allocation, work_.stream);
+  }
+
+  void take_reach_of(Access side) {
+    const std::optional<uint64_t> pointer = judge_.buffers().pointer_below(process_, side);
+    if (!pointer || order_.streams().waits_blindly(work_.stream)) return;
+    side.is_beyond = true;
+    side.start = *pointer;
+    side.size = 1;
+    use(side);
   }
 
   void take_launch(const run_file::Launch& launch) {
@@ -124,6 +134,7 @@ class RaceSearch {
       }
       use({.by = Access::By::argument,
            .place = pointer.at,
+           .kernel = launch.kernel,
            .allocation = pointer.allocation,
            .start = address,
            .size = 1});
@@ -200,7 +211,7 @@ class RaceSearch {
       if (streams.is_over(earlier.work)) return true;
       if (streams.comes_before(earlier.work, work_.stream)) {
         // Whatever would race with it races with this one too.
-        return access.writes && access.covers(earlier);
+        return access.writes && !access.is_beyond && access.covers(earlier);
       }
       if (earlier.is_kernel() && access.is_kernel()) return false;
       Race race{earlier, access};

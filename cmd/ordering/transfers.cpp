@@ -40,21 +40,21 @@ Sides sides_of(const Timeline& timeline, const Timeline::Step& step) {
   return sides;
 }
 
-Buffers::Buffers(const Run& run) : run_(run), starts_(run.processes.size()) {
+Buffers::Buffers(const Run& run)
+    : run_(run), longest_(run.processes.size()), pointers_(run.processes.size()) {
   for (const Timeline::Step& step : run.timeline->steps) {
     const Sides sides = sides_of(*run.timeline, step);
     for (const std::optional<Access>& side : {sides.read, sides.written}) {
       if (!side) continue;
-      uint64_t& longest = starts_[step.process][side->start].longest;
+      uint64_t& longest = longest_[step.process][side->start];
       longest = std::max(longest, side->span);
     }
   }
   for (const run_file::Launch& launch : run.launches) {
-    auto& starts = starts_[run.process_of(launch)];
+    std::set<uint64_t>& pointers = pointers_[run.process_of(launch)];
     const run_file::Bank bank = launch.params();
     for (const run_file::Pointer& pointer : bank.pointers) {
-      const auto start = starts.find(bank.word_at(pointer.at));
-      if (start != starts.end() && pointer.unread == 0) start->second.is_argument = true;
+      if (pointer.unread == 0) pointers.insert(bank.word_at(pointer.at));
     }
   }
 }
@@ -67,17 +67,25 @@ bool Buffers::is_whole(Id process, const Access& transfer, uint64_t pointer) con
       around.kind == AllocationKind::tensor ? kRounding : around.pitch.value_or(1);
   if (is_first && around.size - std::min(around.size, transfer.span) < slack) return true;
   if (pointer != transfer.start) return false;
-  const auto& starts = starts_[process];
+  const auto& starts = longest_[process];
   const uint64_t end = transfer.start + transfer.span;
   // A chunk, and the next has a pointer of its own.
-  if (const auto next = starts.find(end);
-      next != starts.end() && end - around.address < around.size) {
-    return next->second.is_argument;
+  if (starts.contains(end) && end - around.address < around.size) {
+    return pointers_[process].contains(end);
   }
   // A buffer of a pool, or the used part of an allocation. A short start may be a grid's edge.
   const auto own = starts.find(transfer.start);
-  return own != starts.end() && own->second.longest == transfer.span &&
+  return own != starts.end() && own->second == transfer.span &&
          (!is_first || transfer.span >= around.size / 2);
+}
+
+std::optional<uint64_t> Buffers::pointer_below(Id process, const Access& transfer) const {
+  const std::set<uint64_t>& pointers = pointers_[process];
+  const auto above = pointers.upper_bound(transfer.start);
+  if (transfer.allocation == kNoId || above == pointers.begin()) return std::nullopt;
+  const uint64_t pointer = *std::prev(above);
+  const bool is_inside = pointer >= run_.allocations[transfer.allocation].address;
+  return is_inside && pointer != transfer.start ? std::optional(pointer) : std::nullopt;
 }
 
 }  // namespace cudatap::ordering

@@ -1,6 +1,7 @@
 // The bytes that copies and memsets touch, and which of those ranges are whole buffers.
 #pragma once
 
+#include <set>
 #include <unordered_map>
 
 #include "cmd/ordering/accesses.h"
@@ -25,16 +26,14 @@ class Buffers {
   explicit Buffers(const Run& run);
 
   bool is_whole(Id process, const Access& transfer, uint64_t pointer) const;
+  // The nearest that any launch has in the transfer's allocation, unless one has its very start.
+  std::optional<uint64_t> pointer_below(Id process, const Access& transfer) const;
 
  private:
-  struct Start {
-    uint64_t longest = 0;
-    bool is_argument = false;
-  };
-
   const Run& run_;
-  // By process: where its transfers start.
-  std::vector<std::unordered_map<uint64_t, Start>> starts_;
+  // By process: the longest transfer from each start, and the pointers of its launches.
+  std::vector<std::unordered_map<uint64_t, uint64_t>> longest_;
+  std::vector<std::set<uint64_t>> pointers_;
 };
 
 }  // namespace cudatap::ordering

@@ -20,6 +20,8 @@ FAULTY = [
     (BUFFER, "record A e; " + DOWNLOAD_THEN_FILL.format("wait B e; see e")),
     (BUFFER, "launch A twice y x; copy B pinned x"),
     (BUFFER, "launch A twice x y; copy B x pinned"),
+    (BUFFER, "launch A fill x; launch A twice x y; copy B pinned x"),
+    (BUFFER, "launch A fill x; launch A poll x; memset B x 0"),
     (BUFFER, "copy A pinned x; memset B x+100 0 8"),
     (BUFFER, "copy A pinned x; copy B y pinned"),
     (BUFFER, "copy N pinned x; launch O fill x"),
@@ -61,6 +63,8 @@ HEALTHY = [
     "copy A x pageable; copy B y pageable",
     "allocate m; memset A m 0; allocate n; launch B fill m",
     "launch A poll x; memset B x 1",
+    "launch A twice x y; copy B pinned x+2048 2048",
+    "launch A fill x; sync A; copy A x+1024 pinned 1024; copy B x+2048 pinned 1024",
     "copy A x pinned 2048; launch A fill x; copy B x+2048 pinned 2048; launch B fill x+2048",
     "begin A; copy A pinned x; end A; launch B fill x",
     "tensor x 512; copy A pinned x 512; record A e; tensor x -512; see e; tensor x 512; "
@@ -83,6 +87,8 @@ UNKNOWN = [
     ("other bytes", "copy A x pinned 2048; launch A fill x; copy B x+2048 pinned 2048; "
                     "launch B fill x"),
     ("other bytes", "launch A fill x; copy B pinned x 64"),
+    ("other bytes", "launch A fill x; copy B pinned x+2048 2048"),
+    ("other bytes", "copy B x+4 pinned 4092; launch A fill x"),
     ("poll a flag", "launch A fill x+512; copy B x+512 pinned 4"),
     ("may only read", "copy A pinned x; launch B either x z"),
     ("a value in memory", DOWNLOAD_THEN_FILL.format("await B")),

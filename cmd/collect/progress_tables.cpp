@@ -38,13 +38,20 @@ void read_table(const crashes::Progress& progress, ProgressTable& table) {
 }
 
 bool is_orphaned(const ProgressTable& table) {
-  try {
-    const std::string line_end = table.path.substr(table.path.rfind('/')) + '\n';
-    return read_file("/proc/" + std::to_string(table.pid) + "/maps").find(line_end) ==
-           std::string::npos;
-  } catch (const SystemError& failure) {
-    return failure.code() == ENOENT || failure.code() == ESRCH;
+  const auto is_gone = [](int code) { return code == ENOENT || code == ESRCH; };
+  const std::string line_end = table.path.substr(table.path.rfind('/')) + '\n';
+  // A main thread that has exited shows no mappings, while the others may go on.
+  std::error_code error;
+  std::filesystem::directory_iterator task("/proc/" + std::to_string(table.pid) + "/task", error);
+  for (; !error && task != end(task); task.increment(error)) {
+    try {
+      const std::string maps = read_file(task->path() / "maps");
+      if (!maps.empty()) return maps.find(line_end) == std::string::npos;
+    } catch (const SystemError& failure) {
+      if (!is_gone(failure.code())) return false;
+    }
   }
+  return !error || is_gone(error.value());
 }
 
 }  // namespace

@@ -16,7 +16,7 @@ struct Episode {
   uint64_t repeats = 0;
 };
 
-// By process, and then by time.
+// By process, and then by time. The run has its timeline.
 std::vector<Episode> episodes_of(const run_file::Run& run);
 
 }  // namespace cudatap::faults

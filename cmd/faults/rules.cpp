@@ -51,13 +51,16 @@ void add_registers(const run::FaultedWarp& warp, const run::FaultedThread& threa
 
 class FaultFinder {
  public:
-  FaultFinder(const findings::Subject& subject, const Episode& episode)
+  // `in_flight` is as of its report, in all devices: a call can wait for another than its thread's.
+  FaultFinder(const findings::Subject& subject, const Episode& episode,
+              std::span<const uint64_t> in_flight)
       : typed_(subject.typed),
         run_(subject.run),
         process_(episode.process),
         period_(episode.period),
         report_(episode.report),
-        dump_(episode.dump) {
+        dump_(episode.dump),
+        in_flight_(in_flight) {
     finding_.repeats = episode.repeats;
   }
 
@@ -103,9 +106,7 @@ class FaultFinder {
       return first;
     }
     has_seen_all_ = run_.launches_seen() == run_.launches.size();
-    if (report_ == nullptr) return {};
-    // Of all devices: a call can wait for another than its thread's.
-    for (const uint64_t n : ordering::in_flight(run_, process_, report_->time)) {
+    for (const uint64_t n : in_flight_) {
       const run_file::Launch* launch = run_.find_launch(n);
       if (period_.has(*launch)) first.push_back(launch);
     }
@@ -280,6 +281,7 @@ class FaultFinder {
   Period period_;
   const run::Fault* report_;
   const run::CoreDump* dump_;
+  std::span<const uint64_t> in_flight_;
   // No launch that a filter left out can have been running.
   bool has_seen_all_ = true;
   Launches behind_;
@@ -299,8 +301,16 @@ std::vector<uint64_t> find(const findings::Subject& subject, findings::Findings&
   std::vector<uint64_t> faulted;
   // By process, the time after its last fault.
   std::vector<Period> rests(run.processes.size());
-  for (const Episode& episode : episodes_of(run)) {
-    found.all.push_back(FaultFinder(subject, episode).find(faulted));
+  const std::vector<Episode> episodes = episodes_of(run);
+  std::vector<ordering::Moment> reports;
+  reports.reserve(episodes.size());
+  for (const Episode& episode : episodes) {
+    reports.push_back({episode.process, episode.report != nullptr ? episode.report->time : 0});
+  }
+  const auto in_flight = ordering::in_flight(run, reports);
+  for (size_t i = 0; i < episodes.size(); ++i) {
+    const Episode& episode = episodes[i];
+    found.all.push_back(FaultFinder(subject, episode, in_flight[i]).find(faulted));
     rests[episode.process].after = episode.period.before;
     rests[episode.process].has_dump &= episode.dump == nullptr;
   }

@@ -36,6 +36,7 @@ std::optional<std::vector<StreamState>> unfinished_in(const Run& run, run::Id pr
   std::map<run::Id, std::pair<run::Unfinished, StreamState>> streams;
   std::set<run::Id> stale;
   uint64_t lowest = UINT64_MAX;
+  uint64_t beyond = 0;
   for (const run::Progress& progress : run.faults->progress) {
     if (run.contexts[progress.context].process != process) continue;
     is_followed = true;
@@ -44,11 +45,13 @@ std::optional<std::vector<StreamState>> unfinished_in(const Run& run, run::Id pr
           each, {.stream = each.stream, .from = each.from, .has_ended = progress.ended}};
       if (progress.at_dump && !period.has_dump) stale.insert(each.stream);
       lowest = std::min(lowest, each.from);
+      beyond = std::max(beyond, each.before);
     }
   }
   if (!is_followed) return std::nullopt;
   const auto start = std::ranges::lower_bound(run.launches, lowest, {}, &Launch::n);
   for (const Launch& launch : std::span(start, run.launches.end())) {
+    if (launch.n >= beyond && stale.empty()) break;
     const auto found = streams.find(launch.stream);
     if (found == streams.end() || !period.has(launch) ||
         (launch.result && !run_file::was_accepted(run, launch)))

@@ -44,6 +44,13 @@ bool only_queues(std::string_view call) {
          (blocking == nullptr || std::string_view(blocking) != "1");
 }
 
+// These change nothing, and may wait for another context than their thread's.
+bool only_waits(std::string_view call) {
+  return call.starts_with("cuStreamSynchronize") || call.starts_with("cuStreamQuery") ||
+         call == "cuEventSynchronize" || call == "cuEventQuery" ||
+         call.starts_with("cuCtxSynchronize");
+}
+
 // The program's signals are not for this thread, nor for those that it starts.
 template <class Work>
 void start_thread(Work work) {
@@ -126,9 +133,13 @@ void CrashWatch::follow(const StreamRef& stream, std::optional<ContextProgress::
 void CrashWatch::context_ends(uint32_t context) {
   const std::lock_guard lock(mutex_);
   auto entry = contexts_.extract(context);
-  if (!entry || !entry.mapped()) return;
-  entry.mapped()->note_end();
-  ended_contexts_.push_back(std::move(entry.mapped()));
+  if (entry && entry.mapped()) ended_contexts_.insert(std::move(entry));
+}
+
+void CrashWatch::context_ended(uint32_t context) {
+  const std::lock_guard lock(mutex_);
+  const auto entry = ended_contexts_.find(context);
+  if (entry != ended_contexts_.end()) entry->second->note_end();
 }
 
 CrashWatch::Contexts CrashWatch::live_contexts() {
@@ -280,6 +291,11 @@ CUresult CrashWatch::fault_of_current_context() {
     if (any == CUDA_SUCCESS) any = context->fault();
   }
   return has_run_on_ ? any : CUDA_SUCCESS;
+}
+
+bool CrashWatch::must_repeat(const char* name, CUresult result, uint32_t before) {
+  return settle() != before && dumping_.load()->has_run_on_ && only_waits(name) &&
+         (result == CUDA_SUCCESS || result == CUDA_ERROR_NOT_READY);
 }
 
 CUresult CrashWatch::corrected(const char* name, CUresult result, uint32_t before) {

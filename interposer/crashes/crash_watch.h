@@ -30,7 +30,9 @@ class CrashWatch {
   // Before a launch. `mark` stays empty where the stream cannot be followed.
   [[gnu::noinline]] void follow(const StreamRef& stream,
                                 std::optional<ContextProgress::Mark>& mark);
+  // Before and after the call that ends it, which waits for a kernel that hangs.
   void context_ends(uint32_t context);
+  void context_ended(uint32_t context);
   // A call that waits for the GPU inside the driver can hold a lock there, which keeps memory from
   // being saved. So with --crash these do the waiting before it: before a free, before the first
   // use of a library or a kernel, and before a copy that is synchronous or to pageable memory.
@@ -46,7 +48,10 @@ class CrashWatch {
   static void forget_dumps() { dumps_ = 0; }
   // Returns once the driver answers as it would without a dump, and gives `dumps` as of then.
   [[gnu::noinline]] static uint32_t settle();
-  // What the call `name` would have returned without a dump. `before` is from `settle`, or 0.
+  // Whether the call `name` is a wait whose answer may be false, and is right if it is made again.
+  // `before` is from `settle`, or 0.
+  [[gnu::noinline]] static bool must_repeat(const char* name, CUresult result, uint32_t before);
+  // What it would have returned without a dump.
   [[gnu::noinline]] static CUresult corrected(const char* name, CUresult result, uint32_t before);
 
  private:
@@ -74,7 +79,7 @@ class CrashWatch {
   // By id. Null for one that cannot be followed.
   std::map<uint32_t, std::shared_ptr<ContextProgress>> contexts_;
   // The driver may still write to their memory.
-  Contexts ended_contexts_;
+  std::map<uint32_t, std::shared_ptr<ContextProgress>> ended_contexts_;
   std::set<std::pair<const void*, CUcontext>> loaded_;
 
   std::mutex sizes_mutex_;

@@ -43,8 +43,10 @@ CUresult Call::forward() {
     result_ = forwarder_(closure_);
     errno_ = errno;
     stage_ = Stage::after;
-    if (CrashWatch::dumps() != 0 && outermost_)
+    if (CrashWatch::dumps() != 0 && outermost_) {
+      if (CrashWatch::must_repeat(name_, result_, dumps_)) result_ = forwarder_(closure_);
       result_ = CrashWatch::corrected(name_, result_, dumps_);
+    }
   }
   return result_;
 }

@@ -21,6 +21,7 @@ void end_context(Recorder& recorder, CUcontext context, const Ended& ended) {
   const PendingCall pending =
       recorder.calls.append(segment::ContextEnd{recorder.threads.current(), *id});
   const bool gone = ended();
+  if (recorder.crash_watch) recorder.crash_watch->context_ended(*id);
   pending.returned(gone ? CUDA_SUCCESS : CUDA_ERROR_CONTEXT_ALREADY_IN_USE);
   if (!gone && log) probes->keep(log);
   if (!gone) return;
@@ -70,6 +71,7 @@ void destroy_green_context(Call& call, CUgreenCtx green) {
     return;
   const std::optional<uint32_t> id = recorder.forget_context(context);
   if (!id) return;
+  if (recorder.crash_watch) recorder.crash_watch->context_ended(*id);
   recorder.ring.release(*id);
   if (Probes* probes = Probes::of(recorder)) probes->keep(probes->forget_context(*id));
 }

@@ -191,6 +191,21 @@ def test_the_threads_own_device_is_not_blamed_for_anothers_fault(cudatap):
     assert (fault.launch, fault.data.in_flight) == (None, [0, 1])
 
 
+@pytest.mark.parametrize("options", [[], ["--crash"]])
+def test_an_error_that_comes_again_is_no_fault_of_another_device(cudatap, options):
+    recording = crash_runs.record(cudatap, "crashes", "told_twice", options=options, exit_code=0)
+    assert recording.told == {"first": ILLEGAL_ADDRESS, "second": ILLEGAL_ADDRESS}
+    fault, = crash_runs.findings(cudatap, recording, "fault")
+    assert (fault.launch, fault.repeats) == (0, 1)
+
+
+@pytest.mark.parametrize("run_on", [None, 1])
+def test_a_wait_for_another_device_gets_its_error(cudatap, run_on):
+    recording = crash_runs.record(cudatap, "crashes", "other_device_later", options=["--crash"],
+                                  exit_code=0, env={"STAND_IN_RUN_ON": run_on})
+    assert recording.told == {"first": ILLEGAL_ADDRESS}
+
+
 def test_another_context_is_not_told_of_the_fault(cudatap):
     recording = crash_runs.record(cudatap, "crashes", "bystander", options=["--crash"], exit_code=0)
     assert recording.told == {"bystander": 0, "first": ILLEGAL_ADDRESS}

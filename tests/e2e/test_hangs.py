@@ -75,6 +75,17 @@ def test_the_launch_of_a_process_that_is_gone_does_not_hang(cudatap):
     assert [finding["kind"] for finding in report["findings"]] == ["unfinished", "timeout"]
 
 
+@pytest.mark.parametrize("scenario", ["hanging_worker", "hanging_reset"])
+def test_a_process_that_is_on_its_way_out_can_still_hang(cudatap, scenario):
+    process = cudatap.start_recording("crashes", scenario, output="run.json",
+                                      options=["--timeout", "0"], env={"STAND_IN_END_WAITS": 1})
+    harness.read_until(process, "hanging=1")
+    time.sleep(STANDSTILL_SECONDS)
+    process.send_signal(signal.SIGALRM)
+    hang, = crash_runs.findings(cudatap, cudatap.finish(process, path="run.json"), "hang")
+    assert (hang.launch, hang.certainty) == (0, "certain")
+
+
 def test_a_hang_after_a_fault_is_told_apart_from_it(cudatap):
     recording = crash_runs.record(cudatap, "crashes", "reset", "hang", options=["--timeout", "3"],
                                   exit_code=TIMED_OUT)

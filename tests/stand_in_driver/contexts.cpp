@@ -39,6 +39,7 @@ Context& primary_context(CUdevice device) {
 }
 
 void clear(Context& context) {
+  if (std::getenv("STAND_IN_END_WAITS") != nullptr) wait_for(context);
   release_streams(context);
   release_modules(context);
   release_memory(context);

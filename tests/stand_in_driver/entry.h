@@ -4,6 +4,7 @@
 // STAND_IN_FAIL=NAME:RESULT  makes every call of NAME fail with RESULT
 // STAND_IN_ERRNO=1           makes each call leave an errno of its own, where it else keeps errno
 // STAND_IN_CORE=FILE         is what any core dump consists of
+// STAND_IN_END_WAITS=1       has a context's end wait for its work, which it else drops
 // STAND_IN_JIT_CUBIN=FILE    is what any PTX compiles to
 // STAND_IN_PAGEABLE=1        has the devices say that they can reach pageable memory
 // STAND_IN_PATCHED=FILE      appends a line of JSON for each kernel with probes that runs

@@ -44,7 +44,7 @@ void launch(const CUlaunchConfig* config, CUfunction handle, void** slots, void*
   Queue& queue = queue_of(config->hStream);
   enqueue(queue, kernel_task(*config, context_of(queue), handle, slots, extra));
   static const bool blocks = std::getenv("CUDA_LAUNCH_BLOCKING") != nullptr;
-  if (blocks) wait_for(queue);
+  if (blocks && !is_captured(queue)) wait_for(queue);
 }
 
 void launch_kernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,

@@ -1,5 +1,6 @@
 // Programs whose GPU work faults or hangs.
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <numeric>
@@ -130,6 +131,38 @@ SCENARIO(other_device) {
   tell("first", cuStreamSynchronize(stream));
 }
 
+// The same, but the fault comes only during the wait.
+SCENARIO(other_device_later) {
+  CUcontext first = start(0);
+  launch_on(create_stream(), function(load(), "store"), allocate(), 1);
+  start(1);
+  CUstream stream = create_stream();
+  CUfunction multiply = function(load("contents/contents.cubin"), "multiply");
+  const CUdeviceptr input = counted(16);
+  int* flags = launch_waiting(stream);
+  launch_on(stream, multiply, nullptr, input, 1, 3);
+  std::thread release([flags] {
+    usleep(200'000);
+    __atomic_store_n(flags, 1, __ATOMIC_RELEASE);
+  });
+  CHECK(cuCtxSetCurrent(first));
+  tell("first", cuStreamSynchronize(stream));
+  release.join();
+}
+
+// Launch 0 faults on device 0. That error comes again while device 1 runs the healthy launch 1.
+SCENARIO(told_twice) {
+  start(0);
+  CUstream faulted = create_stream();
+  launch_faulting(faulted);
+  tell("first", cuStreamSynchronize(faulted));
+  start(1);
+  CUstream healthy = create_stream();
+  launch_on(healthy, function(load(), "store"), allocate(), 1);
+  tell("second", cuStreamSynchronize(faulted));
+  CHECK(cuStreamSynchronize(healthy));
+}
+
 // A context with no launch of its own waits for device 1, while device 0 faults.
 SCENARIO(bystander) {
   CUcontext idle = start(1);
@@ -168,6 +201,23 @@ SCENARIO(abandon) {
   start();
   launch_waiting(create_stream());
   _exit(0);
+}
+
+SCENARIO(hanging_reset) {
+  start();
+  launch_waiting(create_stream());
+  tell("hanging", 1);
+  cuDevicePrimaryCtxReset(0);
+}
+
+// The main thread exits alone.
+SCENARIO(hanging_worker) {
+  start();
+  CUstream stream = create_stream();
+  launch_waiting(stream);
+  std::thread([stream] { cuStreamSynchronize(stream); }).detach();
+  tell("hanging", 1);
+  syscall(SYS_exit, 0);
 }
 
 // Each node waits in vain.

@@ -10,9 +10,12 @@
 int main(int argc, char** argv) {
   using namespace cudatap;
   const run_file::Run run = run_file::read_run(argv[1], run_file::Detail::timeline);
+  std::vector<ordering::Moment> moments;
   for (int i = 2; i < argc || i == 2; ++i) {
-    const uint64_t time = i < argc ? std::strtoull(argv[i], nullptr, 10) : UINT64_MAX;
-    for (const uint64_t n : ordering::in_flight(run, 0, time)) std::printf("%lu ", n);
+    moments.push_back({0, i < argc ? std::strtoull(argv[i], nullptr, 10) : UINT64_MAX});
+  }
+  for (const std::vector<uint64_t>& launches : ordering::in_flight(run, moments)) {
+    for (const uint64_t n : launches) std::printf("%lu ", n);
     std::printf("\n");
   }
 }

@@ -31,14 +31,11 @@ class PointerRules {
 
   void check_all() {
     const std::vector<run_file::Timeline::Step>& steps = run_.timeline->steps;
-    const Launch* last = nullptr;
     for (size_t i = 0; i < steps.size(); ++i) {
       memory_.advance(i);
       if (steps[i].kind != run_file::Timeline::Kind::launch) continue;
-      const bool is_next =
-          last != nullptr && last != &run_.launches.back() && last[1].n == steps[i].index;
-      last = is_next ? last + 1 : run_.find_launch(steps[i].index);
-      if (last != nullptr && run_file::was_accepted(run_, *last)) check(*last);
+      const Launch* launch = run_.find_launch(steps[i].index);
+      if (launch != nullptr && run_file::was_accepted(run_, *launch)) check(*launch);
     }
   }
 

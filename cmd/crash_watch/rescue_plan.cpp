@@ -3,6 +3,7 @@
 #include <map>
 
 #include "cmd/faults/unfinished.h"
+#include "cmd/ordering/in_flight.h"
 #include "cmd/run_file/address_space.h"
 #include "cmd/run_file/timeline.h"
 
@@ -154,10 +155,15 @@ class Planner {
 PlannedRescue plan_rescue(const Run& run, run::Id process, bool dumps_memory, uint64_t room) {
   faults::Launches running;
   faults::Launches queued;
-  for (const faults::StreamState& state :
-       faults::unfinished_in(run, process).value_or(std::vector<faults::StreamState>())) {
-    running.insert(running.end(), state.first.begin(), state.first.end());
-    queued.insert(queued.end(), state.behind.begin(), state.behind.end());
+  if (const auto states = faults::unfinished_in(run, process)) {
+    for (const faults::StreamState& state : *states) {
+      running.insert(running.end(), state.first.begin(), state.first.end());
+      queued.insert(queued.end(), state.behind.begin(), state.behind.end());
+    }
+  } else {
+    const auto in_flight =
+        ordering::in_flight(run, std::array{ordering::Moment{process, UINT64_MAX}});
+    for (const uint64_t n : in_flight[0]) running.push_back(run.find_launch(n));
   }
   Planner planner(run, process, room);
   planner.save_all([](AllocationKind kind) { return kind == AllocationKind::symbol; });

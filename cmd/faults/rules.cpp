@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <map>
+
 #include "cmd/declarations/mangled.h"
 #include "cmd/faults/bad_access.h"
 #include "cmd/faults/episodes.h"
@@ -290,6 +292,24 @@ class FaultFinder {
   Finding finding_{.kind = "fault", .certainty = findings::Certainty::certain};
 };
 
+// For each. One that no call reported is the only one of its process.
+std::vector<std::vector<uint64_t>> in_flight_at(const run_file::Run& run,
+                                                const std::vector<Episode>& episodes) {
+  std::vector<ordering::Moment> reports;
+  std::map<run::Id, size_t> unreported;
+  for (const Episode& episode : episodes) {
+    if (episode.report == nullptr) unreported.emplace(episode.process, reports.size());
+    reports.push_back({episode.process, episode.report != nullptr ? episode.report->time : 0});
+  }
+  auto in_flight = ordering::in_flight(run, reports);
+  if (unreported.empty()) return in_flight;
+  for (const uint64_t n : ordering::not_seen_to_end(run)) {
+    const auto found = unreported.find(run.process_of(*run.find_launch(n)));
+    if (found != unreported.end()) in_flight[found->second].push_back(n);
+  }
+  return in_flight;
+}
+
 }  // namespace
 
 std::vector<uint64_t> find(const findings::Subject& subject, findings::Findings& found) {
@@ -302,12 +322,7 @@ std::vector<uint64_t> find(const findings::Subject& subject, findings::Findings&
   // By process, the time after its last fault.
   std::vector<Period> rests(run.processes.size());
   const std::vector<Episode> episodes = episodes_of(run);
-  std::vector<ordering::Moment> reports;
-  reports.reserve(episodes.size());
-  for (const Episode& episode : episodes) {
-    reports.push_back({episode.process, episode.report != nullptr ? episode.report->time : 0});
-  }
-  const auto in_flight = ordering::in_flight(run, reports);
+  const auto in_flight = in_flight_at(run, episodes);
   for (size_t i = 0; i < episodes.size(); ++i) {
     const Episode& episode = episodes[i];
     found.all.push_back(FaultFinder(subject, episode, in_flight[i]).find(faulted));

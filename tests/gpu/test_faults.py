@@ -54,8 +54,9 @@ def is_at(fault, mark):
                                       "overrun", "flood", "drip", "swarm", "loop", "callee",
                                       "steps", "shared", "assertion", "trap"])
 def test_a_healthy_twin_has_no_finding(cudatap, scenario):
+    limit = ["--timeout", "100"] if scenario in ("poll", "graph") else []
     recording = crash_runs.record(cudatap, program(), scenario + "-healthy", exit_code=0,
-                                  options=["--crash", "--timeout", "100"])
+                                  options=["--crash", *limit])
     assert (recording.told["later_kernel"], recording.told["later_callback"]) == (1, 1)
     assert crash_runs.check(cudatap, recording, exit_code=0)["findings"] == []
     assert "cudatap check" not in recording.stderr
@@ -140,8 +141,9 @@ def test_a_blocking_launch_returns_its_own_fault(cudatap, options):
             0, 3]
 
 
-def test_one_of_many_equal_launches(cudatap):
-    recording, fault = crash(cudatap, "steps")
+@pytest.mark.parametrize("options", [[], ["--timeout", "100"]])
+def test_one_of_many_equal_launches(cudatap, options):
+    recording, fault = crash(cudatap, "steps", *options)
     assert fault.launch == 57 and is_at(fault, "step")
     assert crash_runs.values(cudatap, recording, "--launch", 57, "--arg", 0, "--count", 2)[1] == 55
 

@@ -35,14 +35,17 @@ HEALTHY = {
 }
 
 
-@pytest.mark.parametrize("name", HEALTHY)
-def test_a_healthy_framework_passes(cudatap, name):
+# With --crash, the library's own calls must not disturb a capture or a second thread.
+@pytest.mark.parametrize("name, options", [
+    *((name, "") for name in HEALTHY),
+    *((name, "--crash") for name in ("graph", "variety", "jax"))])
+def test_a_healthy_framework_passes(cudatap, name, options):
     package, words = HEALTHY[name]
     packages.require(package)
     command = [FRAMEWORKS / word if word.endswith(".py") else word for word in words]
     recording = cudatap.record(sys.executable, *command, output=f"{name}.json", env={
         "XLA_PYTHON_CLIENT_PREALLOCATE": "false", "OMP_NUM_THREADS": 1,
-        **{cache: cudatap.directory / cache for cache in CACHES}})
+        **{cache: cudatap.directory / cache for cache in CACHES}}, options=options.split())
     result = cudatap.run("check", recording, "--json")
     assert result.stdout, result.stderr
     report = json.loads(result.stdout)

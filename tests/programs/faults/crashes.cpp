@@ -106,6 +106,20 @@ SCENARIO(healthy) {
   CHECK(cuStreamSynchronize(stream));
 }
 
+// STREAMS HEALTHY: the launches go round the streams. One in the last stream faults after those.
+SCENARIO(one_of_many) {
+  start();
+  CUfunction multiply = function(load("contents/contents.cubin"), "multiply");
+  const CUdeviceptr input = counted(16);
+  std::vector<CUstream> streams(number(0, 1));
+  for (CUstream& stream : streams) stream = create_stream();
+  for (int i = 0; i < number(1, 0); ++i)
+    launch_on(streams[i % streams.size()], multiply, input, input, 1, 1);
+  try_launch(streams.back(), multiply, nullptr, input, 1, 1);
+  for (int i = 0; i < 5; ++i) try_launch(streams.back(), multiply, input, input, 1, 1);
+  tell("first", cuCtxSynchronize());
+}
+
 // Launch 0 faults, and the device is reset. Launch 1 does as THEN says: fault, hang or nothing bad.
 SCENARIO(reset) {
   start();

@@ -10,6 +10,7 @@
 
 #include "common/base/error.h"
 #include "common/format/ranks.h"
+#include "interposer/driver/mapped_file.h"
 
 namespace cudatap {
 namespace {
@@ -24,13 +25,14 @@ constinit std::mutex creation;
 
 std::string executable_path() {
   std::array<char, PATH_MAX> path{};
-  return readlink("/proc/self/exe", path.data(), path.size() - 1) > 0 ? path.data() : "";
+  return readlink(own_proc_file("exe").c_str(), path.data(), path.size() - 1) > 0 ? path.data()
+                                                                                  : "";
 }
 
 // Each argument ends in NUL.
 std::string command_line() {
   try {
-    std::string arguments = read_file("/proc/self/cmdline");
+    std::string arguments = read_file(own_proc_file("cmdline"));
     if (!arguments.ends_with('\0')) arguments += '\0';
     return arguments;
   } catch (const SystemError&) {

@@ -1,5 +1,7 @@
 #include "interposer/driver/mapped_file.h"
 
+#include <unistd.h>
+
 #include <cinttypes>
 #include <cstdio>
 
@@ -31,14 +33,23 @@ std::optional<MappedFile> find_in(std::string_view maps, uint64_t address) {
 
 }  // namespace
 
-std::optional<MappedFile> file_mapped_at(const void* address) {
-  if (address == nullptr) return std::nullopt;
+std::string own_proc_file(const char* name) {
+  const bool has_main_thread = access("/proc/self/exe", F_OK) == 0;
+  return std::string(has_main_thread ? "/proc/self/" : "/proc/thread-self/") + name;
+}
+
+std::string own_maps() {
   try {
-    return find_in(read_file("/proc/self/maps"), reinterpret_cast<uintptr_t>(address));
+    return read_file(own_proc_file("maps"));
   } catch (const SystemError&) {
     // No /proc, or no descriptor to spare. The launches are still worth recording.
-    return std::nullopt;
+    return "";
   }
+}
+
+std::optional<MappedFile> file_mapped_at(const void* address) {
+  if (address == nullptr) return std::nullopt;
+  return find_in(own_maps(), reinterpret_cast<uintptr_t>(address));
 }
 
 }  // namespace cudatap

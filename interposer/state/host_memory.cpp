@@ -4,8 +4,8 @@
 #include <bit>
 #include <charconv>
 
-#include "common/base/error.h"
 #include "common/format/host_memory.h"
+#include "interposer/driver/mapped_file.h"
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming): glibc's name
 extern "C" void* __libc_stack_end;
@@ -66,15 +66,6 @@ std::vector<HostRange> host_ranges_in(std::string_view maps, HostRegions& region
     }
   }
   return ranges;
-}
-
-std::string own_maps() {
-  try {
-    return read_file("/proc/self/maps");
-  } catch (const SystemError&) {
-    // No /proc, or no descriptor to spare. The canary is still worth recording.
-    return "";
-  }
 }
 
 }  // namespace

@@ -26,6 +26,12 @@ def changes(comparison):
     return [change for group in comparison["differences"] for change in group["changes"]]
 
 
+def test_host_memory_is_found_after_the_main_thread_has_exited(cudatap):
+    run = cudatap.record("crashes", "late_worker").run
+    assert run.all("host_memory")[0].ranges
+    assert "late_worker" in str(run.all("process"))
+
+
 def test_the_run_has_the_host_memory_and_not_the_devices(cudatap):
     recorded = record(cudatap, "both 0 0")
     records = recorded.run.all("host_memory")

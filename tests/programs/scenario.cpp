@@ -54,7 +54,7 @@ void wait_for_test() {
 
 std::string program_path() {
   char path[PATH_MAX] = {};
-  CHECK(readlink("/proc/self/exe", path, sizeof path - 1) <= 0);
+  CHECK(readlink("/proc/thread-self/exe", path, sizeof path - 1) <= 0);
   return path;
 }
 

@@ -3,6 +3,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <fstream>
 #include <numeric>
 #include <thread>
 #include <vector>
@@ -231,6 +232,17 @@ SCENARIO(hanging_worker) {
   launch_waiting(stream);
   std::thread([stream] { cuStreamSynchronize(stream); }).detach();
   tell("hanging", 1);
+  syscall(SYS_exit, 0);
+}
+
+// The same, before the first launch.
+SCENARIO(late_worker) {
+  std::thread([] {
+    while (std::ifstream("/proc/self/maps").peek() != EOF) usleep(1000);
+    start();
+    launch_on(create_stream(), function(load(), "store"), allocate(), 1);
+    std::exit(cuCtxSynchronize());
+  }).detach();
   syscall(SYS_exit, 0);
 }
 

@@ -133,7 +133,7 @@ struct Collector::State {
   }
 
   void add_crashes() {
-    if (!control.watches_crashes()) return;
+    if (control.watches_crashes == 0) return;
     add_progress();
     for (Source& source : sources) {
       guarded(source, [](ProcessDecoder& decoder) { decoder.faults().add_core_dump(); });

@@ -27,13 +27,12 @@ void FaultDecoder::add_progress(const std::vector<ProgressTable>& tables) {
   for (const ProgressTable& table : tables | std::views::filter(is_own)) {
     if (table.refusal == 0 && !table.was_frozen_late) continue;
     const std::string why = table.was_frozen_late
-                                ? "that could not be noted during the core dump"
+                                ? "the core dump was over before that was noted"
                                 : "the driver refused to write to memory behind one, with " +
                                       result_name(static_cast<int32_t>(table.refusal));
     process_.run.notes.insert("it is not known which launches finished: " + why);
     return;
   }
-  if (std::ranges::any_of(tables | std::views::filter(is_own), &ProgressTable::lags)) return;
   for (const ProgressTable& table : tables | std::views::filter(is_own)) add_table(table);
 }
 

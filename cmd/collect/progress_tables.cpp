@@ -29,8 +29,7 @@ void read_table(const crashes::Progress& progress, ProgressTable& table) {
   table.has_ended = progress.has_ended != 0;
   table.refusal = progress.refusal;
   table.was_frozen_late = progress.was_frozen_late != 0;
-  table.lags = progress.lags != 0 && !table.is_frozen;
-  if (table.refusal != 0 || table.was_frozen_late || table.lags) return;
+  if (table.refusal != 0 || table.was_frozen_late) return;
   for (crashes::Lane lane : progress.lanes) {
     if (table.is_frozen) lane.finished = lane.frozen;
     table.pulse += lane.finished;

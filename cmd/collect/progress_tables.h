@@ -17,8 +17,7 @@ struct ProgressTable {
   int32_t pid = 0;
   bool is_frozen = false;
   bool has_ended = false;
-  // With any of these, nothing is known of the streams.
-  bool lags = false;
+  // With either of these, nothing is known of the streams.
   bool was_frozen_late = false;
   uint32_t refusal = 0;
   // Those with work that has not finished. In a frozen table, `finished` is as of the dump.

@@ -48,7 +48,7 @@ void apply(const run::Options& options, Control& control) {
   control.hash = options.hash;
   control.stacks = options.stacks;
   control.crash = options.crash;
-  control.has_timeout = options.timeout.has_value();
+  control.watches_crashes = options.crash || options.timeout;
   control.max_dump = options.max_dump.value_or(kDefaultMaxDump);
   control.cudatap_pid = getpid();
   store("--kernel", options.kernel.value_or(""), control.kernel_pattern);

@@ -73,10 +73,10 @@ class FaultFinder {
     bool is_known = suspects.size() == 1 && has_seen_all_;
     if (grid != nullptr) {
       suspects = attribute(*grid, suspects);
-      is_known = suspects.size() == 1;
+      is_known = suspects.size() == 1 && !may_lack_twin();
     }
     if (is_known) faulted.push_back(suspects[0]->n);
-    if (is_known || grid != nullptr) name_launch(suspects, finding_);
+    if (is_known || (grid != nullptr && suspects.size() > 1)) name_launch(suspects, finding_);
     if (grid != nullptr) {
       describe(*grid, suspects);
     } else {
@@ -93,6 +93,12 @@ class FaultFinder {
     const auto grid =
         std::ranges::find_if(dump_->grids, [](const auto& each) { return each.fault.has_value(); });
     return grid != dump_->grids.end() ? &*grid : nullptr;
+  }
+
+  // A filter may have left out a running launch of a kernel whose other launches it kept.
+  bool may_lack_twin() const {
+    const run::Options& options = run_.header.options;
+    return !has_seen_all_ && (options.range || options.launch_skip != 0 || options.launch_count);
   }
 
   // Those that can have been running.
@@ -139,13 +145,18 @@ class FaultFinder {
   void describe(const run::DumpedGrid& grid, const Launches& matches) {
     const bool is_computed = !computed_.launches.empty();
     const run::FaultedWarp& warp = is_computed ? computed_.warp : *grid.fault;
-    finding_.shows_launch = matches.size() == 1;
+    finding_.shows_launch = finding_.launch.has_value();
     finding_.source = line_of(warp.place);
     finding_.summary = kind_in_words(warp.kind);
     if (matches.empty()) {
       finding_.evidence.push_back(
           {"kernel", (grid.kernel.empty() ? "unknown" : declarations::readable_name(grid.kernel)) +
                          ", whose launch is not in the run"});
+    } else if (may_lack_twin()) {
+      finding_.kernel = matches[0]->kernel;
+      finding_.evidence.push_back(
+          {"launch", "it can be one that the filter left out, or " + numbers_text(matches) +
+                         "; the arguments are taken from " + std::to_string(matches[0]->n)});
     } else if (matches.size() > 1) {
       finding_.evidence.push_back(
           {"launch", "it can be any of " + numbers_text(matches) +

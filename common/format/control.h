@@ -62,7 +62,8 @@ struct Control {
   // Each launch that the filters select runs the kernel that cudatap patches for it.
   uint32_t probes = 0;
   uint32_t crash = 0;
-  uint32_t has_timeout = 0;
+  // With --crash or --timeout: the streams are followed, and the driver can write a core dump.
+  uint32_t watches_crashes = 0;
   uint64_t max_dump = 0;
   int32_t cudatap_pid = 0;
   std::array<char, 8192> kernel_pattern{};
@@ -99,8 +100,6 @@ struct Control {
 
   // Whether graphs may be run node by node.
   bool steps_graphs() const { return hash != 0 || probes != 0; }
-  // Whether the streams are followed, and the driver can write a core dump.
-  bool watches_crashes() const { return crash != 0 || has_timeout != 0; }
 
   // The first cause stands.
   void stop_recording(StopCause cause, std::string_view message) {

@@ -32,7 +32,7 @@ inline constexpr uint32_t kLanes = 2048;
 
 // Launch numbers, as those of the launches that come next.
 struct Lane {
-  // The GPU writes it behind each launch, unless the table lags.
+  // The GPU writes it behind each launch.
   uint64_t finished;
   uint64_t queued;
   // `finished` as it was when the GPU stood still for a dump.
@@ -43,15 +43,13 @@ struct Lane {
 // Pinned memory. A stream has the lane of its id, modulo their number.
 struct Progress {
   uint32_t is_frozen;
-  // That failed, or the GPU may have run on before it. The lanes then tell nothing.
+  // The GPU may have run on before that. The lanes then tell nothing.
   uint32_t was_frozen_late;
   // The context has been destroyed, or cudatap found its process gone when the time was up.
   uint32_t has_ended;
   int32_t pid;
   // Why the driver would not follow a launch with its number, or 0. The lanes then tell nothing.
   uint32_t refusal;
-  // The GPU writes behind only some launches, so the lanes tell nothing until they are frozen.
-  uint32_t lags;
   alignas(64) std::array<Lane, kLanes> lanes;
 };
 

@@ -59,8 +59,9 @@ Recorder::Recorder(const Recording& joined)
       sites(joined, calls),
       host_memory(calls),
       hasher(joined, driver, calls, late, contexts, process),
-      crash_watch(control.watches_crashes() ? std::make_unique<CrashWatch>(joined, calls, process)
-                                            : nullptr) {
+      crash_watch(control.watches_crashes != 0
+                      ? std::make_unique<CrashWatch>(joined, calls, process)
+                      : nullptr) {
   record_process();
   hasher.follow(modules);
   if (crash_watch)

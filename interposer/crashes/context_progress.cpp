@@ -16,9 +16,6 @@ namespace {
 constexpr size_t kStagingSize = size_t{8} << 20;
 // A stream's queue has room for about a thousand entries, and a mark is one too.
 constexpr uint32_t kMarksInStep = 128;
-// A write tells that the events before it are free again.
-constexpr uint32_t kMarksForWrite = 64;
-static_assert(3 * kMarksInStep + kMarksForWrite <= EventTrail::kSize);
 // A dump begins within that time. The kernel may also be waiting for the program.
 constexpr std::chrono::seconds kPatienceForLaunch(5);
 constexpr std::chrono::microseconds kSpin(100);
@@ -31,23 +28,22 @@ Mapping mapped(File file, size_t size) {
 }  // namespace
 
 ContextProgress::ContextProgress(const CrashDriver& driver, CUcontext context,
-                                 const std::string& path, Use use)
+                                 const std::string& path, bool saves_memory)
     : driver_(driver),
       context_(context),
-      saves_memory_(use.saves_memory),
+      saves_memory_(saves_memory),
       table_(mapped(File(path, O_RDWR | O_CREAT), sizeof(crashes::Progress))) {
   const ContextScope in_context(driver, context);
   const RelaxedCaptureScope relaxed(driver);
   table().pid = getpid();
-  table().lags = use.is_for_dump;
-  if (saves_memory_) staging_ = mapped(File::in_memory("cudatap-rescue"), kStagingSize);
+  if (saves_memory) staging_ = mapped(File::in_memory("cudatap-rescue"), kStagingSize);
   if (!driver.new_stream.ok(&stream_, CU_STREAM_NON_BLOCKING) ||
       !driver.host_register.ok(table_.data(), table_.size(), CU_MEMHOSTREGISTER_DEVICEMAP)) {
     throw Error("the driver gave no stream, or would not pin memory");
   }
   table_on_device_ = address_of(table_.data());
   driver.host_device_pointer(&table_on_device_, table_.data(), 0);
-  if (saves_memory_ && !driver.host_register.ok(staging_.data(), staging_.size(), 0)) staging_ = {};
+  if (saves_memory && !driver.host_register.ok(staging_.data(), staging_.size(), 0)) staging_ = {};
 }
 
 CUdeviceptr ContextProgress::on_device(const void* place) const {
@@ -73,12 +69,7 @@ void ContextProgress::Mark::queue(uint64_t end) {
 
 void ContextProgress::Mark::follow() const {
   crashes::Progress& table = progress_.table();
-  const size_t index = stream_.id % crashes::kLanes;
-  crashes::Lane& lane = table.lanes[index];
-  if (EventTrail* trail = progress_.trail_for(index);
-      trail != nullptr && progress_.turns_[index].marks % kMarksForWrite != 0 &&
-      trail->add(progress_.driver_, stream_, lane.queued, std::atomic_ref(lane.finished)))
-    return;
+  const crashes::Lane& lane = table.lanes[stream_.id % crashes::kLanes];
   CUstreamBatchMemOpParams operation{};
   auto& write = operation.writeValue;
   write.operation = CU_STREAM_MEM_OP_WRITE_VALUE_64;
@@ -89,31 +80,19 @@ void ContextProgress::Mark::follow() const {
   if (result != CUDA_SUCCESS && !ends_context(result)) table.refusal = result;
 }
 
-EventTrail* ContextProgress::trail_for(size_t lane) {
-  std::atomic<EventTrail*>& trail = turns_[lane].trail;
-  if (trail == nullptr && table().lags != 0) {
-    if (const size_t index = trails_taken_++; index < trails_.size())
-      trail = (trails_[index] = std::make_unique<EventTrail>()).get();
-  }
-  return trail;
-}
-
-std::optional<uint64_t> ContextProgress::finished_in(size_t lane) {
-  const uint64_t written = std::atomic_ref(table().lanes[lane].finished);
-  EventTrail* trail = turns_[lane].trail;
-  return trail != nullptr ? trail->look(driver_, written) : written;
-}
-
 void ContextProgress::await(size_t lane, uint64_t end) {
-  if (std::atomic_ref(table().lanes[lane].finished) >= end) return;
-  std::optional<uint64_t> seen;
-  for (auto moved = std::chrono::steady_clock::now(); !have_waits_ended_ && table().refusal == 0;) {
-    const std::optional<uint64_t> finished = finished_in(lane);
-    if (!finished || *finished >= end || turns_[lane].stuck == *finished + 1) return;
+  const std::atomic_ref finished(table().lanes[lane].finished);
+  uint64_t seen = finished;
+  if (seen >= end || turns_[lane].stuck == seen + 1) return;
+  for (auto moved = std::chrono::steady_clock::now(); seen < end && table().refusal == 0;) {
+    if (have_waits_ended_) return;
     const auto now = std::chrono::steady_clock::now();
-    if (std::exchange(seen, finished) != finished) moved = now;
-    if (now - moved > kPatienceForLaunch) turns_[lane].stuck = *finished + 1;
+    if (now - moved > kPatienceForLaunch) {
+      turns_[lane].stuck = seen + 1;
+      return;
+    }
     if (now - moved > kSpin) usleep(50);
+    if (std::exchange(seen, finished) != seen) moved = now;
   }
 }
 
@@ -123,22 +102,9 @@ void ContextProgress::await_launches() {
 }
 
 void ContextProgress::freeze() {
-  for (size_t lane = 0; lane < crashes::kLanes; ++lane) {
-    const std::optional<uint64_t> finished = finished_in(lane);
-    if (!finished) return disown();
-    table().lanes[lane].frozen = *finished;
-  }
+  if (table().is_frozen != 0) return;
+  for (crashes::Lane& lane : table().lanes) lane.frozen = std::atomic_ref(lane.finished).load();
   std::atomic_ref(table().is_frozen).store(1);
-}
-
-void ContextProgress::catch_up() {
-  if (table().lags == 0) return;
-  for (size_t index = 0; index < crashes::kLanes; ++index) {
-    crashes::Lane& lane = table().lanes[index];
-    if (finished_in(index).value_or(0) < lane.queued) return;
-    std::atomic_ref(lane.finished).store(lane.queued);
-  }
-  table().lags = 0;
 }
 
 CUresult ContextProgress::fault() const {

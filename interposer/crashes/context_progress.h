@@ -1,14 +1,11 @@
-// Tells how far the GPU has come in each stream of one context, by a word that it writes
-// there, and by events between those writes.
+// Tells how far the GPU has come in each stream of one context, by a word that it writes.
 #pragma once
 
 #include <atomic>
-#include <memory>
 #include <mutex>
 
 #include "common/format/crashes.h"
 #include "interposer/crashes/crash_driver.h"
-#include "interposer/crashes/event_trail.h"
 #include "interposer/state/contexts.h"
 
 namespace cudatap {
@@ -33,26 +30,18 @@ class ContextProgress {
     std::lock_guard<std::mutex> lock_;
   };
 
-  struct Use {
-    // It sets some memory aside for `start_copy`.
-    bool saves_memory;
-    // The table is needed only once it is frozen, so events can take the place of most writes.
-    bool is_for_dump;
-  };
-
-  // What the driver refuses throws Error.
-  ContextProgress(const CrashDriver& driver, CUcontext context, const std::string& path, Use use);
+  // What the driver refuses throws Error. `saves_memory` sets some aside for `start_copy`.
+  ContextProgress(const CrashDriver& driver, CUcontext context, const std::string& path,
+                  bool saves_memory);
 
   // Returns once the launches so far have finished or a dump has begun, or else after a while.
   void await_launches();
 
   CUcontext context() const { return context_; }
-  // While the GPU stands still. It may wait for a lock of the driver's until the dump is over.
+  // While the GPU stands still.
   void freeze();
-  // Says that `freeze` may have come too late, or never.
+  // Says that `freeze` may have come too late.
   void disown() { table().was_frozen_late = 1; }
-  // Before the context's end. If all its launches have finished, the table lags no more.
-  void catch_up();
   void note_end() { table().has_ended = 1; }
   void end_waits() { have_waits_ended_ = true; }
   // The error that the context has ended with, or else CUDA_SUCCESS.
@@ -64,9 +53,6 @@ class ContextProgress {
 
  private:
   crashes::Progress& table() const { return *reinterpret_cast<crashes::Progress*>(table_.data()); }
-  EventTrail* trail_for(size_t lane);
-  // Empty if the driver does not tell.
-  std::optional<uint64_t> finished_in(size_t lane);
   void await(size_t lane, uint64_t end);
   CUdeviceptr on_device(const void* place) const;
 
@@ -86,12 +72,8 @@ class ContextProgress {
     std::array<uint64_t, 2> earlier{};
     // One more than `finished` as it stood when a wait was given up.
     std::atomic<uint64_t> stuck = 0;
-    std::atomic<EventTrail*> trail = nullptr;
   };
   std::array<Turn, crashes::kLanes> turns_;
-  // For the first streams with a launch. A program can make any number of streams.
-  std::array<std::unique_ptr<EventTrail>, 64> trails_;
-  std::atomic<size_t> trails_taken_ = 0;
 };
 
 }  // namespace cudatap

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <future>
 #include <thread>
 
 #include "common/base/error.h"
@@ -28,7 +27,6 @@ constexpr uint32_t kSkipConstantBanks = 1 << 5;
 
 // Where the GPU runs on, the error comes 25 ms after the dump, on a busy one after half a second.
 constexpr auto kPatienceForError = 10s;
-constexpr auto kPatienceForEvents = 3s;
 // For cudatap to end the program.
 constexpr auto kPatienceAfterTimeout = 30s;
 
@@ -63,17 +61,6 @@ void start_thread(Work work) {
   const std::unique_ptr<sigset_t, void (*)(sigset_t*)> restore(
       &before, [](sigset_t* mask) { pthread_sigmask(SIG_SETMASK, mask, nullptr); });
   std::thread(std::move(work)).detach();
-}
-
-// In a thread that can be left behind.
-void freeze(const std::vector<std::shared_ptr<ContextProgress>>& contexts) {
-  std::packaged_task task([contexts] {
-    for (const auto& context : contexts) context->freeze();
-  });
-  const std::future<void> done = task.get_future();
-  std::thread(std::move(task)).detach();
-  if (done.wait_for(kPatienceForEvents) == std::future_status::ready) return;
-  for (const auto& context : contexts) context->disown();
 }
 
 }  // namespace
@@ -113,10 +100,8 @@ void CrashWatch::start() {
     if (!driver_.set_dump_attribute.ok(CU_COREDUMP_FILE, path.data(), &path_size) ||
         (recording_.control().crash != 0 &&
          !driver_.set_dump_attribute.ok(CU_COREDUMP_ENABLE_ON_EXCEPTION, &yes, &yes_size))) {
-      return note(
-          "there will be no GPU core dump: the driver refused that, as it does under a debugger");
+      note("there will be no GPU core dump: the driver refused that, as it does under a debugger");
     }
-    gets_dumps_ = true;
   });
 }
 
@@ -127,13 +112,9 @@ ContextProgress* CrashWatch::progress_of(const StreamRef& stream) {
   if (is_new) {
     const std::string path = ring_path(recording_.folder(), process_) + crashes::kProgressInfix +
                              std::to_string(stream.context.id);
-    const Control& control = recording_.control();
-    // Only a process's first dump freezes its tables.
-    const ContextProgress::Use use{
-        .saves_memory = control.crash != 0,
-        .is_for_dump = control.has_timeout == 0 && gets_dumps_ && dumps() == 0};
     try {
-      entry->second = std::make_shared<ContextProgress>(driver_, stream.context.handle, path, use);
+      entry->second = std::make_shared<ContextProgress>(driver_, stream.context.handle, path,
+                                                        recording_.control().crash != 0);
     } catch (const Error& failure) {
       unlink(path.c_str());
       note(std::string("it is not known which launches of a context finished: ") + failure.what());
@@ -152,9 +133,7 @@ void CrashWatch::follow(const StreamRef& stream, std::optional<ContextProgress::
 void CrashWatch::context_ends(uint32_t context) {
   const std::lock_guard lock(mutex_);
   auto entry = contexts_.extract(context);
-  if (!entry || !entry.mapped()) return;
-  entry.mapped()->catch_up();
-  ended_contexts_.insert(std::move(entry));
+  if (entry && entry.mapped()) ended_contexts_.insert(std::move(entry));
 }
 
 void CrashWatch::context_ended(uint32_t context) {
@@ -242,8 +221,8 @@ void CrashWatch::watch(const std::string& path) {
 void CrashWatch::keep_dump(DumpPipe& pipe, const Contexts& contexts) {
   const Control& control = recording_.control();
   const std::string core = crashes::file_of(recording_.folder(), process_, crashes::kCoreSuffix);
+  for (const auto& context : contexts) context->freeze();
   try {
-    freeze(contexts);
     File(crashes::file_of(recording_.folder(), process_, crashes::kStoppedSuffix),
          O_WRONLY | O_CREAT)
         .write_at(0, bytes_of(crashes::Stop{getpid(), dumps_memory_, monotonic_time()}));

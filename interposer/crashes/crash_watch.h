@@ -74,7 +74,6 @@ class CrashWatch {
   const uint32_t process_;
   const CrashDriver driver_;
   std::once_flag started_;
-  std::atomic<bool> gets_dumps_ = false;
 
   std::mutex mutex_;
   // By id. Null for one that cannot be followed.

@@ -54,11 +54,6 @@ struct Driver {
   F<PFN_cuStreamWriteValue32_v11070> stream_write_value{"cuStreamWriteValue32_v2"};
   F<PFN_cuThreadExchangeStreamCaptureMode_v10010> exchange_capture_mode{
       "cuThreadExchangeStreamCaptureMode"};
-  F<PFN_cuStreamWaitEvent_v3020> wait_event{"cuStreamWaitEvent"};
-  F<PFN_cuEventCreate_v2000> create_event{"cuEventCreate"};
-  F<PFN_cuEventDestroy_v4000> destroy_event{"cuEventDestroy_v2"};
-  F<PFN_cuEventRecord_v2000> record_event{"cuEventRecord"};
-  F<PFN_cuEventQuery_v2000> query_event{"cuEventQuery"};
 
   F<PFN_cuLibraryGetGlobal_v12000> library_global{"cuLibraryGetGlobal"};
   F<PFN_cuLibraryGetManaged_v12000> library_managed{"cuLibraryGetManaged"};

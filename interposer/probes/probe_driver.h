@@ -36,6 +36,11 @@ struct ProbeDriver : Driver {
 
   F<PFN_cuStreamCreate_v2000> create_stream{"cuStreamCreate"};
   F<PFN_cuStreamQuery_v2000> query_stream{"cuStreamQuery"};
+  F<PFN_cuStreamWaitEvent_v3020> wait_event{"cuStreamWaitEvent"};
+  F<PFN_cuEventCreate_v2000> create_event{"cuEventCreate"};
+  F<PFN_cuEventDestroy_v4000> destroy_event{"cuEventDestroy_v2"};
+  F<PFN_cuEventRecord_v2000> record_event{"cuEventRecord"};
+  F<PFN_cuEventQuery_v2000> query_event{"cuEventQuery"};
   F<PFN_cuCtxRecordEvent_v12050> record_context{"cuCtxRecordEvent"};
 
   // "the driver could not WHAT: CUDA_ERROR_OUT_OF_MEMORY"

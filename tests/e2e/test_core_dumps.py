@@ -1,5 +1,6 @@
 """Real core dumps of an H100: what is read from them, whole or damaged, and what `check` says."""
 
+import json
 import random
 import shutil
 import struct
@@ -102,6 +103,17 @@ def test_the_address_is_told_against_the_arguments(cudatap, runs, name, launch, 
     fault = fault_in(cudatap, runs / f"{name}.json")
     assert (fault.launch, fault.data.thread, fault.data.offset) == (launch, thread, offset)
     assert summary in fault.summary
+
+
+def test_a_launch_that_a_filter_kept_is_not_blamed_for_its_twin(cudatap, runs):
+    run = json.loads((runs / "steps.json").read_text())
+    run["run"]["options"].update(launch_skip=60, launch_count=1)
+    run["end"].update(launches_seen=run["end"]["launches"], launches=1)
+    run["records"] = [each for each in run["records"]
+                      if each["type"] != "launch" or each["n"] == 60]
+    (cudatap.directory / "filtered.json").write_text(json.dumps(run))
+    fault = fault_in(cudatap, "filtered.json")
+    assert fault.launch is None and "the filter left out, or 60" in str(fault.evidence)
 
 
 def test_a_thread_is_not_computed_without_its_code(cudatap, runs):

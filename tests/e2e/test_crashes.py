@@ -132,15 +132,13 @@ def test_saved_memory_that_is_cut_off_or_changed_says_so(cudatap):
     assert dump().exit_code == 1 and "may be wrong" in dump().stderr
 
 
-@pytest.mark.parametrize("options, writes", [(["--timeout", "100"], 100), ([], 1)])
-def test_nothing_waits_for_the_gpu_after_a_launch(cudatap, options, writes):
-    added = cudatap.added_driver_calls("crashes", "healthy", options=["--crash", *options])
+def test_nothing_waits_for_the_gpu_after_a_launch(cudatap):
+    added = cudatap.added_driver_calls("crashes", "healthy", options=["--crash"])
     assert not [name for name in added if "Synchronize" in name or "Query" in name]
-    assert (added["cuStreamBatchMemOp_v2"], added["cuEventRecord"]) == (writes, 100 - writes)
+    assert added["cuStreamBatchMemOp_v2"] == 100
 
 
-# Around a write among the events, and after the events have been used anew.
-@pytest.mark.parametrize("streams, healthy", [(1, 62), (1, 63), (1, 64), (70, 70), (1, 1300)])
+@pytest.mark.parametrize("streams, healthy", [(70, 70), (1, 1300)])
 def test_one_of_many_equal_launches(cudatap, streams, healthy):
     recording = crash_runs.record(cudatap, "crashes", "one_of_many", streams, healthy,
                                   options=["--crash"], exit_code=0)
@@ -148,16 +146,12 @@ def test_one_of_many_equal_launches(cudatap, streams, healthy):
     assert fault.launch == healthy
 
 
-def test_writes_stand_in_for_events_that_the_driver_refuses(cudatap):
-    recording = crash(cudatap, env={"STAND_IN_FAIL": "cuEventRecord:801"})
-    assert crash_runs.findings(cudatap, recording, "fault")[0].launch == 4
-
-
-def test_a_fault_at_the_end_of_its_context_has_its_launch(cudatap):
+@pytest.mark.parametrize("failing", [None, "cuStreamBatchMemOp_v2:801"])
+def test_a_fault_at_the_end_of_its_context_has_its_launch(cudatap, failing):
     recording = crash_runs.record(cudatap, "crashes", "unawaited", options=["--crash"], exit_code=0,
-                                  env={"STAND_IN_END_WAITS": 1})
-    fault, = crash_runs.findings(cudatap, recording, "fault", "unfinished")
-    assert (fault.kind, fault.launch) == ("fault", 0)
+                                  env={"STAND_IN_END_WAITS": 1, "STAND_IN_FAIL": failing})
+    fault, = crash_runs.findings(cudatap, recording, "fault")
+    assert fault.launch == 0
 
 
 def test_a_crash_of_the_driver_after_its_dump_is_not_laid_at_the_programs_door(cudatap):
@@ -174,10 +168,8 @@ def test_max_dump_needs_crash(cudatap):
     assert result.exit_code == 125 and "--max-dump needs --crash" in result.stderr
 
 
-@pytest.mark.parametrize("call, options", [("cuStreamBatchMemOp_v2", ["--timeout", "100"]),
-                                           ("cuEventQuery", [])])
-def test_no_launch_is_blamed_where_the_driver_will_not_follow_them(cudatap, call, options):
-    recording = crash(cudatap, *options, env={"STAND_IN_FAIL": call + ":801"})
+def test_no_launch_is_blamed_where_the_driver_will_not_follow_them(cudatap):
+    recording = crash(cudatap, env={"STAND_IN_FAIL": "cuStreamBatchMemOp_v2:801"})
     assert "it is not known which launches finished" in recording.stderr
     fault, = crash_runs.findings(cudatap, recording, "fault")
     assert (fault.launch, fault.data.in_flight) == (None, [2, 3, 4, 5])

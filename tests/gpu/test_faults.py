@@ -54,9 +54,8 @@ def is_at(fault, mark):
                                       "overrun", "flood", "drip", "swarm", "loop", "callee",
                                       "steps", "shared", "assertion", "trap"])
 def test_a_healthy_twin_has_no_finding(cudatap, scenario):
-    limit = ["--timeout", "100"] if scenario in ("poll", "graph") else []
     recording = crash_runs.record(cudatap, program(), scenario + "-healthy", exit_code=0,
-                                  options=["--crash", *limit])
+                                  options=["--crash", "--timeout", "100"])
     assert (recording.told["later_kernel"], recording.told["later_callback"]) == (1, 1)
     assert crash_runs.check(cudatap, recording, exit_code=0)["findings"] == []
     assert "cudatap check" not in recording.stderr
@@ -141,9 +140,8 @@ def test_a_blocking_launch_returns_its_own_fault(cudatap, options):
             0, 3]
 
 
-@pytest.mark.parametrize("options", [[], ["--timeout", "100"]])
-def test_one_of_many_equal_launches(cudatap, options):
-    recording, fault = crash(cudatap, "steps", *options)
+def test_one_of_many_equal_launches(cudatap):
+    recording, fault = crash(cudatap, "steps")
     assert fault.launch == 57 and is_at(fault, "step")
     assert crash_runs.values(cudatap, recording, "--launch", 57, "--arg", 0, "--count", 2)[1] == 55
 
@@ -184,7 +182,9 @@ def hang_of(cudatap, recording):
     assert (hang.launch, hang.data.threads) == (1, 256)
     assert "first" not in recording.told, "the program went on"
     places = " ".join(row["text"] for row in hang.evidence)
-    assert "BAR.SYNC" in places and hang.source.line - line_of(SOURCE, "poll") in (0, 1)
+    # The warps that poll stand anywhere in the loop, also in the inlined reading of the clock.
+    loop = [f"{SOURCE.name}:{line_of(SOURCE, 'poll') + step} " for step in (-1, 0, 1)]
+    assert "BAR.SYNC" in places and any(line in places for line in loop)
     assert "await" in recording.stderr
 
 

@@ -1,17 +1,21 @@
 #include "interposer/crashes/crash_watch.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
+#include <link.h>
 #include <pthread.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <csignal>
+#include <cstring>
 #include <thread>
 
 #include "common/base/error.h"
 #include "common/core_dump/core_dump.h"
 #include "common/format/results.h"
 #include "interposer/crashes/rescue.h"
+#include "interposer/driver/dynamic_loader.h"
 
 namespace cudatap {
 namespace {
@@ -27,21 +31,29 @@ constexpr uint32_t kSkipConstantBanks = 1 << 5;
 
 // Where the GPU runs on, the error comes 25 ms after the dump, on a busy one after half a second.
 constexpr auto kPatienceForError = 10s;
+// From the debugger's load to the opening of the FIFO.
+constexpr auto kPatienceForDump = 5s;
 // For cudatap to end the program.
 constexpr auto kPatienceAfterTimeout = 30s;
 
+bool needs_no_context(std::string_view call) {
+  return call == "cuInit" || call.starts_with("cuGetProcAddress");
+}
+
 // These succeed also in a context that has faulted.
 bool outlasts_fault(std::string_view call) {
-  return call == "cuInit" || call.starts_with("cuGetProcAddress") ||
-         call.starts_with("cuCtxDestroy") || call.starts_with("cuCtxDetach") ||
-         call.starts_with("cuDevicePrimaryCtx");
+  return needs_no_context(call) || call.starts_with("cuCtxDestroy") ||
+         call.starts_with("cuCtxDetach") || call.starts_with("cuDevicePrimaryCtx");
+}
+
+bool launches_block() {
+  const char* blocking = std::getenv("CUDA_LAUNCH_BLOCKING");
+  return blocking != nullptr && std::string_view(blocking) == "1";
 }
 
 // One that the driver has taken may be the very launch that faulted.
 bool only_queues(std::string_view call) {
-  const char* blocking = std::getenv("CUDA_LAUNCH_BLOCKING");
-  return (call.starts_with("cuLaunch") || call.starts_with("cuGraphLaunch")) &&
-         (blocking == nullptr || std::string_view(blocking) != "1");
+  return (call.starts_with("cuLaunch") || call.starts_with("cuGraphLaunch")) && !launches_block();
 }
 
 // These change nothing, and may wait for another context than their thread's.
@@ -96,13 +108,45 @@ void CrashWatch::start() {
     if (mkfifo(path.c_str(), S_IRUSR | S_IWUSR) != 0 || !set_flags()) {
       return note("there will be no GPU core dump: that takes a driver for CUDA 12.5 or later");
     }
+    started_watch_ = this;
     start_thread([this, path] { watch(path); });
     if (!driver_.set_dump_attribute.ok(CU_COREDUMP_FILE, path.data(), &path_size) ||
         (recording_.control().crash != 0 &&
          !driver_.set_dump_attribute.ok(CU_COREDUMP_ENABLE_ON_EXCEPTION, &yes, &yes_size))) {
-      note("there will be no GPU core dump: the driver refused that, as it does under a debugger");
+      return note(
+          "there will be no GPU core dump: the driver refused that, as it does under a debugger");
+    }
+    if (recording_.control().crash == 0) return;
+    __atomic_store_n(&lookup_listener, &hear_lookup, __ATOMIC_RELEASE);
+    if (launches_block()) {
+      note(
+          "with CUDA_LAUNCH_BLOCKING=1 a fault leaves only the core dump's own memory; --crash "
+          "names the launch without it");
     }
   });
+}
+
+void CrashWatch::forget_dumps() {
+  dumps_ = 0;
+  lookup_listener = nullptr;
+}
+
+void CrashWatch::hear_lookup(void* handle) {
+  const link_map* library = nullptr;
+  if (dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void*>(&library)) != 0 ||
+      std::strstr(library->l_name, kDebuggerLibrary) == nullptr)
+    return;
+  __atomic_store_n(&lookup_listener, nullptr, __ATOMIC_RELEASE);
+  CrashWatch& watch = *started_watch_;
+  const std::lock_guard lock(watch.settling_);
+  if (dumps() != 0) return;
+  watch.is_announced_ = true;
+  ++dumps_;
+}
+
+uint32_t CrashWatch::begin_dump() {
+  const std::lock_guard lock(settling_);
+  return std::exchange(is_announced_, false) ? dumps() : ++dumps_;
 }
 
 ContextProgress* CrashWatch::progress_of(const StreamRef& stream) {
@@ -248,8 +292,7 @@ void CrashWatch::keep_dump(DumpPipe& pipe, const Contexts& contexts) {
 
 void CrashWatch::take_dump(Descriptor opened) {
   Control& control = recording_.control();
-  dumping_ = this;
-  const uint32_t number = ++dumps_;
+  const uint32_t number = begin_dump();
   ++control.dumps_begun;
   const Contexts contexts = live_contexts();
   for (const auto& context : contexts) context->end_waits();
@@ -257,7 +300,7 @@ void CrashWatch::take_dump(Descriptor opened) {
     // cudatap ends a program whose time is up.
     const bool is_of_fault = control.timed_out == 0;
     DumpPipe pipe(std::move(opened), is_of_fault);
-    number == 1 ? keep_dump(pipe, contexts) : pipe.drain("");
+    std::exchange(has_kept_dump_, true) ? pipe.drain("") : keep_dump(pipe, contexts);
     has_run_on_ = is_of_fault && !pipe.has_failed_last_write();
     if (has_run_on_) ++control.dumps_run_on;
   }
@@ -274,10 +317,17 @@ void CrashWatch::take_dump(Descriptor opened) {
   settled_.notify_all();
 }
 
-uint32_t CrashWatch::settle() {
-  CrashWatch& watch = *dumping_;
+uint32_t CrashWatch::settle(std::string_view call) {
+  CrashWatch& watch = *started_watch_;
   std::unique_lock lock(watch.settling_);
-  watch.settled_.wait(lock, [&watch] { return watch.settled_dumps_ == dumps(); });
+  if (watch.is_announced_ && needs_no_context(call)) return watch.settled_dumps_;
+  const auto is_settled = [&watch] { return watch.settled_dumps_ == dumps(); };
+  while (!watch.settled_.wait_for(lock, kPatienceForDump, is_settled)) {
+    // The debugger was loaded for something else.
+    if (!std::exchange(watch.is_announced_, false)) continue;
+    watch.settled_dumps_ = dumps();
+    watch.settled_.notify_all();
+  }
   return watch.settled_dumps_;
 }
 
@@ -294,13 +344,13 @@ CUresult CrashWatch::fault_of_current_context() {
 }
 
 bool CrashWatch::must_repeat(const char* name, CUresult result, uint32_t before) {
-  return settle() != before && dumping_.load()->has_run_on_ && only_waits(name) &&
+  return settle(name) != before && started_watch_.load()->has_run_on_ && only_waits(name) &&
          (result == CUDA_SUCCESS || result == CUDA_ERROR_NOT_READY);
 }
 
 CUresult CrashWatch::corrected(const char* name, CUresult result, uint32_t before) {
-  CrashWatch& watch = *dumping_;
-  const bool was_overtaken = settle() != before;
+  CrashWatch& watch = *started_watch_;
+  const bool was_overtaken = settle(name) != before;
   if (was_overtaken && (result == CUDA_SUCCESS || result == CUDA_ERROR_NOT_READY) &&
       !outlasts_fault(name) && !only_queues(name)) {
     if (const CUresult fault = watch.fault_of_current_context()) result = fault;

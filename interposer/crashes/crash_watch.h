@@ -3,8 +3,10 @@
 // The driver writes its core dump to a FIFO, and a thread waits at the other end. So that thread
 // learns of a fault before any call of the program can return, and while the GPU stands still.
 //
-// A driver that lets the GPU run on after the dump reports success for a while. So the program's
-// calls are held from the dump's start until the error is there.
+// The program's calls are held from the dump's start until the error is there, since a driver that
+// lets the GPU run on reports success for a while. The start is when the driver loads its debugger,
+// 80 ms before it opens the FIFO: a call from then on would wait for the dump inside the driver,
+// with a lock that saving memory needs.
 #pragma once
 
 #include <atomic>
@@ -45,9 +47,10 @@ class CrashWatch {
 
   // How many dumps have begun in this process. Until the first, a call needs nothing else here.
   static uint32_t dumps() { return dumps_.load(std::memory_order_acquire); }
-  static void forget_dumps() { dumps_ = 0; }
+  static void forget_dumps();
   // Returns once the driver answers as it would without a dump, and gives `dumps` as of then.
-  [[gnu::noinline]] static uint32_t settle();
+  // The debugger's own calls must not wait for it, so a `call` that it makes may return at once.
+  [[gnu::noinline]] static uint32_t settle(std::string_view call = {});
   // Whether the call `name` is a wait whose answer may be false, and is right if it is made again.
   // `before` is from `settle`, or 0.
   [[gnu::noinline]] static bool must_repeat(const char* name, CUresult result, uint32_t before);
@@ -61,13 +64,16 @@ class CrashWatch {
   bool set_flags();
   ContextProgress* progress_of(const StreamRef& stream);
   Contexts live_contexts();
+  static void hear_lookup(void* handle);
+  // Gives the dump's number.
+  uint32_t begin_dump();
   void watch(const std::string& path);
   void take_dump(Descriptor opened);
   void keep_dump(DumpPipe& pipe, const Contexts& contexts);
   CUresult fault_of_current_context();
 
   static constinit inline std::atomic<uint32_t> dumps_ = 0;
-  static constinit inline std::atomic<CrashWatch*> dumping_ = nullptr;
+  static constinit inline std::atomic<CrashWatch*> started_watch_ = nullptr;
 
   const Recording& recording_;
   Series& calls_;
@@ -90,6 +96,9 @@ class CrashWatch {
   std::mutex settling_;
   std::condition_variable settled_;
   uint32_t settled_dumps_ = 0;
+  // `dumps` counts one whose FIFO is not open yet.
+  bool is_announced_ = false;
+  bool has_kept_dump_ = false;
   std::atomic<bool> has_run_on_ = false;
   std::atomic<bool> was_assertion_ = false;
 };

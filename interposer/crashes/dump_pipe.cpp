@@ -19,7 +19,7 @@ DumpPipe::DumpPipe(Descriptor pipe, bool fails_last_write) : pipe_(std::move(pip
   // The loader binds fwrite at its first call, which would undo the redirection. No dump fits the
   // pipe, so the driver cannot come to its last write meanwhile.
   await_bytes();
-  redirection_.emplace("libcudadebugger.", "fwrite", reinterpret_cast<void*>(&write_for_driver));
+  redirection_.emplace(kDebuggerLibrary, "fwrite", reinterpret_cast<void*>(&write_for_driver));
   const std::lock_guard lock(mutex_);
   current_ = this;
 }

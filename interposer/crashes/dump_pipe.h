@@ -17,6 +17,9 @@
 
 namespace cudatap {
 
+// In the name of the library that the driver loads to write a dump.
+inline constexpr const char* kDebuggerLibrary = "libcudadebugger.";
+
 class DumpPipe {
  public:
   // There is one at a time.

@@ -18,4 +18,9 @@ void* find_symbol(void* handle, const char* name);
 // Whether two addresses are in one executable or shared library.
 bool in_same_object(const void* first, const void* second);
 
+// It hears of each dlsym in a library's handle. It is no std::atomic, whose members a sanitizer
+// would instrument.
+using LookupListener = void (*)(void* handle);
+constinit inline LookupListener lookup_listener = nullptr;
+
 }  // namespace cudatap

@@ -21,7 +21,7 @@ Call::Call(const char* name, Forwarder forwarder, const void* closure, CUstream 
       errno_(errno),
       outermost_(!std::exchange(in_hook, true)) {
   if (!outermost_) return;
-  if (CrashWatch::dumps() != 0) dumps_ = CrashWatch::settle();
+  if (CrashWatch::dumps() != 0) dumps_ = CrashWatch::settle(name);
   recorder_ = Recorder::active();
 }
 

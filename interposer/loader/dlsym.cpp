@@ -47,6 +47,8 @@ void* look_up_hooked_name(void* handle, const char* name) {
 
 // Sanitizers call dlsym before they are ready, so other names must get by with no library call.
 extern "C" [[gnu::used]] CUDATAP_NO_SANITIZE Dlsym choose_dlsym(void* handle, const char* name) {
+  const LookupListener listener = __atomic_load_n(&lookup_listener, __ATOMIC_ACQUIRE);
+  if (listener != nullptr && handle != RTLD_DEFAULT && handle != RTLD_NEXT) listener(handle);
   const bool from_cuda = name != nullptr && name[0] == 'c' && name[1] == 'u' &&
                          ((name[2] >= 'A' && name[2] <= 'Z') || name[2] == 'p');
   if (from_cuda && handle != RTLD_NEXT && (is_hooked_name(name) || claims_cupti(name))) {

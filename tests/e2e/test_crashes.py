@@ -8,6 +8,7 @@ import struct
 import pytest
 
 import crash_runs
+import harness
 
 pytestmark = pytest.mark.stand_in
 
@@ -154,6 +155,25 @@ def test_a_fault_at_the_end_of_its_context_has_its_launch(cudatap, failing):
     assert fault.launch == 0
 
 
+def test_calls_are_held_while_the_driver_prepares_its_dump(cudatap):
+    log = cudatap.directory / "calls"
+    recording = crash_runs.record(cudatap, "crashes", "drip", options=["--crash"], exit_code=0,
+                                  env={"STAND_IN_LOG": log})
+    assert recording.told == {"first": ILLEGAL_ADDRESS}
+    calls = log.read_text().split()
+    # One may have been on its way.
+    assert calls[calls.index("attaching"):calls.index("dumping")].count("cuLaunchKernel") <= 1
+
+
+@pytest.mark.skipif(bool(harness.SANITIZE), reason="it waits for 5 s, so the plain build has it")
+def test_calls_go_on_where_no_dump_follows_the_debuggers_load(cudatap):
+    recording = crash_runs.record(cudatap, "crashes", "own_debugger", options=["--crash"],
+                                  exit_code=0)
+    assert recording.told == {"loaded": 1, "first": ILLEGAL_ADDRESS}
+    assert crash_runs.values(cudatap, recording, "--launch", 0, "--arg", 1, "--type", "int32",
+                             "--count", 2) == [0, 1]
+
+
 def test_a_crash_of_the_driver_after_its_dump_is_not_laid_at_the_programs_door(cudatap):
     recording = crash_runs.record(cudatap, "crashes", "fault", "context", options=["--crash"],
                                   env={"STAND_IN_RUN_ON": "crash"}, exit_code=128 + signal.SIGSEGV)
@@ -180,6 +200,7 @@ def test_a_blocking_launch_returns_its_own_fault(cudatap, options):
     recording = crash_runs.record(cudatap, "crashes", "reset", "store", options=options,
                                   exit_code=0, env={"CUDA_LAUNCH_BLOCKING": 1})
     assert [launch.result for launch in recording.launches] == [ILLEGAL_ADDRESS, 0]
+    assert ("only the core dump's own memory" in recording.stderr) == bool(options)
     fault, = crash_runs.findings(cudatap, recording, "fault")
     assert (fault.launch, fault.data.reported_by) == (0, "cuLaunchKernel")
 

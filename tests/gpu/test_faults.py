@@ -136,8 +136,9 @@ def test_a_blocking_launch_returns_its_own_fault(cudatap, options):
     fault, = crash_runs.findings(cudatap, recording, "fault")
     assert (fault.launch, fault.data.reported_by) == (2, "cuLaunchKernel")
     if options:
-        assert crash_runs.values(cudatap, recording, "--launch", 2, "--arg", 0, "--count", 2) == [
-            0, 3]
+        assert "only the core dump's own memory" in recording.stderr
+        assert crash_runs.values(cudatap, recording, "--symbol", "bounces", "--type", "int32") == [
+            0, 0, 0, 0]
 
 
 def test_one_of_many_equal_launches(cudatap):

@@ -22,6 +22,7 @@ namespace {
 
 using DumpClock = std::chrono::steady_clock;
 
+constexpr auto kTimeToAttach = std::chrono::milliseconds(80);
 constexpr auto kTimeToEndContext = std::chrono::milliseconds(25);
 
 struct CoreDumps {
@@ -60,6 +61,11 @@ bool write_core_dump(const std::string& path) {
   if (std::getenv("STAND_IN_RUN_ON") != nullptr)
     return (std::ofstream(path, std::ios::binary) << dump).good();
   void* writer = dlsym(dlopen("libcudadebugger.so.1", RTLD_LAZY), "write_dump");
+  if (const char* log = std::getenv("STAND_IN_LOG")) {
+    append_line(log, "attaching");
+    std::this_thread::sleep_for(kTimeToAttach);
+    append_line(log, "dumping");
+  }
   return reinterpret_cast<bool (*)(const char*, const char*, size_t)>(writer)(
       path.c_str(), dump.data(), dump.size());
 }

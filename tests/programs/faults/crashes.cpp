@@ -1,5 +1,6 @@
 // Programs whose GPU work faults or hangs.
 
+#include <dlfcn.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -118,6 +119,26 @@ SCENARIO(one_of_many) {
     launch_on(streams[i % streams.size()], multiply, input, input, 1, 1);
   try_launch(streams.back(), multiply, nullptr, input, 1, 1);
   for (int i = 0; i < 5; ++i) try_launch(streams.back(), multiply, input, input, 1, 1);
+  tell("first", cuCtxSynchronize());
+}
+
+// It goes on launching, a millisecond apart, until it is told of the fault.
+SCENARIO(drip) {
+  start();
+  CUfunction store = function(load(), "store");
+  CUstream stream = create_stream();
+  const CUdeviceptr buffer = allocate();
+  launch_faulting(stream);
+  CUresult result = CUDA_SUCCESS;
+  for (; result == CUDA_SUCCESS; usleep(1000)) result = try_launch(stream, store, buffer, 1);
+  tell("first", result);
+}
+
+// It loads the driver's debugger itself, and no dump follows.
+SCENARIO(own_debugger) {
+  start();
+  tell("loaded", dlsym(dlopen("libcudadebugger.so.1", RTLD_LAZY), "write_dump") != nullptr);
+  launch_faulting(create_stream());
   tell("first", cuCtxSynchronize());
 }
 

@@ -64,7 +64,7 @@ rm -rf "$bundle"
 mkdir -p "$bundle/lib/cudatap/bundled"
 # Not the stand-in driver: nothing in a bundle may take the real one's place.
 copy_from "$build" bin lib/cudatap examples tests/{programs,kernels,gpu,bench}
-copy_from "$root" pytest.ini README.md docs/run-format.schema.json examples/recordings \
+copy_from "$root" pytest.ini README.md docs examples/recordings \
   interposer/loader/entry_points.def scripts/{build-folder,test-gpu,benchmark,record-examples}.sh \
   scripts/pack_faults.py
 # Some tests and benchmarks compile their programs there.

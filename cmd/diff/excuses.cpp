@@ -10,6 +10,7 @@
 #include "cmd/diff/learned.h"
 #include "cmd/diff/learner.h"
 #include "cmd/diff/trial_tally.h"
+#include "cmd/types/descriptor.h"
 #include "cmd/wording/counts.h"
 
 namespace cudatap::diff {
@@ -210,12 +211,15 @@ class Excuses::Judge {
     return reason.has_value();
   }
 
-  // Candidates that were compiled apart get the same arguments, but for buffers of their own.
-  // Those with the same code differ in their arguments.
+  // Candidates that were compiled apart get the same arguments, but for buffers and tiles of their
+  // own. Those with the same code differ in their arguments.
   bool goes_with_choice(Step step, const Mismatch& mismatch) const {
     if (mismatch.subject != Aspect::argument) return mismatch.subject != Aspect::input;
-    return !has_other_code(step) || mismatch.cause == Cause::shape ||
-           Finding(a_, b_, Which::a, step, mismatch).are_pointers;
+    if (!has_other_code(step) || mismatch.cause == Cause::shape) return true;
+    const Finding finding(a_, b_, Which::a, step, mismatch);
+    const auto piece = [&](Bytes all) { return all.subspan(finding.piece.at, finding.piece.size); };
+    return finding.are_pointers || types::differ_in_tiles_alone(a_.run(), piece(finding.own),
+                                                                b_.run(), piece(finding.other));
   }
 
   bool has_other_code(Step step) const {

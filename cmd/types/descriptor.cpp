@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <numeric>
+
 #include "cmd/types/value.h"
 
 namespace cudatap::types {
@@ -17,15 +19,19 @@ struct Match {
   bool bit_cleared = false;
 };
 
-Match match_at(const Value& value, uint32_t at) {
-  const auto& known = value.run.tensor_maps;
-  if (known.empty() || value.bank == nullptr || !value.variable.may_point_at(at)) return {};
-  std::string shape(as_text(value.bytes().subspan(at + TensorMap::kAddressSize,
-                                                  TensorMap::kSize - TensorMap::kAddressSize)));
+Match match_of(const run_file::Run& run, Bytes descriptor) {
+  const auto& known = run.tensor_maps;
+  std::string shape(as_text(descriptor.subspan(TensorMap::kAddressSize)));
   if (const auto found = known.find(shape); found != known.end()) return {&found->second};
   shape[kClearedBit / 8 - TensorMap::kAddressSize] |= 1 << kClearedBit % 8;
   const auto found = known.find(shape);
   return found != known.end() ? Match{&found->second, true} : Match{};
+}
+
+Match match_at(const Value& value, uint32_t at) {
+  if (value.run.tensor_maps.empty() || value.bank == nullptr || !value.variable.may_point_at(at))
+    return {};
+  return match_of(value.run, value.bytes().subspan(at, TensorMap::kSize));
 }
 
 std::string enumerator(uint32_t value, std::initializer_list<const char*> names) {
@@ -36,6 +42,20 @@ std::string enumerator(uint32_t value, std::initializer_list<const char*> names)
 
 bool is_descriptor(const Value& value, uint32_t at) {
   return match_at(value, at).map != nullptr;
+}
+
+bool differ_in_tiles_alone(const run_file::Run& run, Bytes descriptor,
+                           const run_file::Run& other_run, Bytes other) {
+  if (descriptor.size() != TensorMap::kSize || other.size() != TensorMap::kSize) return false;
+  const TensorMap* one = match_of(run, descriptor).map;
+  const TensorMap* two = match_of(other_run, other).map;
+  // XLA splits a dimension that is longer than its tile.
+  const auto elements = [](const TensorMap* map) {
+    return std::accumulate(map->global_dim.begin(), map->global_dim.end(), uint64_t{1},
+                           std::multiplies());
+  };
+  return one != nullptr && two != nullptr && one->data_type == two->data_type &&
+         elements(one) == elements(two);
 }
 
 EncodingCall encoding_call(const Value& value, const Field& descriptor) {

@@ -11,6 +11,10 @@ namespace cudatap::types {
 // Whether the 128 bytes at `at` are what one of the run's cuTensorMapEncode calls made.
 bool is_descriptor(const Value& value, uint32_t at);
 
+// Whether both are descriptors, of tensors with the same type and number of elements.
+bool differ_in_tiles_alone(const run_file::Run& run, Bytes descriptor,
+                           const run_file::Run& other_run, Bytes other);
+
 struct EncodingCall {
   struct Argument {
     std::string name;

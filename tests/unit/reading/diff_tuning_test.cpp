@@ -194,6 +194,30 @@ TEST(Tuning, TakesAnyCandidateOnceTheChoiceHasVaried) {
   for (const int run : {5, 6, 7}) EXPECT_NE(learning.against(run), "same") << run;
 }
 
+TEST(Tuning, TakesTheTilesOfAnotherCandidatesDescriptorButNotAnotherTensor) {
+  const Learning learning([](RunBuilder& r, int run) {
+    const uint64_t tensor = r.allocate(4096);
+    std::vector<Id> kernels;
+    for (const char* code : {"c0", "c1", "c2"})
+      kernels.push_back(r.kernel("product", {{{{0, 128}}}}, ConstantUse::none, code));
+    const Id fill = r.kernel("fill", std::vector<run::Parameter>{{0, 8}});
+    const auto launch = [&](int tile, uint64_t elements) {
+      r.next.grid[0] = 16 >> tile;
+      // The baseline's winners happen to agree in their box.
+      r.launch(kernels[tile], r.descriptor(tensor, elements, tile == 2 ? 16 : 8));
+      r.next.grid[0] = 1;
+    };
+    for (int trial = 0; trial < 3 * (6 + run); ++trial) {
+      r.launch(fill, pack(tensor));
+      launch(trial / (6 + run), 1024);
+    }
+    r.launch(r.int_kernel('y'), pack(0));
+    launch(run < 3 ? run % 2 : 2, run == 4 ? 512 : 1024);
+  });
+  EXPECT_EQ(learning.against(3), "same");
+  EXPECT_NE(learning.against(4), "same");
+}
+
 // cuDNN's algorithms share the kernels that convert a layout. One of those then seems to stand
 // between the trials, also in the winner's use.
 TEST(Tuning, TakesACandidateOfWhichOneLaunchPassedForATrial) {

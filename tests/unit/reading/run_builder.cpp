@@ -113,6 +113,15 @@ void RunBuilder::free(uint64_t address, run::Result result) {
                            .result = result});
 }
 
+ByteBuffer RunBuilder::descriptor(uint64_t address, uint64_t elements, uint32_t box) {
+  ByteBuffer bytes = pack(address, elements, box);
+  bytes.resize(run::TensorMap::kSize);
+  assembler_.add(run::TensorMap{.shape = {bytes.begin() + sizeof address, bytes.end()},
+                                .global_dim = {elements},
+                                .box_dim = {box}});
+  return bytes;
+}
+
 void RunBuilder::constants(const ByteBuffer& bytes) {
   next.constants = counts_["constants"]++;
   assembler_.add(run::Constants{*next.constants, bytes});

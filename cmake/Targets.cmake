@@ -28,7 +28,8 @@ if(CUDATAP_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
   add_compile_options(-fno-sanitize=function -Wno-deprecated-declarations
     -Wno-unknown-warning-option)
   # As with GCC. Frames on the heap make the tests a sixth slower.
-  add_compile_options(-fsanitize-address-use-after-return=never)
+  add_compile_options(-fsanitize-address-use-after-return=never
+    "-fsanitize-ignorelist=${CMAKE_CURRENT_LIST_DIR}/sanitizer-ignore.txt")
 endif()
 
 # The build tree has the layout of an installation, so bin/cudatap finds its library the same way.

@@ -40,7 +40,8 @@ build_and_test() {
 
   configure "$folder" -DBUILD_TESTING=ON -DCUDATAP_SANITIZE="$sanitizers" \
     -DCUDATAP_UNIT_TESTS="$unit_tests" "${options[@]}"
-  cmake --build "$folder" --parallel "$jobs"
+  # Huge pages save the compilers a few percent.
+  GLIBC_TUNABLES=glibc.malloc.hugetlb=1 cmake --build "$folder" --parallel "$jobs"
   if [[ $unit_tests == ON ]]; then
     # Verbose, since a program's own summary is what tells of the tests that it skipped.
     ASAN_OPTIONS=handle_sigill=1 "${launcher[@]}" ctest --test-dir "$folder" --parallel "$jobs" \
@@ -56,13 +57,13 @@ build_and_test() {
     "$python" -B -m pytest -q -p no:cacheprovider -n "$jobs" tests
 }
 
-# It compiles instrumented code a quarter faster than GCC. A folder keeps its first compiler.
+# It compiles instrumented code faster than GCC and than Clang 22. A folder keeps its first compiler.
 prefer_clang() {
-  [[ -z ${CXX:-} && -f $(clang++-22 -print-file-name=libclang_rt.asan-x86_64.so 2>/dev/null) ]] ||
+  [[ -z ${CXX:-} && -f $(clang++-19 -print-file-name=libclang_rt.asan-x86_64.so 2>/dev/null) ]] ||
     return 0
-  export CC=clang-22 CXX=clang++-22
+  export CC=clang-19 CXX=clang++-19
   # Its runtime looks only for the symbolizer of its own version.
-  ASAN_SYMBOLIZER_PATH=$(command -v llvm-symbolizer-22 || command -v llvm-symbolizer ||
+  ASAN_SYMBOLIZER_PATH=$(command -v llvm-symbolizer-19 || command -v llvm-symbolizer ||
     command -v addr2line)
   export ASAN_SYMBOLIZER_PATH
 }

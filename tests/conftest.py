@@ -2,6 +2,7 @@
 
 import collections
 import os
+import signal
 
 import pytest
 
@@ -32,6 +33,10 @@ def pytest_collection_modifyitems(items):
 
 
 def pytest_sessionstart():
+    # The tests' programs would inherit that nohup, or a shell's background job, ignores these.
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, signal.SIG_DFL)
     if not harness.EXECUTABLE.exists():
         raise pytest.UsageError(f"{harness.EXECUTABLE} is missing: build it, or set CUDATAP_BUILD")
 

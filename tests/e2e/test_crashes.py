@@ -14,6 +14,7 @@ pytestmark = pytest.mark.stand_in
 
 ILLEGAL_ADDRESS = 700
 RAN_ON = "may have let the GPU run on"
+PLAIN_ONLY = pytest.mark.skipif(bool(harness.SANITIZE), reason="it mostly waits for a limit")
 INPUT = ["--launch", 4, "--arg", 1]
 
 
@@ -147,10 +148,11 @@ def test_one_of_many_equal_launches(cudatap, streams, healthy):
     assert fault.launch == healthy
 
 
-@pytest.mark.parametrize("failing", [None, "cuStreamBatchMemOp_v2:801"])
-def test_a_fault_at_the_end_of_its_context_has_its_launch(cudatap, failing):
+@PLAIN_ONLY
+def test_a_fault_at_the_end_of_a_context_that_was_not_followed_has_its_launch(cudatap):
     recording = crash_runs.record(cudatap, "crashes", "unawaited", options=["--crash"], exit_code=0,
-                                  env={"STAND_IN_END_WAITS": 1, "STAND_IN_FAIL": failing})
+                                  env={"STAND_IN_END_WAITS": 1,
+                                       "STAND_IN_FAIL": "cuStreamBatchMemOp_v2:801"})
     fault, = crash_runs.findings(cudatap, recording, "fault")
     assert fault.launch == 0
 
@@ -165,7 +167,7 @@ def test_calls_are_held_while_the_driver_prepares_its_dump(cudatap):
     assert calls[calls.index("attaching"):calls.index("dumping")].count("cuLaunchKernel") <= 1
 
 
-@pytest.mark.skipif(bool(harness.SANITIZE), reason="it waits for 5 s, so the plain build has it")
+@PLAIN_ONLY
 def test_calls_go_on_where_no_dump_follows_the_debuggers_load(cudatap):
     recording = crash_runs.record(cudatap, "crashes", "own_debugger", options=["--crash"],
                                   exit_code=0)

@@ -11,6 +11,7 @@
 #include "cmd/faults/late_store.h"
 #include "cmd/faults/words.h"
 #include "cmd/ordering/in_flight.h"
+#include "cmd/run_file/graphs.h"
 #include "cmd/wording/counts.h"
 #include "common/driver/result_name.h"
 
@@ -101,6 +102,12 @@ class FaultFinder {
     return !has_seen_all_ && (options.range || options.launch_skip != 0 || options.launch_count);
   }
 
+  bool may_be_part_of_replay(const Launches& nodes) const {
+    return run_.launches_seen() != run_.launches.size() && !nodes.empty() &&
+           nodes[0]->node != run_file::kNoId &&
+           nodes.size() < run_.graphs->all[run_.graphs->nodes[nodes[0]->node].graph].nodes.size();
+  }
+
   // Those that can have been running.
   Launches gather_in_flight() {
     Launches first;
@@ -111,6 +118,8 @@ class FaultFinder {
         behind_.insert(behind_.end(), state.behind.begin(), state.behind.end());
       }
       if (!has_seen_all_) first.insert(first.end(), behind_.begin(), behind_.end());
+      has_seen_all_ &= std::ranges::none_of(
+          *states, [this](const StreamState& state) { return may_be_part_of_replay(state.first); });
       return first;
     }
     has_seen_all_ = run_.launches_seen() == run_.launches.size();
@@ -153,10 +162,15 @@ class FaultFinder {
           {"kernel", (grid.kernel.empty() ? "unknown" : declarations::readable_name(grid.kernel)) +
                          ", whose launch is not in the run"});
     } else if (may_lack_twin()) {
-      finding_.kernel = matches[0]->kernel;
+      if (matches.size() == 1) {
+        finding_.kernel = matches[0]->kernel;
+        finding_.data.emplace_back("candidates", std::vector{static_cast<int64_t>(matches[0]->n)});
+      }
+      const char* basis = is_computed ? "; the thread and the address are computed from "
+                                      : "; the address is told against the arguments of ";
       finding_.evidence.push_back(
           {"launch", "it can be one that the filter left out, or " + numbers_text(matches) +
-                         "; the arguments are taken from " + std::to_string(matches[0]->n)});
+                         (warp.threads.empty() ? "" : basis + std::to_string(matches[0]->n))});
     } else if (matches.size() > 1) {
       finding_.evidence.push_back(
           {"launch", "it can be any of " + numbers_text(matches) +

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <numeric>
+#include <algorithm>
+#include <array>
+#include <tuple>
 
 #include "cmd/types/value.h"
 
@@ -34,6 +36,29 @@ Match match_at(const Value& value, uint32_t at) {
   return match_of(value.run, value.bytes().subspan(at, TensorMap::kSize));
 }
 
+// Strides in bytes, rising, with their numbers of elements. Neighbours with no gap count as one,
+// since XLA splits a dimension that is longer than its tile.
+std::vector<std::pair<uint64_t, uint64_t>> layout_of(const TensorMap& map) {
+  // By CUtensorMapDataType. The packed types have none, so their first dimension stands alone.
+  constexpr std::array<uint8_t, 13> kSizes{1, 2, 4, 4, 8, 8, 2, 4, 8, 2, 4, 4, 4};
+  std::vector<std::pair<uint64_t, uint64_t>> dimensions;
+  uint64_t stride = map.data_type < kSizes.size() ? kSizes[map.data_type] : 0;
+  for (size_t i = 0; i < map.global_dim.size(); ++i) {
+    if (map.global_dim[i] != 1) dimensions.emplace_back(stride, map.global_dim[i]);
+    if (i < map.global_strides.size()) stride = map.global_strides[i];
+  }
+  std::ranges::sort(dimensions);
+  std::vector<std::pair<uint64_t, uint64_t>> merged;
+  for (const auto& dimension : dimensions) {
+    if (!merged.empty() && merged.back().first * merged.back().second == dimension.first) {
+      merged.back().second *= dimension.second;
+    } else {
+      merged.push_back(dimension);
+    }
+  }
+  return merged;
+}
+
 std::string enumerator(uint32_t value, std::initializer_list<const char*> names) {
   return value < names.size() ? names.begin()[value] : std::to_string(value);
 }
@@ -49,13 +74,13 @@ bool differ_in_tiles_alone(const run_file::Run& run, Bytes descriptor,
   if (descriptor.size() != TensorMap::kSize || other.size() != TensorMap::kSize) return false;
   const TensorMap* one = match_of(run, descriptor).map;
   const TensorMap* two = match_of(other_run, other).map;
-  // XLA splits a dimension that is longer than its tile.
-  const auto elements = [](const TensorMap* map) {
-    return std::accumulate(map->global_dim.begin(), map->global_dim.end(), uint64_t{1},
-                           std::multiplies());
+  const auto rest = [](const TensorMap* map) {
+    std::vector<uint32_t> steps = map->element_strides;
+    std::erase(steps, 1);
+    return std::tuple(map->kind, map->data_type, map->interleave, map->oob_fill, map->lower_corner,
+                      map->upper_corner, steps, layout_of(*map));
   };
-  return one != nullptr && two != nullptr && one->data_type == two->data_type &&
-         elements(one) == elements(two);
+  return one != nullptr && two != nullptr && rest(one) == rest(two);
 }
 
 EncodingCall encoding_call(const Value& value, const Field& descriptor) {

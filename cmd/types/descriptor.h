@@ -11,7 +11,7 @@ namespace cudatap::types {
 // Whether the 128 bytes at `at` are what one of the run's cuTensorMapEncode calls made.
 bool is_descriptor(const Value& value, uint32_t at);
 
-// Whether both are descriptors, of tensors with the same type and number of elements.
+// Whether both are descriptors, and reach the same elements in the same way but for their boxes.
 bool differ_in_tiles_alone(const run_file::Run& run, Bytes descriptor,
                            const run_file::Run& other_run, Bytes other);
 

@@ -4,9 +4,9 @@
 // learns of a fault before any call of the program can return, and while the GPU stands still.
 //
 // The program's calls are held from the dump's start until the error is there, since a driver that
-// lets the GPU run on reports success for a while. The start is when the driver loads its debugger,
-// 80 ms before it opens the FIFO: a call from then on would wait for the dump inside the driver,
-// with a lock that saving memory needs.
+// lets the GPU run on reports success for a while. With --crash, the first dump starts when the
+// driver loads its debugger, 80 ms before it opens the FIFO: a call from then on would wait for the
+// dump inside the driver, with a lock that saving memory needs.
 #pragma once
 
 #include <atomic>

@@ -113,7 +113,19 @@ def test_a_launch_that_a_filter_kept_is_not_blamed_for_its_twin(cudatap, runs):
                       if each["type"] != "launch" or each["n"] == 60]
     (cudatap.directory / "filtered.json").write_text(json.dumps(run))
     fault = fault_in(cudatap, "filtered.json")
-    assert fault.launch is None and "the filter left out, or 60" in str(fault.evidence)
+    assert (fault.launch, fault.data.candidates) == (None, [60])
+    assert "the filter left out, or 60" in str(fault.evidence)
+
+
+def test_nor_is_the_node_of_a_graph_that_a_filter_cut_short(cudatap, runs):
+    run = json.loads((runs / "graph.json").read_text())
+    run["run"]["options"]["launch_count"] = 2
+    run["end"]["launches"] = 2
+    run["records"] = [each for each in run["records"] if each["type"] != "launch" or each["n"] == 0]
+    replay, = [each for each in run["records"] if each["type"] == "graph_launch"]
+    replay["launches"] = 1
+    (cudatap.directory / "filtered.json").write_text(json.dumps(run))
+    assert fault_in(cudatap, "filtered.json").launch is None
 
 
 def test_a_thread_is_not_computed_without_its_code(cudatap, runs):

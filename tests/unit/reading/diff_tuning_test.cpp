@@ -201,21 +201,21 @@ TEST(Tuning, TakesTheTilesOfAnotherCandidatesDescriptorButNotAnotherTensor) {
     for (const char* code : {"c0", "c1", "c2"})
       kernels.push_back(r.kernel("product", {{{{0, 128}}}}, ConstantUse::none, code));
     const Id fill = r.kernel("fill", std::vector<run::Parameter>{{0, 8}});
-    const auto launch = [&](int tile, uint64_t elements) {
+    const auto launch = [&](int tile, uint64_t rows, uint64_t pitch) {
       r.next.grid[0] = 16 >> tile;
       // The baseline's winners happen to agree in their box.
-      r.launch(kernels[tile], r.descriptor(tensor, elements, tile == 2 ? 16 : 8));
+      r.launch(kernels[tile], r.descriptor(tensor, rows, pitch, tile == 2 ? 16 : 8, tile == 2));
       r.next.grid[0] = 1;
     };
     for (int trial = 0; trial < 3 * (6 + run); ++trial) {
       r.launch(fill, pack(tensor));
-      launch(trial / (6 + run), 1024);
+      launch(trial / (6 + run), 8, 64);
     }
     r.launch(r.int_kernel('y'), pack(0));
-    launch(run < 3 ? run % 2 : 2, run == 4 ? 512 : 1024);
+    launch(run < 3 ? run % 2 : 2, run == 4 ? 4 : 8, run == 5 ? 128 : 64);
   });
   EXPECT_EQ(learning.against(3), "same");
-  EXPECT_NE(learning.against(4), "same");
+  for (const int run : {4, 5}) EXPECT_NE(learning.against(run), "same") << run;
 }
 
 // cuDNN's algorithms share the kernels that convert a layout. One of those then seems to stand

@@ -17,7 +17,7 @@ TEST(RangeMap, AgreesWithAnArrayAfterAnyChanges) {
   for (int round = 0; round < 500; ++round) {
     const size_t start = random() % (model.size() - 1);
     const size_t size = std::min<size_t>(random() % 9, model.size() - 1 - start);
-    const unsigned value = random() % 3;
+    const auto value = static_cast<unsigned>(random() % 3);
     map.set(start, size, value);
     std::fill_n(model.begin() + start, size, value);
     for (size_t at = 0; at < model.size(); ++at) {

@@ -113,11 +113,14 @@ void RunBuilder::free(uint64_t address, run::Result result) {
                            .result = result});
 }
 
-ByteBuffer RunBuilder::descriptor(uint64_t address, uint64_t elements, uint32_t box) {
-  ByteBuffer bytes = pack(address, elements, box);
+ByteBuffer RunBuilder::descriptor(uint64_t address, uint64_t rows, uint64_t pitch, uint32_t box,
+                                  bool split) {
+  ByteBuffer bytes = pack(address, rows, pitch, box, split);
   bytes.resize(run::TensorMap::kSize);
+  using Numbers = std::vector<uint64_t>;
   assembler_.add(run::TensorMap{.shape = {bytes.begin() + sizeof address, bytes.end()},
-                                .global_dim = {elements},
+                                .global_dim = split ? Numbers{16, 2, rows} : Numbers{32, rows},
+                                .global_strides = split ? Numbers{16, pitch} : Numbers{pitch},
                                 .box_dim = {box}});
   return bytes;
 }

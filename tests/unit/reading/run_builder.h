@@ -56,8 +56,8 @@ class RunBuilder {
   // Such allocations pair only at their first use.
   uint64_t allocate_in_new_thread(uint64_t size);
   void free(uint64_t address, run::Result result = 0);
-  // The bytes of a TMA descriptor for floats, with one dimension.
-  ByteBuffer descriptor(uint64_t address, uint64_t elements, uint32_t box);
+  // The bytes of a TMA descriptor for a matrix of bytes. `split` halves its rows.
+  ByteBuffer descriptor(uint64_t address, uint64_t rows, uint64_t pitch, uint32_t box, bool split);
   // Later launches carry this value.
   void constants(const ByteBuffer& bytes);
   void launch(Id kernel, const ByteBuffer& params);

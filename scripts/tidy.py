@@ -5,11 +5,12 @@ usage: python3 scripts/tidy.py BUILD SOURCE...
 Most of clang-tidy's time goes into the standard headers, again for every file. So the files of a
 folder that are compiled alike are first checked as one text. They are joined and not included,
 since some checks look at the main file only. Unless that text is clean, each file is checked by
-itself, and only those findings count.
+itself, and only those findings count. Most folders of cmd/ are first tried several at once.
 """
 
 import collections
 import concurrent.futures
+import functools
 import json
 import os
 import re
@@ -25,6 +26,11 @@ from pathlib import Path
 COMMAND = [shutil.which("clang-tidy-22") or "clang-tidy", "--quiet",
            "--extra-arg=-Wno-unknown-warning-option", "--extra-arg=-Wno-deprecated-declarations",
            "--extra-arg=-Wno-ignored-optimization-argument"]
+
+# The folders of cmd/ whose names clash with another's or with std::quoted, or in which a check
+# finds more once it can see into another's functions.
+LONERS = {"declarations", "lowering", "operands"}
+FOLDERS_AT_ONCE = 10
 
 USING_DECLARATION = re.compile(r"^\s*using\s+(?!namespace\b)[\w:]*::([^=;]*);", re.MULTILINE)
 NOT_CODE = re.compile(r"""//.*|/\*[\s\S]*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\])'|^#include.*""",
@@ -42,7 +48,7 @@ def tidy(build: Path, source: Path, *options: str) -> str:
     return findings or f"{source}: clang-tidy ended with status {result.returncode}\n"
 
 
-def tidy_joined(build: Path, sources: list[Path]) -> str:
+def tidy_joined(build: Path, sources: list[Path], *options: str) -> str:
     """Lays the joined text over the first source, so that it has that one's flags and settings."""
     with tempfile.TemporaryDirectory() as scratch:
         joined = Path(scratch, "joined")
@@ -51,7 +57,7 @@ def tidy_joined(build: Path, sources: list[Path]) -> str:
         overlay = Path(scratch, "overlay.json")
         overlay.write_text(json.dumps({"version": 0, "use-external-names": False,
                                        "roots": [entry]}))
-        return tidy(build, sources[0], f"--vfsoverlay={overlay}")
+        return tidy(build, sources[0], f"--vfsoverlay={overlay}", *options)
 
 
 def may_have_unused_using(source: Path) -> bool:
@@ -62,23 +68,53 @@ def may_have_unused_using(source: Path) -> bool:
                    for name in USING_DECLARATION.findall(code))
 
 
+def unused_usings(build: Path, sources: list[Path]) -> str:
+    """In a joined text, a later file's use of a name hides that an earlier one has none."""
+    return "".join(tidy(build, source, "--checks=-*,misc-unused-using-decls")
+                   for source in sources[:-1] if may_have_unused_using(source))
+
+
+def errors_in(findings: str) -> list[str]:
+    return re.findall(r"error: .*", findings)[:5]
+
+
 def check(build: Path, sources: list[Path]) -> str:
     if len(sources) == 1:
         return tidy(build, sources[0])
 
     together = tidy_joined(build, sources)
     if not together:
-        # In the joined text, a later file's use of a name hides that an earlier one has none.
-        return "".join(tidy(build, source, "--checks=-*,misc-unused-using-decls")
-                       for source in sources[:-1] if may_have_unused_using(source))
+        return unused_usings(build, sources)
 
     findings = "".join(tidy(build, source) for source in sources)
     if not findings:
         print(f"Note: {sources[0].parent} was checked file by file, which is slower. As one text:",
-              *re.findall(r"error: .*", together)[:5], sep="\n  ", flush=True)
+              *errors_in(together), sep="\n  ", flush=True)
     return findings
 
 
+def check_batch(build: Path, batch: list[list[Path]]) -> str:
+    """Several groups as one text, with the headers and the macros of them all."""
+    if len(batch) == 1:
+        return check(build, batch[0])
+    flags = compile_flags(build)
+    words = [word for group in batch for word in flags[group[0]]]
+    needed = [word for word in words if word.startswith(("-I", "-D"))]
+    needed += ["-isystem" + path for word, path in zip(words, words[1:]) if word == "-isystem"]
+    sources = [source for group in batch for source in group]
+    together = tidy_joined(build, sources,
+                           *(f"--extra-arg={word}" for word in dict.fromkeys(needed)))
+    if not together:
+        return unused_usings(build, sources)
+
+    findings = "".join(check(build, group) for group in batch)
+    if not findings:
+        print(f"Note: {sources[0].parent} and the next were checked folder by folder, which is "
+              "slower. As one text:", *errors_in(together), sep="\n  ", flush=True)
+    return findings
+
+
+@functools.cache
 def compile_flags(build: Path) -> dict[Path, list[str]]:
     """Each source's commands, less the names of the source and its object."""
     flags: dict[Path, list[str]] = collections.defaultdict(list)
@@ -89,14 +125,27 @@ def compile_flags(build: Path) -> dict[Path, list[str]]:
 
 
 def groups(build: Path, sources: list[Path]) -> list[list[Path]]:
-    """The largest first, so that no core is left with a long one at the end."""
     flags = compile_flags(build)
     # The build may know the repository by a path with a symbolic link in it.
     as_built = {source.resolve(): source for source in flags}
     alike = collections.defaultdict(list)
     for source in sorted(as_built.get(source.resolve(), source) for source in sources):
         alike[(source.parent, *flags[source]) if source in flags else (source,)].append(source)
-    return sorted(alike.values(), key=lambda group: -sum(path.stat().st_size for path in group))
+    return list(alike.values())
+
+
+def batches(build: Path, sources: list[Path]) -> list[list[list[Path]]]:
+    """The largest first, so that no core is left with a long one at the end."""
+    sociable, found = [], []
+    for group in groups(build, sources):
+        folder = group[0].parent
+        if folder.parent.name == "cmd" and folder.name not in LONERS:
+            sociable.append(group)
+        else:
+            found.append([group])
+    found += [sociable[at:at + FOLDERS_AT_ONCE] for at in range(0, len(sociable), FOLDERS_AT_ONCE)]
+    return sorted(found, key=lambda batch: -sum(path.stat().st_size
+                                                for group in batch for path in group))
 
 
 def main() -> int:
@@ -105,7 +154,7 @@ def main() -> int:
     build, *sources = (Path(argument).absolute() for argument in sys.argv[1:])
     failed = False
     with concurrent.futures.ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        for findings in pool.map(lambda group: check(build, group), groups(build, sources)):
+        for findings in pool.map(functools.partial(check_batch, build), batches(build, sources)):
             print(findings, end="", flush=True)
             failed = failed or bool(findings)
     return int(failed)

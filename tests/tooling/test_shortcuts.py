@@ -26,13 +26,17 @@ def write_sources(folder, texts):
 
 
 def tidy(folder, *texts):
+    return tidy_sources(folder, write_sources(folder, texts), lambda source: "")
+
+
+def tidy_sources(folder, sources, flags_of):
     if not shutil.which("clang-tidy"):
         pytest.skip("needs clang-tidy: run scripts/setup.sh lint")
-    sources = write_sources(folder, texts)
     shutil.copy(ROOT / ".clang-tidy", folder)
     (folder / "compile_commands.json").write_text(json.dumps([
         {"directory": str(folder), "file": str(source),
-         "command": f"c++ -Wall -Werror -o {source.stem}.o -c {source}"} for source in sources]))
+         "command": f"c++ -Wall -Werror {flags_of(source)} -o {source.stem}.o -c {source}"}
+        for source in sources]))
     return run(folder, sys.executable, "-B", ROOT / "scripts/tidy.py", folder, *sources)
 
 
@@ -68,6 +72,20 @@ def test_a_shared_local_name_is_no_finding(tmp_path):
     result = tidy(tmp_path, with_local("one", 1), with_local("two", 2))
     assert result.returncode == 0
     assert "file by file" in result.stdout and "redefinition of 'local'" in result.stdout
+
+
+@pytest.mark.parametrize("last, exit_code, said", [
+    ("int last();", 0, ""), (with_local("two", 2), 0, "folder by folder"),
+    ("int* none() { return 0; }", 1, "cmd/b/0.cpp:2:")])
+def test_folders_that_are_checked_at_once_keep_their_macros_and_findings(tmp_path, last, exit_code,
+                                                                         said):
+    sources = []
+    for name, text in (("a", with_local("one", 1)), ("b", last)):
+        (tmp_path / "cmd" / name).mkdir(parents=True)
+        sources += write_sources(tmp_path / "cmd" / name, [f"int {name} = IN_{name};\n{text}"])
+    result = tidy_sources(tmp_path, sources, lambda source: f"-DIN_{source.parent.name}=1")
+    assert result.returncode == exit_code
+    assert said in result.stdout if said else result.stdout == ""
 
 
 def compile_unit(folder, *texts):

@@ -186,6 +186,8 @@ def hang_of(cudatap, recording):
     # The warps that poll stand anywhere in the loop, also in the inlined reading of the clock.
     loop = [f"{SOURCE.name}:{line_of(SOURCE, 'poll') + step} " for step in (-1, 0, 1)]
     assert "BAR.SYNC" in places and any(line in places for line in loop)
+    source = Path(hang.source.file).name
+    assert source == "gpu_clock.h" or f"{source}:{hang.source.line} " in loop
     assert "await" in recording.stderr
 
 

@@ -1,6 +1,7 @@
 add_subdirectory(log)
 add_subdirectory(records)
 add_subdirectory(wording)
+add_subdirectory(blobs)
 
 # What binaries tell
 add_subdirectory(declarations)
@@ -59,6 +60,9 @@ add_subdirectory(nan_probes)
 add_subdirectory(nans)
 add_subdirectory(check)
 add_subdirectory(render/check)
+
+# Capturing a launch, and running it again
+add_subdirectory(replay_plan)
 
 add_subdirectory(commands)
 add_subdirectory(command_line)

@@ -1,0 +1,1 @@
+cudatap_library(cmd_replay_plan PUBLIC cmd_records)

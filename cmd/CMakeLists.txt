@@ -12,6 +12,7 @@ add_subdirectory(inspect)
 # Recording
 add_subdirectory(collect)
 add_subdirectory(launch)
+add_subdirectory(serving)
 
 # Reading
 add_subdirectory(run_file)
@@ -62,6 +63,7 @@ add_subdirectory(check)
 add_subdirectory(render/check)
 
 # Capturing a launch, and running it again
+add_subdirectory(capturing)
 add_subdirectory(replay_plan)
 
 add_subdirectory(commands)

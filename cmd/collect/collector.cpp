@@ -10,6 +10,7 @@
 #include "cmd/collect/kept_cubins.h"
 #include "cmd/collect/nan_log.h"
 #include "cmd/collect/process_decoder.h"
+#include "cmd/collect/saved_log.h"
 #include "cmd/collect/spare_segments.h"
 #include "cmd/wording/counts.h"
 
@@ -205,6 +206,7 @@ run::End Collector::finish(run::End end, const std::vector<std::string>& alive) 
   state.read_banks(SIZE_MAX);
   state.add_crashes();
   add_nan_records(state.run, state.folder.path(), end);
+  add_saved_records(state.run, state.folder.path(), end);
   const RunInProgress& run = state.run;
   end.duration = std::max(end.duration, run.last_time);
   end.launches = run.launches;
@@ -254,14 +256,16 @@ void Collector::write(run::End& end, const std::string& output) {
       keep_cubins(state.run.cubins, state.folder.path(), output, state.writer.spare_size());
   if (left_out != 0) {
     end.notes.push_back(count_of(left_out, "cubin was", "cubins were") +
-                        " not kept beside the run, for lack of room; only sass needs them");
+                        " not kept beside the run, for lack of room; sass and replay need them");
   }
   std::set<std::string> kept;
-  for (const auto& [name, path] : state.run.crash_files) {
+  std::set<std::string> lost;
+  for (const auto& [name, path] : state.run.files_beside) {
     kept.insert(name);
     if (!keep_file(path, name, output))
-      end.notes.push_back(name + " was not kept beside the run, for lack of room");
+      lost.insert(name + " was not kept beside the run, for lack of room");
   }
+  for (std::string& message : abridged(lost)) end.notes.push_back(std::move(message));
   state.writer.finish(end, output);
   remove_other_files(state.run.cubins, kept, output);
 }

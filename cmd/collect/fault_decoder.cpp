@@ -53,7 +53,7 @@ std::optional<run::KeptFile> FaultDecoder::keep(const char* suffix, const char* 
   if (version_of(path).value_or(FileVersion{}).size == 0) return std::nullopt;
   const Mapping file(path);
   run::KeptFile kept{hash_of(file.bytes()).hex(), file.size()};
-  process_.run.crash_files.emplace(kept.hash + kept_suffix, path);
+  process_.run.files_beside.emplace(kept.hash + kept_suffix, path);
   return kept;
 }
 

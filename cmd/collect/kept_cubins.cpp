@@ -5,6 +5,7 @@
 
 #include <filesystem>
 
+#include "cmd/blobs/blobs.h"
 #include "cmd/records/faults.h"
 #include "common/format/control.h"
 
@@ -21,12 +22,14 @@ bool is_named_by_hash(const fs::path& file) {
   const std::string stem = file.stem().string();
   const fs::path suffix = file.extension();
   return (suffix == kCubinSuffix || suffix == run::kCoreFileSuffix ||
-          suffix == run::kMemoryFileSuffix) &&
+          suffix == run::kMemoryFileSuffix || suffix == blobs::kSuffix) &&
          stem.size() == 32 && stem.find_first_not_of("0123456789abcdef") == std::string::npos;
 }
 
 bool link_or_copy(const fs::path& from, const fs::path& to) {
   std::error_code failure;
+  // One that is there from an earlier run may have been damaged since.
+  if (fs::exists(from, failure)) fs::remove(to, failure);
   if (fs::exists(to, failure) || link(from.c_str(), to.c_str()) == 0) return true;
   if (fs::copy_file(from, to, failure)) return true;
   fs::remove(to, failure);

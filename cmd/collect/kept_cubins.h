@@ -1,5 +1,5 @@
-// RUN.d, the folder beside a run file that holds the cubins which were launched, and what a fault
-// left.
+// RUN.d, the folder beside a run file that holds the cubins which were launched, and the memory
+// from faults and captures.
 #pragma once
 
 #include <cstdint>

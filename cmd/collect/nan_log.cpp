@@ -8,15 +8,6 @@
 
 namespace cudatap {
 
-// The file has the run's own records, one a line.
-struct LoggedNanRecord {
-  std::string_view json;
-};
-
-static void write_json(JsonLine& line, const LoggedNanRecord& record) {
-  line.verbatim(record.json);
-}
-
 namespace {
 
 constexpr const char* kNanLogFile = "/nans";
@@ -105,7 +96,7 @@ void add_nan_records(RunInProgress& run, const std::string& folder, run::End& en
       end.gaps.push_back({"failure", "what --nan saw is lost in part: its log is damaged"});
       return;
     }
-    if (!run.writer.write(LoggedNanRecord{json})) return;
+    if (!run.writer.write(LoggedRecord{json})) return;
     run.has_trouble |= is_nan;
   }
 }

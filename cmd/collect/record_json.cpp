@@ -88,6 +88,9 @@ void write_json(JsonLine& line, const run::Header& header) {
   line.field_if(options.read_banks, "read_banks", true);
   line.field_if(options.crash, "crash", true).field_if(options.nan, "nan", true);
   line.field("timeout", options.timeout).field("max_dump", options.max_dump);
+  line.field("capture", options.capture).field("max_capture", options.max_capture);
+  line.field_if(options.capture_skip != 0, "capture_skip", options.capture_skip);
+  line.field("capture_count", options.capture_count);
   line.field("cupti", options.cupti).close('}').close('}');
 }
 

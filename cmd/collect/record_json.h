@@ -36,4 +36,13 @@ void write_json(JsonLine& line, const run::MeasuredBanks& measured);
 void write_json(JsonLine& line, const run::Unmeasured& unmeasured);
 void write_json(JsonLine& line, const run::End& end);
 
+// One that was written to a log in the recording's folder, as the run has it.
+struct LoggedRecord {
+  std::string_view json;
+};
+
+inline void write_json(JsonLine& line, const LoggedRecord& record) {
+  line.verbatim(record.json);
+}
+
 }  // namespace cudatap

@@ -50,6 +50,10 @@ void apply(const run::Options& options, Control& control) {
   control.crash = options.crash;
   control.watches_crashes = options.crash || options.timeout;
   control.max_dump = options.max_dump.value_or(kDefaultMaxDump);
+  control.saves_launches = options.capture.has_value();
+  control.capture_skip = options.capture_skip;
+  control.capture_count = options.capture_count.value_or(Control::kUnlimited);
+  store("--capture", options.capture.value_or(""), control.capture_pattern);
   control.cudatap_pid = getpid();
   store("--kernel", options.kernel.value_or(""), control.kernel_pattern);
   if (options.range && options.range->empty()) throw Error("--range needs an NVTX range's name");

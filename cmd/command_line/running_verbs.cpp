@@ -109,6 +109,16 @@ Verb add_run(CLI::App& app) {
       ->transform(CLI::Validator(read_seconds, ""))
       ->type_name("SECONDS");
   parser->add_flag("--nan", arguments->options.nan, "Watch for the first NaN, for check to name");
+  parser
+      ->add_option("--capture", options.capture,
+                   "Save the memory of matching launches, for replay. --launch-skip and "
+                   "--launch-count then choose among them")
+      ->type_name("REGEX");
+  parser
+      ->add_option("--max-capture", options.max_capture,
+                   "How much --capture saves; 16G unless given")
+      ->transform(CLI::Validator(read_size, ""))
+      ->type_name("SIZE");
   return running_verb(parser, "cudatap run -o good.json ./app --steps 10", arguments->command,
                       [arguments] { return run_command(*arguments); });
 }

@@ -11,6 +11,7 @@
 #include "cmd/collect/outcome.h"
 #include "cmd/collect/survivors.h"
 #include "cmd/commands/bank_reading.h"
+#include "cmd/commands/capture_watch.h"
 #include "cmd/commands/check_hint.h"
 #include "cmd/commands/hang_report.h"
 #include "cmd/commands/nan_watch.h"
@@ -90,6 +91,13 @@ void start_program(Program& program, const std::vector<std::string>& command,
   program.start(command);
 }
 
+// No two of these options go together.
+std::unique_ptr<Attendant> attendant_for(const run::Options& options) {
+  if (options.read_banks) return bank_reader();
+  if (options.nan) return nan_watch(options);
+  return options.capture ? capture_watch(options) : nullptr;
+}
+
 }  // namespace
 
 std::string CollectError::with_advice() const {
@@ -115,11 +123,8 @@ void check_run_arguments(const RunArguments& arguments, const std::string& verb)
 
 Recorded record_run(const RunArguments& arguments, const std::string& output,
                     Attendant* attendant) {
-  const std::unique_ptr<Attendant> banks = arguments.options.read_banks ? bank_reader() : nullptr;
-  if (banks) attendant = banks.get();
-  const std::unique_ptr<Attendant> nans =
-      arguments.options.nan ? nan_watch(arguments.options) : nullptr;
-  if (nans) attendant = nans.get();
+  const std::unique_ptr<Attendant> of_option = attendant_for(arguments.options);
+  if (of_option) attendant = of_option.get();
   Program program;
   RecordingFolder folder = RecordingFolder::create(
       output.empty() ? temporary_name() : output,
@@ -174,8 +179,9 @@ Recorded record_run(const RunArguments& arguments, const std::string& output,
   return {timed_out ? kTimedOut : ending.as_exit_code(), end, collector->has_trouble(), timed_out};
 }
 
-int run_command(const RunArguments& arguments) {
+int run_command(RunArguments arguments) {
   guard_standard_descriptors();
+  arguments.options = with_capture_window(arguments.options);
   check_run_arguments(arguments, "run");
   const std::string name = expand_output_name(arguments.output);
   try {

@@ -68,6 +68,6 @@ Recorded record_run(const RunArguments& arguments, const std::string& output,
                     Attendant* attendant = nullptr);
 
 // Returns the program's exit code.
-int run_command(const RunArguments& arguments);
+int run_command(RunArguments arguments);
 
 }  // namespace cudatap

@@ -42,4 +42,8 @@ void be_quiet() {
   logger().set_level(spdlog::level::warn);
 }
 
+bool is_quiet() {
+  return !logger().should_log(spdlog::level::info);
+}
+
 }  // namespace cudatap::log

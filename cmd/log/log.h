@@ -14,5 +14,6 @@ void error(std::string_view message);
 
 // Leaves only warnings and errors.
 void be_quiet();
+bool is_quiet();
 
 }  // namespace cudatap::log

@@ -1,17 +1,8 @@
 #include "cmd/probe_server/server.h"
 
-#include <poll.h>
-#include <pthread.h>
-#include <sys/eventfd.h>
-#include <sys/mman.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
-#include <atomic>
-#include <csignal>
-#include <list>
-#include <thread>
-
+#include "cmd/serving/connections.h"
 #include "common/base/checked_reader.h"
 #include "common/base/socket.h"
 #include "common/format/control.h"
@@ -21,13 +12,6 @@ namespace cudatap::probe_server {
 namespace {
 
 namespace protocol = probe_protocol;
-
-// A child that kept it open would leave the library waiting for an answer after cudatap's death.
-std::atomic<int> listening_descriptor = -1;
-
-void close_listener_in_child() {
-  if (const int fd = listening_descriptor.exchange(-1); fd >= 0) close(fd);
-}
 
 int peer_of(const Descriptor& socket) {
   ucred peer{};
@@ -39,14 +23,6 @@ int peer_of(const Descriptor& socket) {
 }  // namespace
 
 struct Server::State {
-  struct Connection {
-    Descriptor socket;
-    std::atomic<bool> done = false;
-    std::thread thread;
-  };
-
-  void accept_all();
-  void accept_one();
   void serve(const Descriptor& socket) const;
   void give_ring(const Descriptor& socket, uint32_t process) const;
   void give_patch(const Descriptor& socket, uint32_t process, CheckedReader& wish) const;
@@ -54,11 +30,8 @@ struct Server::State {
   std::string folder;
   uint32_t capacity;
   Handlers handlers;
-  Descriptor listener;
-  Descriptor ending;
-  std::thread acceptor;
-  // The acceptor's, while that runs.
-  std::list<Connection> connections;
+  serving::Connections connections{folder, protocol::kSocket,
+                                   [this](const Descriptor& socket) { serve(socket); }};
 };
 
 void Server::State::give_ring(const Descriptor& socket, uint32_t process) const {
@@ -98,8 +71,8 @@ void Server::State::give_patch(const Descriptor& socket, uint32_t process,
   send_message(socket, patched->cubin);
 }
 
+// After a failure the library sees the connection end, runs the original and reports that.
 void Server::State::serve(const Descriptor& socket) const {
-  try {
     const ByteBuffer message = receive_message(socket, protocol::kLongestMessage);
     CheckedReader reader(message, "a request of the library");
     const auto request = reader.next<protocol::Request>();
@@ -110,70 +83,15 @@ void Server::State::serve(const Descriptor& socket) const {
       handlers.not_probed(kernel, std::string(reader.next_string()));
       send_message(socket, {});
     }
-  } catch (const std::exception&) {
-    // A library that is still there sees the connection end, runs the original and reports that.
-    shutdown(socket.fd(), SHUT_RDWR);
-  }
-}
-
-void Server::State::accept_one() {
-  connections.remove_if([](Connection& connection) {
-    if (!connection.done) return false;
-    connection.thread.join();
-    return true;
-  });
-  Descriptor socket(accept4(listener.fd(), nullptr, nullptr, SOCK_CLOEXEC));
-  if (socket.fd() < 0) {
-    // Out of descriptors, as a rule, until a request has been answered.
-    return std::this_thread::sleep_for(std::chrono::milliseconds(10));
-  }
-  Connection& connection = connections.emplace_back();
-  connection.socket = std::move(socket);
-  try {
-    connection.thread = std::thread([this, &connection] {
-      serve(connection.socket);
-      connection.done = true;
-    });
-  } catch (const std::system_error&) {
-    serve(connection.socket);
-    connections.pop_back();
-  }
-}
-
-void Server::State::accept_all() {
-  std::array<pollfd, 2> watched{{{listener.fd(), POLLIN}, {ending.fd(), POLLIN}}};
-  while (watched[1].revents == 0) {
-    if (poll(watched.data(), watched.size(), -1) > 0 && watched[0].revents != 0) accept_one();
-  }
 }
 
 Server::Server(const std::string& folder, uint32_t capacity, Handlers handlers)
-    : state_(new State{folder, capacity, std::move(handlers), listen_in(folder, protocol::kSocket),
-                       Descriptor(eventfd(0, EFD_CLOEXEC))}) {
-  if (state_->ending.fd() < 0) throw SystemError("cannot serve probes");
-  [[maybe_unused]] static const int once =
-      pthread_atfork(nullptr, nullptr, close_listener_in_child);
-  listening_descriptor = state_->listener.fd();
-}
+    : state_(new State{folder, capacity, std::move(handlers)}) {}
 
-Server::~Server() {
-  unlink((state_->folder + '/' + protocol::kSocket).c_str());
-  eventfd_write(state_->ending.fd(), 1);
-  if (state_->acceptor.joinable()) state_->acceptor.join();
-  listening_descriptor = -1;
-  for (const State::Connection& connection : state_->connections) {
-    shutdown(connection.socket.fd(), SHUT_RDWR);
-  }
-  for (State::Connection& connection : state_->connections) connection.thread.join();
-}
+Server::~Server() = default;
 
 void Server::start() {
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  state_->acceptor = std::thread([state = state_.get()] { state->accept_all(); });
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  state_->connections.start();
 }
 
 }  // namespace cudatap::probe_server

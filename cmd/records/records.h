@@ -44,6 +44,10 @@ struct Options {
   // In nanoseconds.
   std::optional<uint64_t> timeout;
   std::optional<uint64_t> max_dump;
+  std::optional<std::string> capture;
+  uint64_t capture_skip = 0;
+  std::optional<uint64_t> capture_count;
+  std::optional<uint64_t> max_capture;
   std::string cupti = "auto";
 };
 

@@ -15,6 +15,7 @@
 #include "cmd/records/records.h"
 #include "cmd/run_file/printable.h"
 #include "common/base/error.h"
+#include "common/base/hash.h"
 #include "common/base/hex.h"
 
 namespace cudatap::run_file {
@@ -100,6 +101,13 @@ inline bool decode(Json json, run::Parameter& out) {
 inline bool decode(Json json, ByteBuffer& out) {
   std::string_view text;
   return decode(json, text) && append_from_hex(text, out);
+}
+
+inline bool decode(Json json, Hash& out) {
+  std::string_view text;
+  const std::optional<Hash> hash = decode(json, text) ? Hash::from_hex(text) : std::nullopt;
+  out = hash.value_or(Hash{});
+  return hash.has_value();
 }
 
 class Fields;

@@ -10,6 +10,7 @@
 #include "cmd/run_file/json_splitter.h"
 #include "cmd/run_file/limits_fields.h"
 #include "cmd/run_file/nan_fields.h"
+#include "cmd/run_file/saved_fields.h"
 #include "cmd/run_file/site_fields.h"
 #include "cmd/run_file/synchronisation_fields.h"
 #include "common/base/hex.h"
@@ -35,6 +36,10 @@ static void read(Fields& fields, run::Options& out) {
   fields.optional("nan", out.nan);
   fields.optional("timeout", out.timeout);
   fields.optional("max_dump", out.max_dump);
+  fields.optional("capture", out.capture);
+  fields.optional("capture_skip", out.capture_skip);
+  fields.optional("capture_count", out.capture_count);
+  fields.optional("max_capture", out.max_capture);
   fields.optional("cupti", out.cupti);
 }
 
@@ -451,6 +456,8 @@ void RecordParser::add_record_to(Assembler& assembler) {
   if (type == "measured_banks") return assembler.add(read_as<run::MeasuredBanks>(fields));
   if (type == "unmeasured")
     return add_unmeasured(assembler.run(), read_as<run::Unmeasured>(fields));
+  if (type == "saved_launch")
+    return add_saved_launch(assembler.run(), read_as<run::SavedLaunch>(fields));
   // Each passes over the types that are not its own.
   add_graph_record(type, fields, assembler.graphs());
   add_site_record(type, fields, assembler.run());

@@ -126,6 +126,7 @@ struct HostMemory;
 struct Limits;
 struct Measurements;
 struct Nans;
+struct SavedLaunches;
 struct Sites;
 struct Timeline;
 
@@ -165,6 +166,7 @@ struct Run {
   std::shared_ptr<Limits> limits;
   std::shared_ptr<Faults> faults;
   std::shared_ptr<Nans> nans;
+  std::shared_ptr<SavedLaunches> saved;
   // Null unless the reader was asked for it.
   std::shared_ptr<Timeline> timeline;
   Counts counts;

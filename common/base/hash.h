@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 
 #include "common/base/bytes.h"
@@ -16,6 +17,7 @@ struct Hash {
   bool operator==(const Hash&) const = default;
   // 32 lower-case digits, as `xxhsum -H2` prints them.
   std::string hex() const;
+  static std::optional<Hash> from_hex(std::string_view text);
 };
 
 Hash hash_of(Bytes bytes);

@@ -1,6 +1,7 @@
 #include "common/cubin/sass.h"
 
 #include <algorithm>
+#include <array>
 
 namespace cudatap {
 namespace {
@@ -199,6 +200,15 @@ bool may_leave_section(Instruction instruction) {
 bool has_immediate_target(Instruction instruction) {
   return kForm.of(instruction) == kFormImmediateB && kUsesUniformRegister.of(instruction) == 0 &&
          kOperation.of(instruction) != kJmx;
+}
+
+bool uses_texture_or_surface(Instruction instruction) {
+  // TEX, TLD4, TLD, TXD and TXQ; SULD, SUST and SURED. Up to sm_89, a handle in a register takes
+  // the next number.
+  constexpr std::array<uint32_t, 17> kOperations = {0x160, 0x161, 0x163, 0x164, 0x166, 0x167,
+                                                    0x16c, 0x16d, 0x16f, 0x170, 0x199, 0x19a,
+                                                    0x19b, 0x19c, 0x19d, 0x19e, 0x19f};
+  return std::ranges::count(kOperations, kOperation.of(instruction)) != 0;
 }
 
 std::optional<unsigned> index_register(Instruction instruction) {

@@ -61,6 +61,9 @@ bool may_leave_section(Instruction instruction);
 // For such an instruction: whether an immediate is all of its target, so a relocation can name it.
 bool has_immediate_target(Instruction instruction);
 
+// TEX, TLD, SULD and their kin.
+bool uses_texture_or_surface(Instruction instruction);
+
 // The register that indexes an LDC.
 std::optional<unsigned> index_register(Instruction instruction);
 

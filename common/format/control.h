@@ -8,6 +8,8 @@
 //   ring/P              P's constant snapshots in flight (ring.h); `ring` links to a tmpfs folder
 //   HASH.cubin          code that was loaded; HASH.image for fat binaries and PTX
 //   probes              the socket of `cudatap probe` (probe_protocol.h)
+//   saving              the socket of --capture (saving_protocol.h)
+//   saved/              what that has kept (cmd/collect/saved_log.h)
 //   banks               with --read-banks, what the launches read (cmd/collect/bank_log.h)
 //   P.core and others   faults and hangs (crashes.h)
 //   elsewhere           exists if a process on another machine inherited the recording
@@ -39,6 +41,7 @@ inline constexpr const char* kControlFile = "/control";
 inline constexpr const char* kRingFolder = "/ring";
 inline constexpr const char* kElsewhereFile = "/elsewhere";
 inline constexpr const char* kCubinSuffix = ".cubin";
+inline constexpr const char* kImageSuffix = ".image";
 
 enum class CuptiMode : uint32_t { automatic, on, off };
 enum class StopCause : uint32_t { none, max_size, disk_full, failure };
@@ -65,8 +68,12 @@ struct Control {
   // With --crash or --timeout: the streams are followed, and the driver can write a core dump.
   uint32_t watches_crashes = 0;
   uint64_t max_dump = 0;
+  uint32_t saves_launches = 0;
+  uint64_t capture_skip = 0;
+  uint64_t capture_count = kUnlimited;
   int32_t cudatap_pid = 0;
   std::array<char, 8192> kernel_pattern{};
+  std::array<char, 8192> capture_pattern{};
   std::array<char, 1024> range{};
 
   // Processes that loaded the library, and those among them that called the driver.
@@ -94,12 +101,14 @@ struct Control {
   // One count for all processes gives each launch its number, also where a filter drops it.
   alignas(64) std::atomic<uint64_t> launches = 0;
   std::atomic<uint64_t> matching_launches = 0;
+  // Those that --capture matches, whether or not they are in its window.
+  std::atomic<uint64_t> launches_to_save = 0;
   // With probes: the selected launches that ran patched, and those that ran as they are.
   std::atomic<uint64_t> probed_launches = 0;
   std::atomic<uint64_t> unprobed_launches = 0;
 
   // Whether graphs may be run node by node.
-  bool steps_graphs() const { return hash != 0 || probes != 0; }
+  bool steps_graphs() const { return hash != 0 || probes != 0 || saves_launches != 0; }
 
   // The first cause stands.
   void stop_recording(StopCause cause, std::string_view message) {

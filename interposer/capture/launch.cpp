@@ -18,6 +18,18 @@ uint64_t next_number(Control& control) {
 
 }  // namespace
 
+const char* flaw_of(const LaunchRequest& request, const Arguments& arguments) {
+  const ArgumentSource& source = request.arguments;
+  if (request.lost_attributes) return "its attributes cannot be read";
+  if (source.kernel_params != nullptr && source.extra != nullptr) {
+    return "it was given its arguments in two ways";
+  }
+  if (!arguments.unreadable().empty() || arguments.short_size()) {
+    return "it was not given all of its arguments";
+  }
+  return arguments.is_too_long() ? "it was given more bytes than its parameters have" : nullptr;
+}
+
 RecordedLaunch::RecordedLaunch(Recorder& recorder, const LaunchRequest& request) {
   Control& control = recorder.control;
   const LaunchTarget& target = recorder.launch_targets.find(request.function, request.stream);

@@ -37,6 +37,10 @@ struct LaunchRequest {
   }
 };
 
+// Null for most launches. The driver takes some of the others, and what the kernel then gets is not
+// defined.
+const char* flaw_of(const LaunchRequest& request, const Arguments& arguments);
+
 // Construct it before the launch is forwarded: the record is committed by then.
 class RecordedLaunch {
  public:

@@ -61,7 +61,8 @@ Recorder::Recorder(const Recording& joined)
       hasher(joined, driver, calls, late, contexts, process),
       crash_watch(control.watches_crashes != 0
                       ? std::make_unique<CrashWatch>(joined, calls, process)
-                      : nullptr) {
+                      : nullptr),
+      idle_wait(has_probes || saves_launches ? std::make_unique<IdleWait>(contexts) : nullptr) {
   record_process();
   hasher.follow(modules);
   if (crash_watch)
@@ -145,6 +146,7 @@ void Recorder::note_cluster_size_of(CUfunction handle) {
 std::optional<uint32_t> Recorder::forget_context(CUcontext context) {
   const std::optional<uint32_t> id = contexts.forget_context(context);
   if (id) kernels.forget_context(*id);
+  if (id && idle_wait) idle_wait->forget_context(*id);
   if (id && crash_watch) crash_watch->context_ends(*id);
   LaunchTargets::forget_all();
   return id;

@@ -5,6 +5,7 @@
 
 #include "interposer/capture/bank_accesses.h"
 #include "interposer/capture/constant_ring.h"
+#include "interposer/capture/idle_wait.h"
 #include "interposer/capture/launch_targets.h"
 #include "interposer/capture/legacy_launch_state.h"
 #include "interposer/capture/stream_turns.h"
@@ -20,6 +21,7 @@ namespace cudatap {
 
 class Graphs;
 class Probes;
+class Saver;
 
 class Recorder {
  public:
@@ -43,10 +45,17 @@ class Recorder {
   // The call `name` has told the program of a fault.
   void note_fault(const char* name, CUresult result);
 
+  // Every launch of a kernel or a graph goes through this, but for one that is being saved.
+  template <class Launch>
+  CUresult admit(const Launch& launch) {
+    return idle_wait ? idle_wait->admit(launch) : launch();
+  }
+
   const Recording& recording;
   Control& control;
   // As in `control`, but off the lines that other processes write to.
   const bool has_probes = control.probes != 0;
+  const bool saves_launches = control.saves_launches != 0;
   const bool steps_graphs = control.steps_graphs();
   const Driver driver;
   const uint32_t process;
@@ -70,9 +79,13 @@ class Recorder {
   Waits waits{calls};
   // Null without --crash and --timeout.
   const std::unique_ptr<CrashWatch> crash_watch;
+  // Null without probes and --capture.
+  const std::unique_ptr<IdleWait> idle_wait;
+  std::atomic<bool> has_multicast = false;
   // The layers above fill these in.
   std::atomic<Graphs*> graphs = nullptr;
   std::atomic<Probes*> probes = nullptr;
+  std::atomic<Saver*> saver = nullptr;
 
  private:
   [[gnu::noinline]] static Recorder* create();

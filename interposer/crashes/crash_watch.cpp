@@ -46,11 +46,6 @@ bool outlasts_fault(std::string_view call) {
          call.starts_with("cuCtxDetach") || call.starts_with("cuDevicePrimaryCtx");
 }
 
-bool launches_block() {
-  const char* blocking = std::getenv("CUDA_LAUNCH_BLOCKING");
-  return blocking != nullptr && std::string_view(blocking) == "1";
-}
-
 // One that the driver has taken may be the very launch that faulted.
 bool only_queues(std::string_view call) {
   return (call.starts_with("cuLaunch") || call.starts_with("cuGraphLaunch")) && !launches_block();
@@ -121,7 +116,7 @@ void CrashWatch::start() {
     if (launches_block()) {
       note(
           "with CUDA_LAUNCH_BLOCKING=1 a fault leaves only the core dump's own memory; --crash "
-          "names the launch without it");
+          "needs no such setting to name the launch");
     }
   });
 }
@@ -306,9 +301,15 @@ void CrashWatch::take_dump(Descriptor opened) {
   }
   ++control.dumps_written;
 
+  // None is left to get the error then.
+  const bool is_last_context_ending = [this] {
+    const std::lock_guard lock(mutex_);
+    return contexts_.empty() && !ended_contexts_.empty();
+  }();
   if (control.timed_out != 0) std::this_thread::sleep_for(kPatienceAfterTimeout);
   const auto deadline = std::chrono::steady_clock::now() + kPatienceForError;
-  while (std::ranges::none_of(contexts, [](const auto& each) { return each->fault() != 0; }) &&
+  while (!is_last_context_ending &&
+         std::ranges::none_of(contexts, [](const auto& each) { return each->fault() != 0; }) &&
          std::chrono::steady_clock::now() < deadline) {
     std::this_thread::sleep_for(1ms);
   }

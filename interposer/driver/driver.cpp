@@ -3,6 +3,8 @@
 #include <dlfcn.h>
 
 #include <atomic>
+#include <cstdlib>
+#include <string_view>
 
 #include "interposer/driver/dynamic_loader.h"
 
@@ -42,6 +44,14 @@ ContextScope::ContextScope(const Driver& driver, CUcontext context) : driver_(dr
 ContextScope::~ContextScope() {
   CUcontext popped = nullptr;
   if (pushed_) driver_.pop_context(&popped);
+}
+
+bool launches_block() {
+  static const bool kBlocks = [] {
+    const char* blocking = std::getenv("CUDA_LAUNCH_BLOCKING");
+    return blocking != nullptr && std::string_view(blocking) == "1";
+  }();
+  return kBlocks;
 }
 
 }  // namespace cudatap

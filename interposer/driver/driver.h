@@ -108,6 +108,9 @@ class RelaxedCaptureScope {
   bool exchanged_;
 };
 
+// Whether CUDA_LAUNCH_BLOCKING makes a launch call wait for its kernel.
+bool launches_block();
+
 // A handle or a host address as the integer that records hold.
 inline uint64_t address_of(const void* pointer) {
   return reinterpret_cast<uintptr_t>(pointer);

@@ -1,1 +1,1 @@
-cudatap_library(interposer_graphs PUBLIC interposer_capture interposer_probes)
+cudatap_library(interposer_graphs PUBLIC interposer_capture interposer_probes interposer_saving)

@@ -4,6 +4,7 @@
 
 #include "interposer/graphs/stepping.h"
 #include "interposer/probes/probes.h"
+#include "interposer/saving/saver.h"
 
 namespace cudatap {
 namespace {
@@ -92,21 +93,28 @@ void RecordedReplay::plan_launch(const LaunchPlan& plan, bool in_range) {
   record_.out_of_range = !in_range;
   choose_window(in_range ? plan.selected : plan.in_range);
   // A graph that is launched as it is may come before or after a launch of it that is not.
+  const bool saves = recorder_.saves_launches && has_node_to_save();
   keeps_order_ = recorder_.hasher.is_on() || (recorder_.has_probes && plan.selected != 0) ||
-                 executable_->last_launch.event != nullptr;
-  if (recorder_.steps_graphs) plan_steps();
+                 saves || executable_->last_launch.event != nullptr;
+  if (recorder_.steps_graphs) plan_steps(saves);
   if (record_.recorded != 0) {
     recorder_.host_memory.before_launch();
     take_snapshots(plan);
   }
 }
 
+bool RecordedReplay::has_node_to_save() const {
+  return std::ranges::any_of(executable_->nodes(), [](const Node& node) {
+    return is_launched(node) && node.kernel()->kernel.is_to_save;
+  });
+}
+
 // A graph with no kernel may still fill buffers, which hashing has to know of.
-void RecordedReplay::plan_steps() {
+void RecordedReplay::plan_steps(bool saves) {
   const ContextScope in_context(recorder_.driver, stream_.context.handle);
   const RelaxedCaptureScope relaxed(recorder_.driver);
   recorder_.hasher.prepare(stream_);
-  const bool wants_steps = recorder_.hasher.is_on() || record_.recorded != 0;
+  const bool wants_steps = recorder_.hasher.is_on() || ((saves || recorder_.has_probes) && record_.recorded != 0);
   if (wants_steps) {
     record_.why_whole =
         record_.gap != GraphGap::none ? WhyWhole::gap : why_whole(graphs_, *executable_, stream_);
@@ -209,7 +217,7 @@ template <class Visit>
 void RecordedReplay::for_each_selected(const Visit& visit) const {
   const std::vector<uint64_t> by_node = numbers();
   for (size_t i = 0; i < by_node.size(); ++i) {
-    if (by_node[i] != ForwardedLaunch::kFilteredOut) visit(*executable_->nodes()[i].kernel());
+    if (by_node[i] != ForwardedLaunch::kFilteredOut) visit(*executable_->nodes()[i].kernel(), by_node[i]);
   }
 }
 
@@ -219,9 +227,29 @@ void RecordedReplay::report_unprobed() const {
     probes.tell("any kernel that a graph launches out of sight", in_words(WhyWhole::gap));
   }
   if (plan_ == nullptr || is_stepped() || record_.recorded == 0) return;
-  for_each_selected([&](const KernelSetting& setting) {
+  for_each_selected([&](const KernelSetting& setting, uint64_t /*number*/) {
     probes.ran_unprobed(setting.handle, setting.stream, in_words(record_.why_whole));
   });
+}
+
+void RecordedReplay::report_unsaved() const {
+  if (plan_ == nullptr || is_stepped() || record_.recorded == 0) return;
+  for_each_selected([&](const KernelSetting& setting, uint64_t number) {
+    if (!Saver::takes(setting.kernel, recorder_.control)) return;
+    Saver::of(recorder_).refuse(number, in_words(record_.why_whole));
+  });
+}
+
+CUresult RecordedReplay::run_saved(const Node& node, uint64_t number) {
+  std::optional<SavedLaunch> saved;
+  while_recording([&] {
+    const NodeLaunch launch(*node.kernel(), stream_.handle);
+    saved.emplace(recorder_,
+                  LaunchToSave{launch.request(), node.kernel()->kernel, stream_, number, true});
+  });
+  const CUresult result = run_node(graphs_.driver, node, stream_.handle);
+  if (saved) while_recording([&] { saved->returned(result); });
+  return result;
 }
 
 CUresult RecordedReplay::step_kernel(const Node& node, uint64_t number, bool constants_in_doubt) {
@@ -238,10 +266,11 @@ CUresult RecordedReplay::step_kernel(const Node& node, uint64_t number, bool con
                                                   setting.parameters, setting.buffers.get()});
   });
   std::optional<ForwardedLaunch> forwarded(number);
+  const bool is_selected = number != ForwardedLaunch::kFilteredOut;
   const CUresult result =
-      recorder_.has_probes && number != ForwardedLaunch::kFilteredOut
-          ? run_probed(node, number)
-          : Probes::pass(recorder_, [&] { return run_node(graphs_.driver, node, stream_.handle); });
+      is_selected && recorder_.has_probes ? run_probed(node, number)
+      : is_selected && Saver::takes(setting.kernel, recorder_.control) ? run_saved(node, number)
+          : recorder_.admit([&] { return run_node(graphs_.driver, node, stream_.handle); });
   forwarded.reset();
   if (hashed) while_recording([&] { hashed->returned(result); });
   return result;
@@ -274,7 +303,7 @@ CUresult RecordedReplay::step() {
   const ContextScope in_context(recorder_.driver, stream_.context.handle);
   if (Probes* probes = Probes::of(recorder_)) {
     // Loading waits for running kernels, so it comes before any node.
-    for_each_selected([&](const KernelSetting& setting) {
+    for_each_selected([&](const KernelSetting& setting, uint64_t /*number*/) {
       while_recording([&] { probes->prepare(setting.handle, setting.kernel, stream_); });
     });
   }
@@ -300,6 +329,7 @@ void RecordedReplay::returned(CUresult result) {
   call_.returned(result, raced ? segment::kRaced : 0);
   if (mark_) mark_->follow();
   if (recorder_.has_probes && result == CUDA_SUCCESS) report_unprobed();
+  if (recorder_.saves_launches && result == CUDA_SUCCESS) report_unsaved();
   if (plan_ == nullptr || result != CUDA_SUCCESS) return;
   if (keeps_order_) {
     const ContextScope in_context(recorder_.driver, stream_.context.handle);

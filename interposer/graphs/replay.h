@@ -30,7 +30,8 @@ class RecordedReplay {
   };
 
   void plan_launch(const LaunchPlan& plan, bool in_range);
-  void plan_steps();
+  bool has_node_to_save() const;
+  void plan_steps(bool saves);
   void choose_window(uint32_t selected);
   void take_snapshots(const LaunchPlan& plan);
   // By node: its launch's number, or ForwardedLaunch::kFilteredOut.
@@ -42,6 +43,8 @@ class RecordedReplay {
   template <class Visit>
   void for_each_selected(const Visit& visit) const;
   void report_unprobed() const;
+  void report_unsaved() const;
+  CUresult run_saved(const Node& node, uint64_t number);
   CUresult run_probed(const Node& node, uint64_t number);
   CUresult step_kernel(const Node& node, uint64_t number, bool constants_in_doubt);
   CUresult step_transfer(const Node& node, const Transfer& transfer);

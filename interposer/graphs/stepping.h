@@ -9,7 +9,7 @@ namespace cudatap {
 // Whether that would do what the graph does. The stream's context must be current.
 WhyWhole why_whole(const Graphs& graphs, const Executable& executable, const StreamRef& stream);
 
-// For a kernel that ran without its probes.
+// For a kernel that ran without its probes, or was not saved.
 std::string in_words(WhyWhole why);
 
 // What a kernel node comes to as a launch in a stream. It has views of the setting.

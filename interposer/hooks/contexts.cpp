@@ -118,7 +118,7 @@ void destroy_stream(Call& call, CUstream stream) {
 void begin_capture(Call& call, CUstream stream) {
   Contexts& contexts = call.recorder().contexts;
   contexts.capture_begins();
-  if (Probes* probes = Probes::of(call.recorder())) probes->idle_wait.capture_begins();
+  if (call.recorder().idle_wait) call.recorder().idle_wait->capture_begins();
   if (!call.succeeds()) return contexts.capture_ended();
   Graphs::of(call.recorder()).origins.capture_began(call.named(stream));
 }

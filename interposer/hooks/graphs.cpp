@@ -223,7 +223,7 @@ void update_any_node(Call& call, CUgraphExec graph, CUgraphNode node, CUgraphNod
 void launch_graph(Call& call, CUgraphExec graph, CUstream stream) {
   RecordedReplay replay(graphs_of(call), graph, call.named(stream));
   if (replay.is_stepped()) call.answer(replay.step());
-  replay.returned(Probes::pass(call.recorder(), [&call] { return call.forward(); }));
+  replay.returned(call.recorder().admit([&call] { return call.forward(); }));
 }
 
 }  // namespace cudatap::hooks

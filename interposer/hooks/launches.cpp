@@ -9,6 +9,7 @@
 #include "interposer/graphs/graphs.h"
 #include "interposer/hooks/hooks.h"
 #include "interposer/probes/probes.h"
+#include "interposer/saving/saver.h"
 
 namespace cudatap::hooks {
 namespace {
@@ -23,19 +24,33 @@ namespace {
                              const RecordedLaunch& recorded) {
   Recorder& recorder = call.recorder();
   const auto forward = [&call] { return call.forward(); };
-  if (!recorded.is_selected()) return call.answer(Probes::pass(recorder, forward));
+  if (!recorded.is_selected()) return call.answer(recorder.admit(forward));
   const LaunchTarget target = recorder.launch_targets.find(request.function, request.stream);
   if (recorder.contexts.use_of(target.stream) != StreamUse::runs) return;
   call.answer(Probes::of(recorder)->launch(
       {request, target.kernel, target.stream, recorded.number()}, forward));
 }
 
+[[gnu::noinline]] void save(Call& call, const LaunchRequest& request,
+                            const RecordedLaunch& recorded) {
+  Recorder& recorder = call.recorder();
+  const LaunchTarget target = recorder.launch_targets.find(request.function, request.stream);
+  if (!recorded.is_selected() || recorder.contexts.use_of(target.stream) != StreamUse::runs ||
+      !Saver::takes(target.kernel, recorder.control)) {
+    return recorded.returned(recorder.admit([&call] { return call.forward(); }));
+  }
+  SavedLaunch saved(recorder, {request, target.kernel, target.stream, recorded.number()});
+  recorded.returned(call.forward());
+  saved.returned(call.forward());
+}
+
 void launch(Call& call, const LaunchRequest& request) {
   const RecordedLaunch recorded(call.recorder(), request);
   if (recorded.is_captured()) return capture(call, request);
   if (call.recorder().has_probes) probe(call, request, recorded);
+  call.recorder().saves_launches ? save(call, request, recorded)
+                                 : recorded.returned(call.forward());
   const CUresult result = call.forward();
-  recorded.returned(result);
   if (result != CUDA_SUCCESS && recorded.is_selected()) [[unlikely]] {
     record_limits(call.recorder(), request, recorded.number(), result);
   }
@@ -104,16 +119,20 @@ void launch_on_devices(Call& call, CUDA_LAUNCH_PARAMS* launches, unsigned count,
                                          .arguments = {one.kernelParams}});
   }
   Recorder& recorder = call.recorder();
-  const CUresult result = Probes::pass(recorder, [&call] { return call.forward(); });
+  const CUresult result = recorder.admit([&call] { return call.forward(); });
   for (const RecordedLaunch& one : recorded) one.returned(result);
-  if (!recorder.has_probes || !call.succeeds()) return;
+  if (!recorder.idle_wait || !call.succeeds()) return;
+  constexpr const char* kReason = "it was launched on several devices in one call";
   for (const RecordedLaunch& one : recorded) {
     const CUDA_LAUNCH_PARAMS& given = launches[--count];
     if (!one.is_selected()) continue;
-    Probes::of(recorder)->ran_unprobed(
-        given.function,
-        recorder.launch_targets.find(given.function, call.named(given.hStream)).stream,
-        "it was launched on several devices in one call");
+    const LaunchTarget target =
+        recorder.launch_targets.find(given.function, call.named(given.hStream));
+    if (Probes* probes = Probes::of(recorder)) {
+      probes->ran_unprobed(given.function, target.stream, kReason);
+    } else if (Saver::takes(target.kernel, recorder.control)) {
+      Saver::of(recorder).refuse(one.number(), kReason);
+    }
   }
 }
 

@@ -62,6 +62,7 @@ void record_map_change(Call& call, CUdeviceptr address, size_t size, bool mapped
 }
 
 void set_multicast(Call& call, CUmemGenericAllocationHandle memory, bool is_multicast) {
+  if (is_multicast) call.recorder().has_multicast = true;
   call.recorder().hasher.set_multicast(memory, is_multicast);
   if (Probes* probes = Probes::of(call.recorder()))
     probes->memory.set_multicast(memory, is_multicast);

@@ -2,18 +2,9 @@
 
 #include <algorithm>
 
+#include "interposer/capture/function_attributes.h"
+
 namespace cudatap {
-namespace {
-
-constexpr std::array kSettableAttributes = {CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                                            CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
-                                            CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED,
-                                            CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH,
-                                            CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT,
-                                            CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH,
-                                            CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE};
-
-}  // namespace
 
 KernelCopy::KernelCopy(const ProbeDriver& driver, const KernelRef& original,
                        const KernelOrigin& origin, const PatchedImage& image,

@@ -1,7 +1,5 @@
 #include "interposer/probes/probes.h"
 
-#include <cstdlib>
-
 #include "interposer/probes/compiled_ptx.h"
 
 namespace cudatap {
@@ -10,19 +8,6 @@ namespace {
 constexpr const char* kContextStaysBusy =
     "loading the patched kernel waits for the kernels that are running, and those did not end in "
     "time";
-
-// The driver takes some of these launches, and what the kernel then gets is not defined.
-const char* doubt_about(const LaunchRequest& request, const Arguments& arguments) {
-  const ArgumentSource& source = request.arguments;
-  if (request.lost_attributes) return "its attributes cannot be read";
-  if (source.kernel_params != nullptr && source.extra != nullptr) {
-    return "it was given its arguments in two ways";
-  }
-  if (!arguments.unreadable().empty() || arguments.short_size()) {
-    return "it was not given all of its arguments";
-  }
-  return arguments.is_too_long() ? "it was given more bytes than its parameters have" : nullptr;
-}
 
 }  // namespace
 
@@ -34,10 +19,8 @@ Probes& Probes::made(Recorder& recorder) {
 }
 
 Probes::Probes(Recorder& recorder)
-    : idle_wait(driver, recorder.contexts),
-      recorder_(recorder),
-      client_(recorder.recording.folder(), recorder.process),
-      launches_block_(std::getenv("CUDA_LAUNCH_BLOCKING") != nullptr) {}
+    : recorder_(recorder),
+      client_(recorder.recording.folder(), recorder.process) {}
 
 void Probes::add_variable(const Module& module, CUdeviceptr address, size_t size) {
   memory.add({.kind = AllocationKind::symbol,
@@ -116,7 +99,7 @@ bool Probes::settle(Swap& swap, const KernelRef& kernel, const StreamRef& stream
     if (!std::exchange(swap.was_asked, true)) swap.image = ask_for(swap.origin, kernel);
     if (swap.image && is_foreign(kernel, stream)) throw Error("it belongs to another context");
     if (swap.image) {
-      const std::optional<IdleWait::Idleness> idleness = idle_wait.wait(stream);
+      const std::optional<IdleWait::Idleness> idleness = recorder_.idle_wait->wait(stream);
       if (!idleness) return false;
       swap.copy.emplace(driver, kernel, swap.origin, *swap.image, log_of(stream.context.id));
     }
@@ -174,10 +157,10 @@ CUresult Probes::launch_copy(Swap& swap, const LaunchToProbe& launch, const Argu
   if (copy.reads_ranges()) lease.emplace(memory, copy.log(), launch.stream, extra);
   // With CUDA_LAUNCH_BLOCKING, the call of a kernel that hangs or faults does not succeed.
   std::atomic<uint64_t>& count = recorder_.control.probed_launches;
-  const bool may_fault = launches_block_ && !copy.log()->has_faulted();
+  const bool may_fault = launches_block() && !copy.log()->has_faulted();
   ++count;
   const CUresult result =
-      idle_wait.admit([&] { return copy.launch(launch.request, arguments, extra); });
+      recorder_.admit([&] { return copy.launch(launch.request, arguments, extra); });
   if (result != CUDA_SUCCESS && !(may_fault && copy.log()->has_faulted())) --count;
   return result;
 }
@@ -191,7 +174,7 @@ std::optional<std::string> Probes::launch_patched(const LaunchToProbe& launch) {
   if (!swap->copy) return swap->why_not;
   ReadableMemory readable;
   const Arguments arguments(launch.request.arguments, launch.kernel.parameters, readable);
-  if (const char* doubt = doubt_about(launch.request, arguments)) return doubt;
+  if (const char* doubt = flaw_of(launch.request, arguments)) return doubt;
   try {
     driver.require(launch_copy(*swap, launch, arguments), "launch the patched kernel");
   } catch (const Error& failure) {
@@ -246,7 +229,6 @@ std::shared_ptr<ContextLog> Probes::forget_context(uint32_t context) {
     const std::lock_guard lock(mutex_);
     std::erase_if(swaps_, [context](const auto& entry) { return entry.first.second == context; });
   }
-  idle_wait.forget_context(context);
   memory.remove_context(context);
   const std::lock_guard lock(log_mutex_);
   const auto entry = logs_.extract(context);

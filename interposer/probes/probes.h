@@ -4,7 +4,6 @@
 #include <map>
 #include <set>
 
-#include "interposer/probes/idle_wait.h"
 #include "interposer/probes/kernel_copy.h"
 #include "interposer/probes/readable_ranges.h"
 
@@ -29,15 +28,9 @@ class Probes {
   CUresult launch(const LaunchToProbe& launch, const LaunchOriginal& launch_original) {
     const std::optional<std::string> why_not = launch_patched(launch);
     if (!why_not) return CUDA_SUCCESS;
-    const CUresult result = idle_wait.admit(launch_original);
+    const CUresult result = recorder_.admit(launch_original);
     if (result == CUDA_SUCCESS) ran_unprobed(launch.request.function, launch.stream, *why_not);
     return result;
-  }
-
-  // For launches that get no probes.
-  template <class Launch>
-  static CUresult pass(Recorder& recorder, const Launch& launch) {
-    return recorder.has_probes ? made(recorder).idle_wait.admit(launch) : launch();
   }
 
   // Loads the patched kernel ahead of its launch.
@@ -59,7 +52,6 @@ class Probes {
 
   const ProbeDriver driver;
   ReadableRanges memory{driver};
-  IdleWait idle_wait;
 
  private:
   // What is known of one kernel in one context.
@@ -96,7 +88,6 @@ class Probes {
 
   Recorder& recorder_;
   ProbeClient client_;
-  bool launches_block_;
   std::atomic<uint64_t> attribute_changes_ = 1;
   std::mutex ptx_mutex_;
   // By module.

@@ -43,14 +43,13 @@ class Tail {
     return add_bytes(bytes_of(value));
   }
   Tail& add_string(std::string_view text) { return add_bytes(as_bytes(text)).add('\0'); }
-  Bytes bytes() const { return buffer_; }
-
- private:
   Tail& add_bytes(Bytes bytes) {
     buffer_.insert(buffer_.end(), bytes.begin(), bytes.end());
     return *this;
   }
+  Bytes bytes() const { return buffer_; }
 
+ private:
   ByteBuffer buffer_;
 };
 

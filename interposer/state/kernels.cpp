@@ -104,6 +104,9 @@ Kernels::Kernels(const Recording& recording, const Driver& driver, Series& calls
       tells_passed_over_(recording.control().probes != 0) {
   const char* pattern = recording.control().kernel_pattern.data();
   if (*pattern != '\0') pattern_.emplace(pattern);
+  if (recording.control().saves_launches != 0) {
+    capture_pattern_.emplace(recording.control().capture_pattern.data());
+  }
 }
 
 KernelRef Kernels::find(CUfunction handle, const ContextRef& context) {
@@ -247,6 +250,7 @@ Kernels::Entry Kernels::publish(const Description& description) {
   entry.kernel.selected = true;
   entry.kernel.id = count_++;
   entry.kernel.bank = description.module->bank.value_or(ConstantBank{});
+  entry.kernel.is_to_save = capture_pattern_ && capture_pattern_->matches(description.name);
   entry.kernel.reads_bank = description.constants == ConstantUse::read;
   return entry;
 }

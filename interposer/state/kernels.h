@@ -34,6 +34,8 @@ struct KernelRef {
   // Its module's. Of size 0 where that has none, or it is unknown.
   ConstantBank bank;
   bool reads_bank = false;
+  // --capture matches it.
+  bool is_to_save = false;
   // The cluster size that the program has set on it, or zeros.
   std::array<uint16_t, 3> cluster{};
 };
@@ -94,6 +96,7 @@ class Kernels {
   Images& images_;
   Modules& modules_;
   std::optional<KernelPattern> pattern_;
+  std::optional<KernelPattern> capture_pattern_;
   // A graph that runs node by node launches the kernels that are left out too.
   bool steps_graphs_;
   // So that cudatap can name the kernels that are nearest to a --kernel which matched none.

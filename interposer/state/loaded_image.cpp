@@ -12,8 +12,6 @@
 namespace cudatap {
 namespace {
 
-constexpr const char* kImageSuffix = ".image";
-
 const char* suffix_for(CodeSource source) {
   return source == CodeSource::ptx ? kImageSuffix : kCubinSuffix;
 }
@@ -83,6 +81,19 @@ ByteBuffer LoadedImage::fat_binary() const {
   const View current = view();
   if (!current.image || current.image->kind != ImageKind::fatbin) return {};
   return {current.image->bytes.begin(), current.image->bytes.end()};
+}
+
+Hash LoadedImage::store_ptx(unsigned sm, std::string_view kernel) const {
+  const std::lock_guard lock(mutex_);
+  const View current = view();
+  if (!current.image || current.image->kind == ImageKind::cubin) return {};
+  const Bytes image = current.image->bytes;
+  if (current.image->kind == ImageKind::ptx) return recording_.store(image, kImageSuffix);
+  for (const FatbinEntry& entry : best_entries(fatbin_entries(image), FatbinEntry::Kind::ptx, sm)) {
+    const ByteBuffer ptx = unpack(entry);
+    if (read_ptx(as_text(ptx))->kernel(kernel)) return recording_.store(ptx, kImageSuffix);
+  }
+  return {};
 }
 
 bool LoadedImage::wants_report(unsigned sm) {

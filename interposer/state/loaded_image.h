@@ -41,6 +41,9 @@ class LoadedImage {
   // A copy of it. Empty if it is of another kind.
   ByteBuffer fat_binary() const;
 
+  // Stores the PTX that has `kernel`, for architecture `sm`. Zero if there is none.
+  Hash store_ptx(unsigned sm, std::string_view kernel) const;
+
   // Whether CUPTI should be asked for the cubin when this loads on architecture `sm`.
   bool wants_report(unsigned sm);
   void report(unsigned sm, Bytes cubin);

@@ -1,4 +1,4 @@
-#include "interposer/probes/idle_wait.h"
+#include "interposer/capture/idle_wait.h"
 
 namespace cudatap {
 

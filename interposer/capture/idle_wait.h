@@ -1,5 +1,5 @@
-// Loading a module waits for all kernels of the context, without end, and one of those may be
-// waiting for the launch at hand. This waits first, and gives up.
+// Waits for all kernels of a context, and gives up, since one of those may be waiting for the launch
+// at hand. Saving a launch needs that. So does loading a module, which would wait without end.
 #pragma once
 
 #include <atomic>
@@ -7,15 +7,14 @@
 #include <mutex>
 #include <optional>
 
-#include "interposer/probes/probe_driver.h"
+#include "interposer/capture/wait_driver.h"
 #include "interposer/state/contexts.h"
 
 namespace cudatap {
 
 class IdleWait {
  public:
-  IdleWait(const ProbeDriver& driver, const Contexts& contexts)
-      : driver_(driver), contexts_(contexts) {}
+  explicit IdleWait(const Contexts& contexts) : contexts_(contexts) {}
 
   // Other threads' launches wait for as long as it lives.
   using Idleness = std::unique_lock<std::mutex>;
@@ -52,7 +51,7 @@ class IdleWait {
   bool mark_all_work(const StreamRef& stream, CUevent event);
   std::optional<Idleness> wait_for_all(const StreamRef& stream, CUevent event);
 
-  const ProbeDriver& driver_;
+  const WaitDriver driver_;
   const Contexts& contexts_;
   std::mutex gate_;
   std::atomic<unsigned> launching_ = 0;

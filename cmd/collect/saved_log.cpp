@@ -1,0 +1,103 @@
+#include "cmd/collect/saved_log.h"
+
+#include <fcntl.h>
+
+#include <cstdio>
+#include <filesystem>
+#include <sstream>
+
+#include "cmd/blobs/blobs.h"
+#include "common/base/error.h"
+
+namespace cudatap {
+namespace {
+
+// A launch's file has its record on the first line, and then the name of each blob.
+constexpr const char* kLaunchSuffix = ".launch";
+constexpr std::string_view kSavedRecordStart = R"({"type":"saved_launch")";
+
+void write_memory(JsonLine& line, const run::SavedLaunch& saved) {
+  line.key("variables").open('[');
+  for (const run::SavedVariable& variable : saved.variables) {
+    line.open('{').field("name", variable.name).field("address", Address{variable.address});
+    line.field("size", variable.size).field_if(variable.is_constant, "constant", true).close('}');
+  }
+  line.close(']').key("buffers").open('[');
+  for (const run::ReachedBuffer& buffer : saved.buffers) {
+    line.open('{').field("address", Address{buffer.address}).field("size", buffer.size).close('}');
+  }
+  line.close(']').key("pieces").open('[');
+  for (const run::Piece& piece : saved.pieces) {
+    line.open('{').field("address", Address{piece.address}).field("size", piece.size);
+    line.field("before", piece.before.hex());
+    if (piece.after) line.field("after", piece.after->hex());
+    line.close('}');
+  }
+  line.close(']');
+}
+
+void write_saved(JsonLine& line, const run::SavedLaunch& saved) {
+  start_record(line, "saved_launch").field("launch", saved.launch);
+  if (!saved.refused.empty()) {
+    line.field("refused", saved.refused).close('}');
+    return;
+  }
+  line.field("result", saved.result);
+  line.field_if(!saved.no_outputs.empty(), "no_outputs", saved.no_outputs);
+  if (!saved.doubts.empty()) line.list("doubts", saved.doubts);
+  if (saved.ptx) line.field("ptx", saved.ptx->hex());
+  line.key("function_attributes").open('[');
+  for (const run::FunctionAttribute& attribute : saved.function_attributes) {
+    line.open('{').field("id", attribute.id).field("value", attribute.value).close('}');
+  }
+  line.close(']').field("stack_size", saved.stack_size).field("heap_size", saved.heap_size);
+  write_memory(line, saved);
+  line.close('}');
+}
+
+std::map<uint64_t, std::string> launch_files_in(const std::string& folder) {
+  std::map<uint64_t, std::string> files;
+  std::error_code absent;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, absent)) {
+    if (entry.path().extension() != kLaunchSuffix) continue;
+    files.emplace(std::strtoull(entry.path().stem().c_str(), nullptr, 10), entry.path());
+  }
+  return files;
+}
+
+}  // namespace
+
+void write_saved_log(const std::string& folder, const run::SavedLaunch& saved) {
+  JsonLine line;
+  write_saved(line, saved);
+  std::string text(line.text());
+  if (saved.ptx) text += '\n' + saved.ptx->hex();
+  for (const run::Piece& piece : saved.pieces) {
+    text += '\n' + piece.before.hex() + (piece.after ? '\n' + piece.after->hex() : "");
+  }
+  const std::string path = folder + kSavedFolder + '/' + std::to_string(saved.launch);
+  File draft(path + ".new", O_WRONLY | O_CREAT | O_TRUNC);
+  draft.write_at(0, as_bytes(text));
+  if (std::rename(draft.path().c_str(), (path + kLaunchSuffix).c_str()) != 0)
+    throw SystemError("cannot write " + path + kLaunchSuffix);
+}
+
+void add_saved_records(RunInProgress& run, const std::string& folder, run::End& end) {
+  const std::string saved = folder + kSavedFolder + '/';
+  for (const auto& [launch, path] : launch_files_in(saved)) {
+    std::istringstream lines(read_file(path));
+    std::string line;
+    std::getline(lines, line);
+    if (!line.starts_with(kSavedRecordStart) || !is_json_object(line)) {
+      end.gaps.push_back({"failure", "what --capture saved is lost in part: its log is damaged"});
+      return;
+    }
+    if (!run.writer.write(LoggedRecord{line})) return;
+    while (std::getline(lines, line)) {
+      if (line.find('/') != std::string::npos) continue;
+      run.files_beside.emplace(line + blobs::kSuffix, saved + line + blobs::kSuffix);
+    }
+  }
+}
+
+}  // namespace cudatap

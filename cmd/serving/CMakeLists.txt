@@ -1,0 +1,1 @@
+cudatap_library(cmd_serving PUBLIC common_base PRIVATE Threads::Threads)

@@ -1,0 +1,1 @@
+cudatap_library(interposer_saving PUBLIC interposer_capture)

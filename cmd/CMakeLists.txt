@@ -64,6 +64,10 @@ add_subdirectory(render/check)
 # Capturing a launch, and running it again
 add_subdirectory(replay_plan)
 
+# Changing a launch before it runs again, and handing it on
+add_subdirectory(other_code)
+add_subdirectory(assignments)
+
 add_subdirectory(commands)
 add_subdirectory(command_line)
 

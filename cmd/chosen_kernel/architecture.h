@@ -1,4 +1,4 @@
-// Architectures as --arch and the messages spell them.
+// The architecture that code is for, and how --arch and the messages spell it.
 #pragma once
 
 #include <set>
@@ -20,6 +20,10 @@ struct WantedArchitecture {
   unsigned sm = 0;
   FatbinEntry::Target target = FatbinEntry::Target::plain;
 };
+
+// What a fat binary would say of a cubin or a PTX that is in none. They view it, and throw Error.
+FatbinEntry entry_of_cubin(Bytes cubin);
+FatbinEntry entry_of_ptx(Bytes ptx);
 
 // "sm_90a"
 std::string architecture_name(unsigned sm, FatbinEntry::Target target = FatbinEntry::Target::plain);

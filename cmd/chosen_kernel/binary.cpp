@@ -8,6 +8,7 @@
 
 #include <cstring>
 
+#include "cmd/chosen_kernel/architecture.h"
 #include "cmd/chosen_kernel/host_file.h"
 #include "cmd/log/log.h"
 #include "cmd/run_file/printable.h"
@@ -81,6 +82,26 @@ std::optional<Binary> Binary::open(const std::string& path) {
   return binary;
 }
 
+Binary Binary::open_with_ptx(const std::string& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0)
+    throw SystemError("cannot read " + run_file::printable(path));
+  if (!S_ISREG(status.st_mode)) throw Error(run_file::printable(path) + " is not a regular file");
+  Binary binary(path);
+  if (!binary.list_cubins()) {
+    const std::optional<Image> image = identify_image(binary.mapping_.bytes());
+    if (!image) {
+      throw Error(binary.name() +
+                  " is not a cubin, PTX, fat binary, object file, archive, executable or shared "
+                  "library, and its name does not end in .cu");
+    }
+    binary.ptx_.push_back({entry_of_ptx(image->bytes)});
+    binary.is_ptx_ = true;
+  }
+  if (binary.cubins_.empty() && binary.ptx_.empty()) throw Error(binary.why_no_cubin());
+  return binary;
+}
+
 Binary::Binary(const std::string& path)
     : file_(path, O_RDONLY), mapping_(file_, Mapping::Access::read, 0, file_.size()) {}
 
@@ -114,9 +135,7 @@ bool Binary::list_cubins() {
   const std::string_view text = as_text(content);
   if (is_cuda_elf(content)) {
     try {
-      cubins_.push_back(
-          {{FatbinEntry::Kind::cubin, CubinElf(content).sm(), FatbinEntry::Target::plain,
-            FatbinEntry::Compression::none, content, content.size()}});
+      cubins_.push_back({entry_of_cubin(content)});
     } catch (const Error& error) {
       throw Error(fmt::format("{}: {}", name(), run_file::printable(error.what())));
     }
@@ -169,14 +188,14 @@ void Binary::add_container(Bytes container, const std::string& member) {
     if (entry.kind == FatbinEntry::Kind::cubin && !is_stub(entry)) {
       cubins_.push_back({entry, member, offset});
     }
-    if (entry.kind == FatbinEntry::Kind::ptx) ptx_targets_.push_back(entry.sm);
+    if (entry.kind == FatbinEntry::Kind::ptx) ptx_.push_back({entry, member, offset});
     if (entry.kind == FatbinEntry::Kind::other) has_other_code_ = true;
   }
 }
 
 std::string Binary::why_no_cubin() const {
   if (damaged_ > 0) return name() + " has no cubin that can be read";
-  if (!ptx_targets_.empty()) return fmt::format("{} has only PTX, {}", name(), kPtxAdvice);
+  if (!ptx_.empty()) return fmt::format("{} has only PTX, {}", name(), kPtxAdvice);
   if (has_other_code_) {
     return name() + " has only code for link-time optimisation: give the linked program";
   }

@@ -11,6 +11,7 @@
 
 namespace cudatap {
 
+// Or a stored PTX.
 struct StoredCubin {
   FatbinEntry entry;
   std::string member;      // Of an archive, or empty
@@ -21,17 +22,21 @@ class Binary {
  public:
   // Empty for what may be a run. Throws Error for what is neither.
   static std::optional<Binary> open(const std::string& path);
+  // For those who can compile PTX: it may have no cubin, or be PTX itself. Throws Error unless it
+  // has one of the two.
+  static Binary open_with_ptx(const std::string& path);
 
   // Fit for a terminal.
   std::string name() const;
-  // In the file's order. There is at least one.
+  // In the file's order. After `open` there is at least one.
   const std::vector<StoredCubin>& cubins() const { return cubins_; }
   // "libx.a(x.o), cubin 2"
   std::string place_of(size_t cubin) const;
   // Where to look for host DWARF. Empty unless the file is the host's code.
   std::optional<debug_info::HostImage> host_image(size_t cubin) const;
-  // The architectures of the PTX that it has besides.
-  const std::vector<unsigned>& ptx_targets() const { return ptx_targets_; }
+  // The PTX that it has besides.
+  const std::vector<StoredCubin>& ptx() const { return ptx_; }
+  bool is_ptx() const { return is_ptx_; }
 
   // Warns of the first few.
   void note_damage(const std::string& place, const std::string& cause);
@@ -47,7 +52,8 @@ class Binary {
   File file_;
   Mapping mapping_;
   std::vector<StoredCubin> cubins_;
-  std::vector<unsigned> ptx_targets_;
+  std::vector<StoredCubin> ptx_;
+  bool is_ptx_ = false;
   bool is_host_elf_ = false;
   bool has_other_code_ = false;
   size_t damaged_ = 0;

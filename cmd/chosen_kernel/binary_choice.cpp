@@ -55,8 +55,8 @@ std::string why_absent(const Binary& binary, const WantedArchitecture& wanted) {
   if (!best.empty()) {
     message += fmt::format(". Such a GPU runs the code that --arch {} shows",
                            architecture_name(best.front().sm));
-  } else if (std::ranges::any_of(binary.ptx_targets(),
-                                 [&](unsigned sm) { return sm <= wanted.sm; })) {
+  } else if (std::ranges::any_of(
+                 binary.ptx(), [&](const StoredCubin& ptx) { return ptx.entry.sm <= wanted.sm; })) {
     message += ". For such a GPU the driver compiles the file's PTX: record a run, and give that";
   }
   return message;
@@ -91,27 +91,6 @@ std::vector<size_t> cubins_to_search(const Binary& binary, const KernelChoice& c
   return found;
 }
 
-// Of all that the kernel's operands depend on, so that copies of a template count as one.
-Hash fingerprint(Bytes file, const std::string& name) {
-  const Cubin cubin(file);
-  const std::unique_ptr<ModuleCode> code = read_cubin(file);
-  const std::optional<uint32_t> symbol = cubin.find_kernel(name);
-  const std::optional<KernelCode> kernel = code->kernel(name);
-  if (!symbol || !kernel) throw Error("the kernel is gone: the file changed while it was read");
-  std::string all = kernel->hash.hex();
-  all += hash_of(cubin.elf().section(cubin.elf().symbol(*symbol).section).bytes).hex();
-  for (const ParameterSlot& slot : code->parameters(name).value_or(std::vector<ParameterSlot>())) {
-    all += fmt::format(" {}+{}", slot.offset, slot.size);
-  }
-  for (const Variable& constant :
-       kernel->may_read_constants ? code->constants() : std::vector<Variable>()) {
-    all += fmt::format(" {} {}+{} {}", without_file_id(constant.name),
-                       constant.bank_offset.value_or(0), constant.size,
-                       hash_of(code->initial_bytes(constant.name)).hex());
-  }
-  return hash_of(as_bytes(all));
-}
-
 size_t choose_namesake(Binary& binary, const std::string& name, const std::vector<size_t>& cubins) {
   if (cubins.size() == 1) return cubins.front();
   std::unordered_set<Hash> seen;
@@ -119,7 +98,7 @@ size_t choose_namesake(Binary& binary, const std::string& name, const std::vecto
   for (const size_t index : cubins) {
     try {
       const ByteBuffer cubin = unpack(binary.cubins()[index].entry);
-      if (seen.insert(fingerprint(cubin, name)).second) versions.push_back(index);
+      if (seen.insert(kernel_fingerprint(cubin, name)).second) versions.push_back(index);
     } catch (const Error& error) {
       binary.note_damage(binary.place_of(index), error.what());
     }
@@ -138,6 +117,26 @@ size_t choose_namesake(Binary& binary, const std::string& name, const std::vecto
 }
 
 }  // namespace
+
+Hash kernel_fingerprint(Bytes file, const std::string& name) {
+  const Cubin cubin(file);
+  const std::unique_ptr<ModuleCode> code = read_cubin(file);
+  const std::optional<uint32_t> symbol = cubin.find_kernel(name);
+  const std::optional<KernelCode> kernel = code->kernel(name);
+  if (!symbol || !kernel) throw Error("the kernel is gone: the file changed while it was read");
+  std::string all = kernel->hash.hex();
+  all += hash_of(cubin.elf().section(cubin.elf().symbol(*symbol).section).bytes).hex();
+  for (const ParameterSlot& slot : code->parameters(name).value_or(std::vector<ParameterSlot>())) {
+    all += fmt::format(" {}+{}", slot.offset, slot.size);
+  }
+  for (const Variable& constant :
+       kernel->may_read_constants ? code->constants() : std::vector<Variable>()) {
+    all += fmt::format(" {} {}+{} {}", without_file_id(constant.name),
+                       constant.bank_offset.value_or(0), constant.size,
+                       hash_of(code->initial_bytes(constant.name)).hex());
+  }
+  return hash_of(as_bytes(all));
+}
 
 KernelInBinary choose_in_binary(Binary& binary, const KernelChoice& choice) {
   if (choice.launch) {

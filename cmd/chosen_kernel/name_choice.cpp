@@ -20,8 +20,10 @@ std::string_view bare_name(std::string_view function) {
   return function.substr(function.rfind(':') + 1);
 }
 
-// A line each. The static kernels of two files may differ in their mangled names alone.
-std::string list_of(const std::set<std::string>& names) {
+}  // namespace
+
+// The static kernels of two files may differ in their mangled names alone.
+std::string list_of_kernels(const std::set<std::string>& names) {
   std::multimap<std::string, std::string> by_readable;
   for (const std::string& name : names) {
     if (by_readable.size() == kMostNamesListed) break;
@@ -36,8 +38,6 @@ std::string list_of(const std::set<std::string>& names) {
   }
   return text;
 }
-
-}  // namespace
 
 NameChoice::NameChoice(std::optional<std::string> wanted) : wanted_(std::move(wanted)) {
   if (wanted_ == "") wanted_.reset();
@@ -73,16 +73,17 @@ std::string NameChoice::choose(const std::string& place) const {
   if (best_.empty() && others_.empty()) throw Error(place + " has no kernels");
   if (!wanted_) {
     throw Error(fmt::format("{} has {}. Choose one with --kernel:{}", place,
-                            count_of(best_.size(), "kernel"), list_of(best_)));
+                            count_of(best_.size(), "kernel"), list_of_kernels(best_)));
   }
   const std::string wanted = run_file::printable(*wanted_);
   if (!best_.empty()) {
     throw Error(fmt::format("--kernel '{}' matches {} of {}. Give more of a name, or all of it:{}",
-                            wanted, count_of(best_.size(), "kernel"), place, list_of(best_)));
+                            wanted, count_of(best_.size(), "kernel"), place,
+                            list_of_kernels(best_)));
   }
   if (!pattern_error_.empty()) throw Error(pattern_error_);
   throw Error(fmt::format("--kernel '{}' matches no kernel of {}, which has:{}", wanted, place,
-                          list_of(others_)));
+                          list_of_kernels(others_)));
 }
 
 }  // namespace cudatap

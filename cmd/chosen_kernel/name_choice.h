@@ -9,6 +9,9 @@
 
 namespace cudatap {
 
+// The first few of these mangled names, readable, each on an indented line of its own.
+std::string list_of_kernels(const std::set<std::string>& names);
+
 class NameChoice {
  public:
   explicit NameChoice(std::optional<std::string> wanted);

@@ -17,6 +17,7 @@
 #include "cmd/log/log.h"
 #include "cmd/run_file/printable.h"
 #include "cmd/run_file/reader.h"
+#include "common/base/scratch_folder.h"
 
 namespace cudatap {
 namespace {
@@ -25,21 +26,15 @@ namespace {
 class RunsFolder {
  public:
   explicit RunsFolder(const std::string& output)
-      : path_(std::filesystem::absolute(output).string() + ".runs-XXXXXX") {
-    if (mkdtemp(path_.data()) == nullptr) throw SystemError("cannot write " + output);
-  }
-  ~RunsFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-  }
-  RunsFolder(const RunsFolder&) = delete;
-  RunsFolder& operator=(const RunsFolder&) = delete;
+      : folder_(std::filesystem::absolute(output).string() + ".runs-", "cannot write " + output) {}
 
-  std::string run(uint64_t number) const { return fmt::format("{}/{}.json", path_, number); }
-  std::string input_copy() const { return path_ + "/input"; }
+  std::string run(uint64_t number) const {
+    return fmt::format("{}/{}.json", folder_.path(), number);
+  }
+  std::string input_copy() const { return folder_.path() + "/input"; }
 
  private:
-  std::string path_;
+  ScratchFolder folder_;
 };
 
 // Empty for a good run.

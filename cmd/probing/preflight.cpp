@@ -103,7 +103,7 @@ bool try_binary(Planner& planner, const Binary& binary, std::deque<Trial>& trial
 
 // Whether the driver will compile other code from the file's PTX.
 bool will_be_compiled(const Binary& binary, const Trial& trial) {
-  if (binary.ptx_targets().empty()) return false;
+  if (binary.ptx().empty()) return false;
   return std::ranges::any_of(device_architectures(), [&](unsigned sm) {
     return best_entries(trial.cubins, FatbinEntry::Kind::cubin, sm).empty();
   });

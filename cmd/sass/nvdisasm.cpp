@@ -2,20 +2,14 @@
 
 #include <elf.h>
 #include <fmt/core.h>
-#include <glob.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
-#include <cstring>
-#include <memory>
-#include <set>
 
 #include "cmd/run_file/printable.h"
 #include "cmd/sass/text.h"
 #include "cmd/sass/tool.h"
+#include "cmd/sass/toolkit.h"
 #include "common/base/checked_reader.h"
 
 namespace cudatap::sass {
@@ -45,66 +39,8 @@ constexpr std::array<std::pair<unsigned, Release>, 11> kFirstWithSm{{
     {121, {12, 9}},
 }};
 
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
-// Empty unless it is a program.
-std::string real_program(const std::string& path) {
-  struct stat status {};
-  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode) ||
-      access(path.c_str(), X_OK) != 0) {
-    return "";
-  }
-  const std::unique_ptr<char, decltype(&std::free)> real(realpath(path.c_str(), nullptr),
-                                                         std::free);
-  return real ? real.get() : path;
-}
-
-std::vector<std::string> folders_on_path() {
-  std::vector<std::string> folders;
-  const std::string path = variable("PATH");
-  for (std::string_view rest = path; !rest.empty();) {
-    if (const auto folder = take_until(rest, ":"); !folder.empty()) folders.emplace_back(folder);
-  }
-  return folders;
-}
-
-std::vector<std::string> toolkit_folders() {
-  std::vector<std::string> folders;
-  for (const char* name : {"CUDA_HOME", "CUDA_PATH"}) {
-    if (!variable(name).empty()) folders.push_back(variable(name) + "/bin");
-  }
-  for (const std::string& folder : folders_on_path()) {
-    const std::string nvcc = real_program(folder + "/nvcc");
-    if (!nvcc.empty()) folders.push_back(nvcc.substr(0, nvcc.rfind('/')));
-  }
-  folders.emplace_back("/usr/local/cuda/bin");
-  glob_t versioned{};
-  if (glob("/usr/local/cuda-*/bin", 0, nullptr, &versioned) == 0) {
-    for (size_t i = versioned.gl_pathc; i-- > 0;) folders.emplace_back(versioned.gl_pathv[i]);
-  }
-  globfree(&versioned);
-  return folders;
-}
-
 std::vector<std::string> find_disassemblers() {
-  if (const std::string named = variable("CUDATAP_NVDISASM"); !named.empty()) {
-    if (!real_program(named).empty()) return {named};
-    throw Error(
-        fmt::format("CUDATAP_NVDISASM is {}, which is not a program: give the path of "
-                    "nvdisasm, or unset it",
-                    run_file::printable(named)));
-  }
-  std::vector<std::string> programs;
-  std::set<std::string> seen{""};
-  for (const std::vector<std::string>& folders : {folders_on_path(), toolkit_folders()}) {
-    for (const std::string& folder : folders) {
-      std::string path = folder + "/nvdisasm";
-      if (seen.insert(real_program(path)).second) programs.push_back(std::move(path));
-    }
-  }
+  std::vector<std::string> programs = toolkit_programs("nvdisasm", "CUDATAP_NVDISASM");
   if (programs.empty()) {
     throw Error(fmt::format(
         "this needs nvdisasm, which is neither on PATH nor in a CUDA toolkit. {}", kHowToGet));
@@ -142,19 +78,6 @@ std::vector<std::string> command_for(const std::string& program, const CodeReque
   return {program,     "--print-code",          "--print-line-info-inline",
           "--no-vliw", "--cuda-function-index", functions,
           kToolInput};
-}
-
-// A line for each, indented.
-std::string quoted_messages(std::string messages) {
-  for (size_t at = 0; (at = messages.find(kToolInput, at)) != std::string::npos;) {
-    messages.replace(at, std::strlen(kToolInput), "the cubin");
-  }
-  std::string quoted;
-  for (std::string_view rest = messages; !rest.empty();) {
-    const std::string_view line = trimmed(take_until(rest, "\n"));
-    if (!line.empty()) quoted += "\n    " + run_file::printable(line);
-  }
-  return quoted;
 }
 
 // Empty if one of these releases should have taken it.
@@ -198,7 +121,7 @@ std::vector<Function> run_nvdisasm(const CodeRequest& request) {
       if (std::ranges::count(functions, request.kernel, &Function::name) > 0) return functions;
       result.failure = "printed no code for the kernel";
     }
-    message += fmt::format(" {}{}", result.failure, quoted_messages(result.messages));
+    message += fmt::format(" {}{}", result.failure, quoted_messages(result.messages, "the cubin"));
   }
   const std::string needed = which_is_needed(request, tried);
   if (!needed.empty()) throw Error(fmt::format("{}\n{}. {}", message, needed, kHowToGet));

@@ -43,6 +43,21 @@ FatbinEntry describe(const FatbinEntryHeader& header, Bytes padded_payload) {
   return entry;
 }
 
+// Few readers need them, so damage here does not cost the code.
+std::string_view options_in(const FatbinEntryHeader& header, const CheckedReader& whole_header) {
+  struct Place {
+    uint32_t offset;
+    uint32_t size;
+  };
+  if (header.kind != FatbinEntryHeader::kPtx || header.options_offset < sizeof header ||
+      header.options_offset + sizeof(Place) > whole_header.size()) {
+    return {};
+  }
+  const auto place = whole_header.at<Place>(header.options_offset);
+  if (uint64_t{place.offset} + place.size > whole_header.size()) return {};
+  return as_text(whole_header.slice(place.offset, place.size));
+}
+
 ByteBuffer unpack_lz4(Bytes packed, uint64_t size) {
   if (packed.size() > LZ4_MAX_INPUT_SIZE || size > packed.size() * kBestLz4Ratio) {
     fatbin_damaged("an LZ4 entry cannot have the size that it claims");
@@ -100,6 +115,8 @@ std::vector<FatbinEntry> fatbin_entries(Bytes container) {
     if (entry.header_size < sizeof entry) fatbin_damaged("an entry's header is too short");
     offset += entry.header_size;
     entries.push_back(describe(entry, reader.slice(offset, entry.padded_size)));
+    entries.back().options =
+        options_in(entry, {reader.slice(offset - entry.header_size, entry.header_size), kFatbin});
     offset += entry.padded_size;
   }
   return entries;

@@ -20,6 +20,8 @@ struct FatbinEntry {
   Compression compression;
   Bytes payload;  // As stored
   uint64_t unpacked_size;
+  // Of PTX: what the driver is to compile it with, as ptxas takes it
+  std::string_view options;
 };
 
 // Reads the entries' headers only.

@@ -1,0 +1,2 @@
+cudatap_library(cmd_other_code PUBLIC common_base
+  PRIVATE cmd_chosen_kernel cmd_declarations cmd_run_file cmd_sass cmd_wording common_cubin fmt::fmt)

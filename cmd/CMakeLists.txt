@@ -67,6 +67,7 @@ add_subdirectory(replay_plan)
 # Changing a launch before it runs again, and handing it on
 add_subdirectory(other_code)
 add_subdirectory(assignments)
+add_subdirectory(reproducer)
 
 add_subdirectory(commands)
 add_subdirectory(command_line)

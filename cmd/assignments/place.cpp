@@ -78,6 +78,7 @@ std::string listed_variables(std::vector<std::string> names) {
                               const std::vector<types::Variable>& arguments,
                               const std::vector<types::Variable>& constants) {
   std::vector<std::string> names;
+  names.reserve(arguments.size());
   for (size_t i = 0; i < arguments.size(); ++i) names.push_back(name_of_argument(arguments, i));
   std::string has = names.empty() ? "no arguments" : "the arguments " + listed_variables(names);
   names.clear();

@@ -66,6 +66,11 @@ add_subdirectory(render/check)
 add_subdirectory(capturing)
 add_subdirectory(replay_plan)
 
+# Changing a launch before it runs again, and handing it on
+add_subdirectory(other_code)
+add_subdirectory(assignments)
+add_subdirectory(reproducer)
+
 add_subdirectory(commands)
 add_subdirectory(command_line)
 

@@ -44,6 +44,7 @@ add_subdirectory(source_variables)
 add_subdirectory(probe_plan)
 
 # Probing a program
+add_subdirectory(own_driver)
 add_subdirectory(self_test)
 add_subdirectory(probe_server)
 add_subdirectory(probing)
@@ -70,6 +71,9 @@ add_subdirectory(replay_plan)
 add_subdirectory(other_code)
 add_subdirectory(assignments)
 add_subdirectory(reproducer)
+add_subdirectory(replay_gpu)
+add_subdirectory(replay)
+add_subdirectory(render/replay)
 
 add_subdirectory(commands)
 add_subdirectory(command_line)

@@ -39,7 +39,8 @@ struct Capturer::Wish {
 
 Capturer::Capturer(const std::string& folder, uint64_t cap)
     : folder_(folder), store_(folder + kSavedFolder, cap) {
-  if (mkdir(store_.folder.c_str(), S_IRWXU) != 0) throw SystemError("cannot create " + store_.folder);
+  if (mkdir(store_.folder.c_str(), S_IRWXU) != 0)
+    throw SystemError("cannot create " + store_.folder);
 }
 
 const KernelNeeds& Capturer::needs_of(const Wish& wish) {
@@ -63,7 +64,8 @@ void Capturer::save_before(const Descriptor& socket, const Wish& wish, run::Save
   saved.heap_size = wish.fixed.heap_size;
   saved.variables = wish.variables;
   if (wish.fixed.ptx != Hash{}) {
-    saved.ptx = store_.writer.put(Mapping(folder_ + '/' + wish.fixed.ptx.hex() + kImageSuffix).bytes());
+    saved.ptx =
+        store_.writer.put(Mapping(folder_ + '/' + wish.fixed.ptx.hex() + kImageSuffix).bytes());
   }
 
   Roots roots{.params = wish.params, .has_multicast = wish.fixed.has_multicast != 0};
@@ -105,7 +107,8 @@ void Capturer::save_after(const Descriptor& socket, run::SavedLaunch& saved) {
   saved.no_outputs.clear();
   saved.result = ending.result;
   if (ending.was_shared != 0) {
-    saved.doubts.emplace_back("it took so long that other threads' launches were let run beside it");
+    saved.doubts.emplace_back(
+        "it took so long that other threads' launches were let run beside it");
   }
   if (ending.result != 0) return;
   try {

@@ -183,8 +183,9 @@ class InputSaver {
   }
 
   bool covers(uint64_t start, uint64_t end) const {
-    return std::ranges::all_of(memory_.pieces_over(start, end),
-                               [this](const Region& piece) { return pieces_.contains(piece.start); });
+    return std::ranges::all_of(memory_.pieces_over(start, end), [this](const Region& piece) {
+      return pieces_.contains(piece.start);
+    });
   }
 
   const LiveMemory& memory_;
@@ -206,7 +207,8 @@ class InputSaver {
 
 void Store::check_room() const {
   if (writer.stored_size() > cap) {
-    throw Error(fmt::format("the captures have reached the {} bytes of --max-capture", grouped(cap)));
+    throw Error(
+        fmt::format("the captures have reached the {} bytes of --max-capture", grouped(cap)));
   }
   struct statvfs disk {};
   if (statvfs(folder.c_str(), &disk) == 0 && disk.f_blocks != 0 &&

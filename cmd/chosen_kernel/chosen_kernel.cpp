@@ -1,7 +1,6 @@
 #include "cmd/chosen_kernel/chosen_kernel.h"
 
 #include <fmt/core.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 
@@ -12,6 +11,7 @@
 #include "cmd/inspect/inspector.h"
 #include "cmd/log/log.h"
 #include "cmd/run_file/assembler.h"
+#include "cmd/run_file/beside.h"
 #include "cmd/run_file/printable.h"
 #include "cmd/run_file/reader.h"
 #include "common/base/error.h"
@@ -19,11 +19,6 @@
 
 namespace cudatap {
 namespace {
-
-bool is_hash(std::string_view text) {
-  return text.size() == Hash().hex().size() &&
-         text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
-}
 
 // The variables lie in `initial` as they do in bank 3.
 run::Module module_of(const ModuleCode& code, ByteBuffer& initial) {
@@ -129,39 +124,13 @@ void ChosenKernel::State::take_from_run(const KernelChoice& choice) {
   run = run_file::read_run(choice.file);
   chosen = choose_in_run(run, choice);
   const run::Module& module = run.modules[run.kernels[chosen.kernel].module];
-  if (is_hash(module.cubin) && choice.file != "-") {
+  if (Hash::from_hex(module.cubin) && choice.file != "-") {
     cubin_place = fmt::format("{}.d/{}.cubin", run.path, module.cubin);
   }
 }
 
 void ChosenKernel::State::read_kept_cubin() {
-  const run::Module& module = run.modules[run.kernels[chosen.kernel].module];
-  if (module.cubin.empty()) {
-    throw Error(fmt::format(
-        "{} has no cubin for this kernel{}. Record it again with --cupti on", run.path,
-        module.source == CodeSource::ptx ? ", which the driver compiled from PTX" : ""));
-  }
-  if (!is_hash(module.cubin)) {
-    throw Error(run.path + " is damaged: the hash of a cubin is not 32 hexadecimal digits");
-  }
-  struct stat status {};
-  if (run_path == "-" || stat(run_path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) {
-    throw Error("the cubins of a run are in the folder RUN.d, so give the run's file, not a pipe");
-  }
-  const std::string path = fmt::format("{}.d/{}.cubin", run_path, module.cubin);
-  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) {
-    throw Error(fmt::format(
-        "the kernel's cubin, {}, is missing. Keep the folder {}.d with the run; `cudatap run` "
-        "leaves out the cubins that do not fit in --max-size",
-        cubin_place, run.path));
-  }
-  const Mapping file(path);
-  if (hash_of(file.bytes()).hex() != module.cubin) {
-    throw Error(cubin_place +
-                " is damaged: its content does not have the hash in its name. Copy it anew, or "
-                "record the run again");
-  }
-  cubin.assign(file.bytes().begin(), file.bytes().end());
+  cubin = run_file::read_kept_cubin(run, run_path, run.modules[run.kernels[chosen.kernel].module]);
 }
 
 ChosenKernel::ChosenKernel(const KernelChoice& choice) : state_(std::make_unique<State>()) {

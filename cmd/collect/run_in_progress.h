@@ -49,7 +49,8 @@ struct RunInProgress {
   // A record has been written of which `check` is sure to tell.
   bool has_trouble = false;
   std::set<std::string> cubins;
-  // Core dumps, saved memory and blobs: their names beside the run, and their paths in the recording.
+  // Core dumps, saved memory and blobs: their names beside the run, and their paths in the
+  // recording.
   std::map<std::string, std::string> files_beside;
   // Sets, since every process of a job tends to say the same.
   std::set<std::string> notes;

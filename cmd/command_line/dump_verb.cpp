@@ -10,22 +10,23 @@ namespace cudatap {
 
 Verb add_dump(CLI::App& app) {
   auto arguments = std::make_shared<DumpArguments>();
-  CLI::App* parser = app.add_subcommand("dump", "Give device memory as it was at a fault");
+  CLI::App* parser = app.add_subcommand(
+      "dump", "Give device memory as it was at a fault, or around a captured launch");
   parser->footer("Example: cudatap dump cudatap.json --launch 56 --arg 0 --when fault -o out.npy");
   const auto add_number = [parser](const char* name, auto& number, const char* meaning) {
     parser->add_option(name, number, meaning)
         ->type_name("N")
         ->transform(CLI::Validator(read_whole_number, ""));
   };
-  parser->add_option("RUN", arguments->run, "Run file, recorded with --crash")->required();
+  parser->add_option("RUN", arguments->run, "Run file, recorded with --crash or --capture")
+      ->required();
   add_number("--launch", arguments->launch, "The launch whose argument leads to the memory");
   parser->add_option("--arg", arguments->argument, "Its number or name, as in 0, out or cfg.rows")
       ->type_name("K");
   parser->add_option("--symbol", arguments->symbol, "A __device__ variable, in place of --arg")
       ->type_name("NAME");
-  parser->add_option("--when", arguments->when, "The moment")
-      ->check(CLI::IsMember({"fault"}))
-      ->capture_default_str();
+  parser->add_option("--when", arguments->when, "The moment; fault unless given")
+      ->check(CLI::IsMember({"before", "after", "fault"}));
   CLI::Option* output = parser
                             ->add_option("-o,--output", arguments->output,
                                          "Write it raw, or for NumPy if FILE ends in .npy")

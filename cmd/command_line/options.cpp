@@ -19,6 +19,14 @@ std::optional<uint64_t> take_number(std::string_view& text) {
   return number;
 }
 
+std::string check_tolerance(const std::string& text) {
+  double number = 0;
+  const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), number);
+  const bool is_sound = failure == std::errc() && end == text.data() + text.size() &&
+                        std::isfinite(number) && number >= 0;
+  return is_sound ? "" : "'" + text + "' is not a number from 0 up, such as 1e-6";
+}
+
 }  // namespace
 
 std::string read_whole_number(std::string& text) {
@@ -62,6 +70,16 @@ std::string read_seconds(std::string& text) {
   }
   text = std::to_string(static_cast<uint64_t>(std::ceil(seconds * 1e9)));
   return "";
+}
+
+void add_tolerance_options(CLI::App& parser, double& rtol, double& atol, const std::string& whose) {
+  const CLI::Validator is_tolerance(check_tolerance, "");
+  parser.add_option("--rtol", rtol, "Let floats differ by this share of " + whose + " value")
+      ->type_name("X")
+      ->check(is_tolerance);
+  parser.add_option("--atol", atol, "Let floats differ by this much")
+      ->type_name("X")
+      ->check(is_tolerance);
 }
 
 void add_signature_option(CLI::App& parser, std::vector<std::string>& signatures) {

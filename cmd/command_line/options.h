@@ -14,6 +14,8 @@ std::string read_size(std::string& text);
 // To nanoseconds.
 std::string read_seconds(std::string& text);
 
+// `whose` value --rtol is a share of.
+void add_tolerance_options(CLI::App& parser, double& rtol, double& atol, const std::string& whose);
 void add_signature_option(CLI::App& parser, std::vector<std::string>& signatures);
 
 // Whether the word after this option is its value.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <cmath>
 #include <memory>
 
 #include "cmd/command_line/options.h"
@@ -16,14 +15,6 @@
 
 namespace cudatap {
 namespace {
-
-std::string check_tolerance(const std::string& text) {
-  double number = 0;
-  const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), number);
-  const bool is_sound = failure == std::errc() && end == text.data() + text.size() &&
-                        std::isfinite(number) && number >= 0;
-  return is_sound ? "" : "'" + text + "' is not a number from 0 up, such as 1e-6";
-}
 
 std::vector<std::string> read_ranks(const std::string& text) {
   const size_t comma = std::min(text.find(','), text.size());
@@ -130,12 +121,7 @@ Verb add_diff(CLI::App& app) {
                    "A file of kernels, arguments and constants to ignore")
       ->type_name("FILE")
       ->allow_extra_args(false);
-  parser->add_option("--rtol", arguments->rtol, "Let floats differ by this share of A's value")
-      ->type_name("X")
-      ->check(CLI::Validator(check_tolerance, ""));
-  parser->add_option("--atol", arguments->atol, "Let floats differ by this much")
-      ->type_name("X")
-      ->check(CLI::Validator(check_tolerance, ""));
+  add_tolerance_options(*parser, arguments->rtol, arguments->atol, "A's");
   parser->add_option("--junit", arguments->reports.junit, "Also write the result as JUnit XML")
       ->type_name("FILE");
   parser->add_option("--markdown", arguments->reports.markdown, "Also write it as Markdown")

@@ -34,5 +34,6 @@ Verb add_check(CLI::App& app);
 Verb add_bank(CLI::App& app);
 Verb add_sass(CLI::App& app);
 Verb add_dump(CLI::App& app);
+Verb add_replay(CLI::App& app);
 
 }  // namespace cudatap

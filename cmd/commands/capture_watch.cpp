@@ -20,7 +20,8 @@ void warn_of_launches(const std::map<std::string, std::vector<uint64_t>>& by_rea
   constexpr size_t kMostReasons = 8;
   size_t told = 0;
   for (const auto& [reason, launches] : by_reason) {
-    if (told++ == kMostReasons) return log::warning("replay tells the reason for each of the others");
+    if (told++ == kMostReasons)
+      return log::warning("replay tells the reason for each of the others");
     const std::string more =
         launches.size() > 1 ? fmt::format(" and {} more", grouped(launches.size() - 1)) : "";
     log::warning(fmt::format("{} launch {}{}: {}", lack, std::ranges::min(launches), more,
@@ -78,9 +79,10 @@ run::Options with_capture_window(run::Options options) {
   }
   const KernelPattern well_formed(*options.capture);
   if (options.nan || options.read_banks) {
-    throw Error(fmt::format("{} runs patched kernels, and --capture is for those of the program: "
-                            "make one run with each",
-                            options.nan ? "--nan" : "--read-banks"));
+    throw Error(
+        fmt::format("{} runs patched kernels, and --capture is for those of the program: "
+                    "make one run with each",
+                    options.nan ? "--nan" : "--read-banks"));
   }
   options.capture_skip = std::exchange(options.launch_skip, 0);
   options.capture_count = std::exchange(options.launch_count, std::nullopt);

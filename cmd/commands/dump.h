@@ -12,7 +12,8 @@ struct DumpArguments {
   std::optional<uint64_t> launch;
   std::optional<std::string> argument;
   std::optional<std::string> symbol;
-  std::string when = "fault";
+  // "before", "after" or "fault", which it is unless given.
+  std::optional<std::string> when;
   std::optional<std::string> output;
   std::optional<std::string> type;
   // In elements.

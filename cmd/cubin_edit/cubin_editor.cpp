@@ -77,6 +77,16 @@ void CubinEditor::tie_variables(const std::map<std::string, uint64_t>& addresses
   state_->addresses = addresses;
 }
 
+void CubinEditor::tie_some_variables(std::map<std::string, uint64_t> addresses) {
+  // The check is left to find the references that cannot be tied.
+  Addresses all = addresses;
+  for (const uint32_t symbol : original().globals()) {
+    all.emplace(original().elf().symbol(symbol).name, 0);
+  }
+  check_addresses(state_->cubin, state_->reach, all);
+  state_->addresses = std::move(addresses);
+}
+
 // The library knows only where the first of them is.
 void CubinEditor::tie_constants() {
   const std::vector<uint32_t>& constants = original().constants();

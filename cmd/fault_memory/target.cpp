@@ -35,13 +35,6 @@ size_t argument_named(const std::vector<types::Variable>& arguments, const std::
                           name, count_of(arguments.size(), "argument"), names));
 }
 
-run::TypeRef pointee_of(const run::Type* pointer) {
-  if (pointer == nullptr || pointer->kind != run::TypeKind::pointer) return nullptr;
-  const size_t star = pointer->name.rfind('*');
-  return star != std::string::npos ? declarations::library_type(pointer->name.substr(0, star))
-                                   : nullptr;
-}
-
 std::string pointers_in(const types::Value& value) {
   std::string paths;
   value.variable.for_each_pointer(*value.bank, [&](const run_file::Pointer& pointer) {
@@ -61,10 +54,54 @@ std::optional<uint32_t> only_pointer_in(const types::Value& value) {
   return is_struct && places.size() == 1 ? std::optional(places[0]) : std::nullopt;
 }
 
+// The names of `variables` are mangled.
+Target variable_named(const std::vector<Target>& variables, const std::string& symbol,
+                      const char* owner) {
+  std::vector<Target> found;
+  std::set<std::string> names;
+  for (const Target& variable : variables) {
+    const std::string readable = declarations::readable_name(variable.name);
+    names.insert(readable);
+    const bool is_new = std::ranges::none_of(found, [&](const Target& each) {
+      return each.process == variable.process && each.address == variable.address;
+    });
+    if (is_new &&
+        (variable.name == symbol || readable == symbol || readable.ends_with("::" + symbol))) {
+      found.push_back(variable);
+    }
+  }
+  if (found.size() == 1) {
+    found[0].name = declarations::readable_name(found[0].name);
+    return found[0];
+  }
+  std::string list;
+  if (found.empty()) {
+    constexpr size_t kListed = 12;
+    size_t count = 0;
+    for (const std::string& name : names)
+      list += count++ < kListed ? (list.empty() ? "; it has " : ", ") + name : "";
+    throw Error(fmt::format("{} has no variable named '{}'{}{}", owner, symbol, list,
+                            count > kListed ? " and more" : ""));
+  }
+  for (const Target& each : found) {
+    list += fmt::format("{}{} in process {}", list.empty() ? "" : ", ", each.name, each.process);
+  }
+  throw Error(fmt::format(
+      "several variables are named '{}': {}; give the mangled name, or a --launch of that process",
+      symbol, list));
+}
+
 }  // namespace
 
+run::TypeRef pointee_of(const run::Type* pointer) {
+  if (pointer == nullptr || pointer->kind != run::TypeKind::pointer) return nullptr;
+  const size_t star = pointer->name.rfind('*');
+  return star != std::string::npos ? declarations::library_type(pointer->name.substr(0, star))
+                                   : nullptr;
+}
+
 Target argument_target(const types::TypedRun& typed, const run_file::Launch& launch,
-                       const std::string& argument) {
+                       const std::string& argument, bool may_be_given_back) {
   const run_file::Run& run = typed.run();
   const std::vector<types::Variable>& arguments = typed.arguments(launch.kernel);
   const size_t split = std::min(argument.find_first_of(".[+"), argument.size());
@@ -98,8 +135,9 @@ Target argument_target(const types::TypedRun& typed, const run_file::Launch& lau
     throw Error(name + " is no pointer into an allocation" +
                 (paths.empty() ? "" : "; add one of these to its number: " + paths));
   }
-  if (pointer->freed != 0) throw Error(name + " points to memory that had been freed");
   const run::Allocation& allocation = run.allocations[pointer->allocation];
+  if (pointer->freed != 0 && !(may_be_given_back && allocation.kind == AllocationKind::tensor))
+    throw Error(name + " points to memory that had been freed");
   const uint64_t offset = run.offset_in(allocation.id, bank.word_at(pointer->at));
   return {run.process_of(launch),   allocation.id, allocation.address + offset,
           allocation.size - offset, name,          pointee_of(field.type)};
@@ -108,40 +146,28 @@ Target argument_target(const types::TypedRun& typed, const run_file::Launch& lau
 Target symbol_target(const types::TypedRun& typed, const run_file::Launch* launch,
                      const std::string& symbol) {
   const run_file::Run& run = typed.run();
-  std::vector<Target> found;
-  std::set<std::string> names;
+  std::vector<Target> variables;
   for (const run::Allocation& allocation : run.allocations) {
     const run::Id process = run.threads[allocation.thread].process;
     const bool is_candidate = launch != nullptr ? process == run.process_of(*launch)
                                                 : run_file::core_dump_of(run, process) != nullptr;
     if (allocation.name.empty() || !is_candidate) continue;
-    const std::string readable = declarations::readable_name(allocation.name);
-    names.insert(readable);
-    const bool is_new = std::ranges::none_of(found, [&](const Target& each) {
-      return each.process == process && each.address == allocation.address;
-    });
-    if (is_new &&
-        (allocation.name == symbol || readable == symbol || readable.ends_with("::" + symbol))) {
-      found.push_back({process, allocation.id, allocation.address, allocation.size, readable});
-    }
+    variables.push_back(
+        {process, allocation.id, allocation.address, allocation.size, allocation.name});
   }
-  if (found.size() == 1) return found[0];
-  std::string list;
-  if (found.empty()) {
-    constexpr size_t kListed = 12;
-    size_t count = 0;
-    for (const std::string& name : names)
-      list += count++ < kListed ? (list.empty() ? "; it has " : ", ") + name : "";
-    throw Error(fmt::format("the run has no variable named '{}'{}{}", symbol, list,
-                            count > kListed ? " and more" : ""));
+  return variable_named(variables, symbol, "the run");
+}
+
+Target variable_target(const types::TypedRun& typed, const run_file::Launch& launch,
+                       const run::SavedLaunch& saved, const std::string& symbol) {
+  std::vector<Target> variables;
+  for (const run::SavedVariable& variable : saved.variables) {
+    variables.push_back({typed.run().process_of(launch), std::nullopt, variable.address,
+                         variable.size, variable.name});
   }
-  for (const Target& each : found) {
-    list += fmt::format("{}{} in process {}", list.empty() ? "" : ", ",
-                        run.allocations[each.allocation].name, each.process);
-  }
-  throw Error(fmt::format(
-      "several variables are named '{}': {}; give the mangled name, or a --launch of that process",
-      symbol, list));
+  Target target = variable_named(variables, symbol, "the kernel's module");
+  target.name += fmt::format(" of launch {}", launch.n);
+  return target;
 }
 
 }  // namespace cudatap::fault_memory

@@ -162,10 +162,7 @@ class FaultFinder {
           {"kernel", (grid.kernel.empty() ? "unknown" : declarations::readable_name(grid.kernel)) +
                          ", whose launch is not in the run"});
     } else if (may_lack_twin()) {
-      if (matches.size() == 1) {
-        finding_.kernel = matches[0]->kernel;
-        finding_.data.emplace_back("candidates", std::vector{static_cast<int64_t>(matches[0]->n)});
-      }
+      if (matches.size() == 1) name_candidates(matches, finding_);
       const char* basis = is_computed ? "; the thread and the address are computed from "
                                       : "; the address is told against the arguments of ";
       finding_.evidence.push_back(

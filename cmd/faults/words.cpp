@@ -54,7 +54,10 @@ std::string numbers_text(const Launches& launches) {
 
 void name_launch(const Launches& candidates, findings::Finding& finding) {
   if (candidates.size() == 1) finding.launch = candidates[0]->n;
-  if (candidates.size() <= 1) return;
+  if (candidates.size() > 1) name_candidates(candidates, finding);
+}
+
+void name_candidates(const Launches& candidates, findings::Finding& finding) {
   std::vector<int64_t> numbers;
   for (const run_file::Launch* launch : candidates)
     numbers.push_back(static_cast<int64_t>(launch->n));

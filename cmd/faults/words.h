@@ -20,6 +20,8 @@ std::string numbers_text(const Launches& launches);
 // How to open the dump, and what it lacks.
 // It names one only if there is no other.
 void name_launch(const Launches& candidates, findings::Finding& finding);
+// The same where even a single one is in doubt. There must be one.
+void name_candidates(const Launches& candidates, findings::Finding& finding);
 
 void add_dump_evidence(const run_file::Run& run, const run::CoreDump& dump,
                        findings::Finding& finding);

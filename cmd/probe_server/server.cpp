@@ -73,16 +73,16 @@ void Server::State::give_patch(const Descriptor& socket, uint32_t process,
 
 // After a failure the library sees the connection end, runs the original and reports that.
 void Server::State::serve(const Descriptor& socket) const {
-    const ByteBuffer message = receive_message(socket, protocol::kLongestMessage);
-    CheckedReader reader(message, "a request of the library");
-    const auto request = reader.next<protocol::Request>();
-    if (request.wish == protocol::Wish::ring) give_ring(socket, request.process);
-    if (request.wish == protocol::Wish::patch) give_patch(socket, request.process, reader);
-    if (request.wish == protocol::Wish::not_probed) {
-      const std::string kernel(reader.next_string());
-      handlers.not_probed(kernel, std::string(reader.next_string()));
-      send_message(socket, {});
-    }
+  const ByteBuffer message = receive_message(socket, protocol::kLongestMessage);
+  CheckedReader reader(message, "a request of the library");
+  const auto request = reader.next<protocol::Request>();
+  if (request.wish == protocol::Wish::ring) give_ring(socket, request.process);
+  if (request.wish == protocol::Wish::patch) give_patch(socket, request.process, reader);
+  if (request.wish == protocol::Wish::not_probed) {
+    const std::string kernel(reader.next_string());
+    handlers.not_probed(kernel, std::string(reader.next_string()));
+    send_message(socket, {});
+  }
 }
 
 Server::Server(const std::string& folder, uint32_t capacity, Handlers handlers)

@@ -1,1 +1,1 @@
-cudatap_library(cmd_replay_plan PUBLIC cmd_records)
+cudatap_library(cmd_replay_plan PUBLIC cmd_records PRIVATE cmd_blobs)

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <filesystem>
-
 #include "cmd/run_file/printable.h"
 #include "common/base/error.h"
 
@@ -72,11 +70,6 @@ const run::SavedLaunch& saved_of(const Run& run, const Launch& launch) {
   throw Error(fmt::format("launch {} was not captured; {}{}", launch.n,
                           count == 0 ? "none was" : "these were: " + others,
                           count > kListed ? fmt::format(" and {} more", count - kListed) : ""));
-}
-
-std::string folder_beside_run(const std::string& path) {
-  std::error_code absent;
-  return std::filesystem::weakly_canonical(path, absent).string() + ".d";
 }
 
 }  // namespace cudatap::run_file

@@ -17,7 +17,4 @@ void add_saved_launch(Run& run, run::SavedLaunch saved);
 // Throws Error where the launch was not captured, with the reason or with those that were.
 const run::SavedLaunch& saved_of(const Run& run, const Launch& launch);
 
-// RUN.d, for the run file at `path`, which may be a link.
-std::string folder_beside_run(const std::string& path);
-
 }  // namespace cudatap::run_file

@@ -1,13 +1,12 @@
 #include "cmd/self_test/program.h"
 
-#include <cuda.h>
-#include <dlfcn.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <string_view>
 
+#include "cmd/own_driver/own_driver.h"
 #include "cmd/self_test/kernels.h"
 #include "common/base/error.h"
 
@@ -17,45 +16,18 @@ namespace {
 // The launches wait for their patches, which takes seconds on a busy machine.
 constexpr unsigned kSecondsForKernels = 60;
 
-class Driver {
- public:
-  Driver() : library_(dlopen("libcuda.so.1", RTLD_NOW)) {
-    if (library_ == nullptr) throw Error(fmt::format("cannot open the driver: {}", dlerror()));
-  }
-
-  template <class Function, class... Arguments>
-  void call(const char* name, Arguments... arguments) const {
-    const auto function = reinterpret_cast<Function*>(dlsym(library_, name));
-    if (function == nullptr) throw Error(fmt::format("the driver has no {}", name));
-    if (const CUresult result = function(arguments...); result != CUDA_SUCCESS) {
-      throw Error(fmt::format("{} failed with error {}", name, static_cast<int>(result)));
-    }
-  }
-
- private:
-  void* library_;
-};
-
-// Names are given with their versions, as the library exports them.
-#define CUDATAP_CALL(driver, name, ...) (driver).call<decltype(name)>(#name, __VA_ARGS__)
-
 // A GPU also runs the code of earlier chips of its family.
-CUdevice device_for(const Driver& driver, unsigned sm) {
+CUdevice device_for(const OwnDriver& driver, unsigned sm) {
   int count = 0;
   CUDATAP_CALL(driver, cuDeviceGetCount, &count);
   for (CUdevice device = 0; device < count; ++device) {
-    int major = 0;
-    int minor = 0;
-    CUDATAP_CALL(driver, cuDeviceGetAttribute, &major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
-                 device);
-    CUDATAP_CALL(driver, cuDeviceGetAttribute, &minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
-                 device);
-    if (major == static_cast<int>(sm / 10) && minor >= static_cast<int>(sm % 10)) return device;
+    const unsigned own = architecture_of(driver, device);
+    if (own / 10 == sm / 10 && own >= sm) return device;
   }
   throw Error(fmt::format("no GPU that cudatap can see runs sm_{}", sm));
 }
 
-void run_kernel(const Driver& driver, CUmodule module, const Kernel& kernel) {
+void run_kernel(const OwnDriver& driver, CUmodule module, const Kernel& kernel) {
   std::array<uint32_t, kInputs + kThreads> words{};
   for (uint32_t i = 0; i < kInputs; ++i) words.at(i) = input_at(i);
   CUfunction function = nullptr;
@@ -93,7 +65,7 @@ void end_on_hang() {
 }  // namespace
 
 void run_program(unsigned sm) {
-  const Driver driver;
+  const OwnDriver driver;
   CUcontext context = nullptr;
   CUmodule module = nullptr;
   CUDATAP_CALL(driver, cuInit, 0U);

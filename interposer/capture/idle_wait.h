@@ -1,5 +1,6 @@
-// Waits for all kernels of a context, and gives up, since one of those may be waiting for the launch
-// at hand. Saving a launch needs that. So does loading a module, which would wait without end.
+// Waits for all kernels of a context, and gives up, since one of those may be waiting for the
+// launch at hand. Saving a launch needs that. So does loading a module, which would wait without
+// end.
 #pragma once
 
 #include <atomic>

@@ -308,9 +308,9 @@ void CrashWatch::take_dump(Descriptor opened) {
   }();
   if (control.timed_out != 0) std::this_thread::sleep_for(kPatienceAfterTimeout);
   const auto deadline = std::chrono::steady_clock::now() + kPatienceForError;
-  while (!is_last_context_ending &&
-         std::ranges::none_of(contexts, [](const auto& each) { return each->fault() != 0; }) &&
-         std::chrono::steady_clock::now() < deadline) {
+  while (!is_last_context_ending && std::ranges::none_of(contexts, [](const auto& each) {
+    return each->fault() != 0;
+  }) && std::chrono::steady_clock::now() < deadline) {
     std::this_thread::sleep_for(1ms);
   }
   const std::lock_guard lock(settling_);

@@ -114,7 +114,8 @@ void RecordedReplay::plan_steps(bool saves) {
   const ContextScope in_context(recorder_.driver, stream_.context.handle);
   const RelaxedCaptureScope relaxed(recorder_.driver);
   recorder_.hasher.prepare(stream_);
-  const bool wants_steps = recorder_.hasher.is_on() || ((saves || recorder_.has_probes) && record_.recorded != 0);
+  const bool wants_steps =
+      recorder_.hasher.is_on() || ((saves || recorder_.has_probes) && record_.recorded != 0);
   if (wants_steps) {
     record_.why_whole =
         record_.gap != GraphGap::none ? WhyWhole::gap : why_whole(graphs_, *executable_, stream_);
@@ -217,7 +218,8 @@ template <class Visit>
 void RecordedReplay::for_each_selected(const Visit& visit) const {
   const std::vector<uint64_t> by_node = numbers();
   for (size_t i = 0; i < by_node.size(); ++i) {
-    if (by_node[i] != ForwardedLaunch::kFilteredOut) visit(*executable_->nodes()[i].kernel(), by_node[i]);
+    if (by_node[i] != ForwardedLaunch::kFilteredOut)
+      visit(*executable_->nodes()[i].kernel(), by_node[i]);
   }
 }
 
@@ -269,7 +271,8 @@ CUresult RecordedReplay::step_kernel(const Node& node, uint64_t number, bool con
   const bool is_selected = number != ForwardedLaunch::kFilteredOut;
   const CUresult result =
       is_selected && recorder_.has_probes ? run_probed(node, number)
-      : is_selected && Saver::takes(setting.kernel, recorder_.control) ? run_saved(node, number)
+      : is_selected && Saver::takes(setting.kernel, recorder_.control)
+          ? run_saved(node, number)
           : recorder_.admit([&] { return run_node(graphs_.driver, node, stream_.handle); });
   forwarded.reset();
   if (hashed) while_recording([&] { hashed->returned(result); });

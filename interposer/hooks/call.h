@@ -5,7 +5,8 @@
 //   result and its errno. If the hook does not call forward(), that happens after it. The
 //   exceptions are a graph that is run node by node, and a kernel that runs with probes.
 // - Nothing waits for the GPU, but for the bounded waits of --hash, --capture and probes. With
-//   --crash, a call waits for the end of a core dump, and does here what waiting the driver would do.
+//   --crash, a call waits for the end of a core dump, and does here what waiting the driver would
+//   do.
 // - A pointer that the driver has not yet accepted is checked before it is read.
 // - An exception stops the recording, not the program.
 #pragma once

@@ -19,8 +19,7 @@ Probes& Probes::made(Recorder& recorder) {
 }
 
 Probes::Probes(Recorder& recorder)
-    : recorder_(recorder),
-      client_(recorder.recording.folder(), recorder.process) {}
+    : recorder_(recorder), client_(recorder.recording.folder(), recorder.process) {}
 
 void Probes::add_variable(const Module& module, CUdeviceptr address, size_t size) {
   memory.add({.kind = AllocationKind::symbol,

@@ -198,8 +198,8 @@ protocol::Ending SavedLaunch::await_end() {
   // It may be waiting for another thread's launch.
   idleness_ = {};
   const bool is_over = comes_in_time(has_ended, kLongestSavedKernel - kLongestWaitForGpu);
-  return {result, is_over ? protocol::Ending::Kind::finished : protocol::Ending::Kind::still_running,
-          1};
+  return {result,
+          is_over ? protocol::Ending::Kind::finished : protocol::Ending::Kind::still_running, 1};
 }
 
 void SavedLaunch::returned(CUresult result) {
@@ -209,8 +209,9 @@ void SavedLaunch::returned(CUresult result) {
   // With CUDA_LAUNCH_BLOCKING, the call itself tells of a fault.
   const bool has_run = result == CUDA_SUCCESS || ends_context(result);
   try {
-    send_message(socket_, bytes_of(has_run ? await_end()
-                                           : protocol::Ending{result, protocol::Ending::Kind::rejected}));
+    send_message(socket_,
+                 bytes_of(has_run ? await_end()
+                                  : protocol::Ending{result, protocol::Ending::Kind::rejected}));
     saver_.serve_reads(socket_, stream_.handle);
   } catch (const Error&) {
     // cudatap sees the connection end, and notes that the outputs are missing.

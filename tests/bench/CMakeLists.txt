@@ -1,4 +1,4 @@
-# The programs that launch_cost.py measures. Times taken under a sanitizer would mean nothing.
+# The programs that the benchmarks measure. Times taken under a sanitizer would mean nothing.
 if(CUDATAP_SANITIZE)
   return()
 endif()
@@ -7,7 +7,8 @@ set(flags -O2 "-I${CUPTI_INCLUDE_DIR}" -ldl)
 cudatap_nvcc(OUTPUT launch-loop SOURCES launch_loop.cu DEPENDS activity_trace.h
   FLAGS ${flags} -arch=${CUDATAP_GPU_ARCHITECTURE})
 cudatap_nvcc(OUTPUT launch-loop-jit SOURCES launch_loop.cu DEPENDS activity_trace.h FLAGS ${flags})
-add_custom_target(cudatap_bench_programs DEPENDS
+cudatap_nvcc(OUTPUT capture SOURCES capture.cu FLAGS -O2 -arch=${CUDATAP_GPU_ARCHITECTURE})
+add_custom_target(cudatap_bench_programs DEPENDS "${CMAKE_CURRENT_BINARY_DIR}/capture"
   "${CMAKE_CURRENT_BINARY_DIR}/launch-loop" "${CMAKE_CURRENT_BINARY_DIR}/launch-loop-jit")
 
 # For `probes.py host`.

@@ -27,6 +27,10 @@ gpu_program(launches-per-thread launches.cu ${cubin} --default-stream per-thread
 gpu_program(memory memory.cu ${cubin})
 gpu_program(driver-fields driver_fields.cu ${cubin})
 gpu_program(fragile fragile.cu)
+gpu_program(replayed replayed.cu ${cubin} -g -lineinfo)
+gpu_program(replayed-debug replayed.cu ${cubin} -g -G)
+gpu_program(replayed-jit replayed.cu -arch=compute_90)
+gpu_program(device-heap device_heap.cu ${cubin})
 gpu_program(runtime-compiled runtime_compiled.cu -lnvrtc ${toolkit_rpath})
 
 add_custom_target(cudatap_gpu_programs DEPENDS ${programs})

@@ -50,6 +50,7 @@ void clear(Context& context) {
 int attribute_of_device(CUdevice_attribute attribute) {
   switch (attribute) {
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR:
+      if (const char* major = std::getenv("STAND_IN_MAJOR")) return std::stoi(major);
       return kArchitecture / 10;
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR:
       return kArchitecture % 10;
@@ -161,8 +162,11 @@ ENTRY(cuCtxGetDevice, , 2000, 1, [](CUdevice* device) {
 ENTRY(cuCtxEnablePeerAccess, , 4000, 2, [](CUcontext peer, unsigned) {
   require(Handles<Context>::all().at(peer).device != current_context().device,
           CUDA_ERROR_INVALID_DEVICE);
+  current_context().peers.insert(Handles<Context>::all().at(peer).device);
 });
-ENTRY(cuCtxDisablePeerAccess, , 4000, 1, [](CUcontext peer) { Handles<Context>::all().at(peer); });
+ENTRY(cuCtxDisablePeerAccess, , 4000, 1, [](CUcontext peer) {
+  current_context().peers.erase(Handles<Context>::all().at(peer).device);
+});
 
 ENTRY(cuCtxGetLimit, , 3010, 2,
       [](size_t* value, CUlimit /*only_the_stack*/) { *value = current_context().stack_limit; });

@@ -6,6 +6,8 @@
 // STAND_IN_CORE=FILE         is what any core dump consists of
 // STAND_IN_END_WAITS=1       has a context's end wait for its work, which it else drops
 // STAND_IN_JIT_CUBIN=FILE    is what any PTX compiles to
+// STAND_IN_MAJOR=N           gives the devices that major compute capability
+// STAND_IN_MOVES_RANGES=1    never reserves a range at the address that is asked for
 // STAND_IN_PAGEABLE=1        has the devices say that they can reach pageable memory
 // STAND_IN_PATCHED=FILE      appends a line of JSON for each kernel with probes that runs
 // STAND_IN_REFUSE_PATCHED=1  makes the launch of such a kernel fail

@@ -27,8 +27,9 @@ constexpr size_t kDeviceMemory = size_t{1} << 36;
 constexpr size_t kPitchAlignment = 512;
 constexpr size_t kMappingGranularity = 2 << 20;
 
-std::byte* map_pages(size_t size, int protection) {
-  void* pages = mmap(nullptr, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+std::byte* map_pages(size_t size, int protection, CUdeviceptr wanted = 0) {
+  void* pages = mmap(reinterpret_cast<void*>(wanted), size, protection,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   require(pages != MAP_FAILED, CUDA_ERROR_OUT_OF_MEMORY);
   return static_cast<std::byte*>(pages);
 }
@@ -100,7 +101,28 @@ bool current_device_can_read(const Allocation& allocation, CUdeviceptr address) 
     return granule != allocation.granules.end() && granule->second;
   }
   return allocation.kind != Kind::device || allocation.context == nullptr ||
-         allocation.context->device == current_context().device;
+         allocation.context->device == current_context().device ||
+         current_context().peers.contains(allocation.context->device);
+}
+
+unsigned attribute_of(const Allocation& allocation, CUpointer_attribute attribute,
+                      CUdeviceptr address) {
+  switch (attribute) {
+    case CU_POINTER_ATTRIBUTE_ACCESS_FLAGS:
+      return current_device_can_read(allocation, address)
+                 ? CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE
+                 : CU_POINTER_ATTRIBUTE_ACCESS_FLAG_NONE;
+    case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
+      return (allocation.context != nullptr ? *allocation.context : current_context()).device;
+    case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
+      return allocation.kind == Kind::host || allocation.kind == Kind::registered
+                 ? CU_MEMORYTYPE_HOST
+                 : CU_MEMORYTYPE_DEVICE;
+    case CU_POINTER_ATTRIBUTE_IS_MANAGED:
+      return 0;
+    default:
+      throw Refusal{CUDA_ERROR_NOT_SUPPORTED};
+  }
 }
 
 void free_now(CUdeviceptr address) {
@@ -231,10 +253,19 @@ ENTRY(cuIpcCloseMemHandle, , 4010, 1, free_now);
 ENTRY(cuMemGetAllocationGranularity, , 10020, 3,
       [](size_t* granularity, auto*, auto) { *granularity = kMappingGranularity; });
 
-ENTRY(cuMemAddressReserve, , 10020, 5, [](CUdeviceptr* address, size_t size, size_t, auto, auto) {
-  require(size % kMappingGranularity == 0);
-  *address = allocate(nullptr, Kind::reserved, size);
-});
+ENTRY(cuMemAddressReserve, , 10020, 5,
+      [](CUdeviceptr* address, size_t size, size_t, CUdeviceptr wanted, auto) {
+        require(size % kMappingGranularity == 0);
+        if (wanted != 0 && std::getenv("STAND_IN_MOVES_RANGES") == nullptr) {
+          const std::byte* granted = map_pages(size, PROT_NONE, wanted);
+          *address =
+              Handles<Allocation>::all()
+                  .create({nullptr, Kind::reserved, reinterpret_cast<CUdeviceptr>(granted), size})
+                  .address;
+          return;
+        }
+        *address = allocate(nullptr, Kind::reserved, size);
+      });
 
 ENTRY(cuMemAddressFree, , 10020, 2, [](CUdeviceptr address, size_t) { free_memory(address); });
 
@@ -264,9 +295,6 @@ ENTRY(cuMemUnmap, , 10020, 2, [](CUdeviceptr address, size_t size) {
 });
 
 ENTRY(cuPointerGetAttribute, , 4000, 3, [](void* value, auto attribute, CUdeviceptr address) {
-  require(attribute == CU_POINTER_ATTRIBUTE_ACCESS_FLAGS, CUDA_ERROR_NOT_SUPPORTED);
   require(holding(address) != nullptr);
-  *static_cast<unsigned*>(value) = current_device_can_read(*holding(address), address)
-                                       ? CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE
-                                       : CU_POINTER_ATTRIBUTE_ACCESS_FLAG_NONE;
+  *static_cast<unsigned*>(value) = attribute_of(*holding(address), attribute, address);
 });

@@ -9,6 +9,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -71,6 +72,8 @@ struct Context {
   bool primary = false;
   bool active = true;
   int references = 0;
+  // The devices whose memory it may use.
+  std::set<CUdevice> peers;
   size_t stack_limit = 1024;
   CUresult fault = CUDA_SUCCESS;  // Sticky
 };

@@ -65,11 +65,12 @@ void print_memory(const MemoryView& view, bool in_full) {
   const uint64_t shown = in_full ? count : std::min(count, kLinesShown * in_line);
   Output output;
   output.write(fmt::format(
-      "{} at the fault: {} at {:#x}, in allocation {}\n", view.target.name,
+      "{} {}: {} at {:#x}{}\n", view.target.name, view.moment,
       elements ? fmt::format("{} x {}{}", grouped(count), elements->scalar->name,
                              elements->width > 1 ? fmt::format("[{}]", elements->width) : "")
                : count_of(count, "byte"),
-      view.address, view.target.allocation));
+      view.address,
+      view.target.allocation ? fmt::format(", in allocation {}", *view.target.allocation) : ""));
   const size_t index_width = std::to_string(view.first + shown).size() + 2;
   Scalars scalars(view.parts);
   for (uint64_t i = 0; i < shown && !output.closed(); ++i) {
@@ -91,10 +92,11 @@ void print_memory(const MemoryView& view, bool in_full) {
 
 void print_memory_json(const MemoryView& view) {
   nlohmann::ordered_json head = {{"name", view.target.name},
-                                 {"allocation", view.target.allocation},
+                                 {"allocation", nullptr},
                                  {"address", fmt::format("{:#x}", view.address)},
                                  {"size", view.size},
                                  {"first", view.first}};
+  if (view.target.allocation) head["allocation"] = *view.target.allocation;
   if (view.elements) {
     head["kind"] = name_of(view.elements->scalar->kind);
     head["scalar_size"] = view.elements->scalar->size;

@@ -8,6 +8,8 @@ namespace cudatap::render {
 
 struct MemoryView {
   const fault_memory::Target& target;
+  // "at the fault"
+  const char* moment;
   // Empty where the type is not known. Then it has bytes.
   std::optional<fault_memory::Elements> elements;
   // The index and the address of its first element.
@@ -15,7 +17,8 @@ struct MemoryView {
   uint64_t address;
   // In bytes. It has only whole elements.
   uint64_t size;
-  const std::vector<Bytes>& parts;
+  // They may end behind what is shown.
+  std::vector<Bytes> parts;
 };
 
 // Unless `in_full`, it stops after some lines.

@@ -98,6 +98,12 @@ class Script {
       c10::reportMemoryUsageToProfiler(on_host(address), bytes, 0, 0, c10::kCuda);
     } else if (verb == "map" || verb == "map_closed" || verb == "map_multicast") {
       map(place(), verb);
+    } else if (verb == "imported") {
+      CHECK(cuIpcOpenMemHandle(&buffers_[text()], {}, CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS));
+    } else if (verb == "allow_peer") {
+      CUcontext peer = nullptr;
+      CHECK(cuDevicePrimaryCtxRetain(&peer, static_cast<CUdevice>(size())));
+      CHECK(cuCtxEnablePeerAccess(peer, 0));
     } else if (verb == "unmap") {
       CHECK(cuMemUnmap(place(), kGranule));
     } else if (verb == "free") {

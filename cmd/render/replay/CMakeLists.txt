@@ -1,0 +1,2 @@
+cudatap_library(cmd_render_replay PUBLIC cmd_replay
+  PRIVATE cmd_render cmd_wording fmt::fmt nlohmann_json::nlohmann_json)

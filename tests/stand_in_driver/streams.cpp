@@ -362,12 +362,17 @@ ENTRY(cuEventSynchronize, , 2000, 1, [](CUevent event) {
   }
   current_context();
 });
-ENTRY(cuEventElapsedTime, _v2, 12080, 3, [](float* milliseconds, CUevent start, CUevent end) {
+static void time_between(float* milliseconds, CUevent start, CUevent end) {
   for (CUevent event : {start, end}) {
     require(*Handles<Event>::all().at(event).has_happened, CUDA_ERROR_NOT_READY);
   }
   *milliseconds = 0;
-});
+}
+
+// cuda.h makes the plain name stand for the second version.
+#undef cuEventElapsedTime
+ENTRY(cuEventElapsedTime, , 2000, 3, time_between);
+ENTRY(cuEventElapsedTime, _v2, 12080, 3, time_between);
 TWINS(cuStreamWaitValue32, _v2, _ptsz, 11070, 4,
       [](CUstream stream, CUdeviceptr address, cuuint32_t value, unsigned flags) {
         require(flags == CU_STREAM_WAIT_VALUE_GEQ, CUDA_ERROR_NOT_SUPPORTED);

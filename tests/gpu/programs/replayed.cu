@@ -134,7 +134,8 @@ void settings() {
   constexpr int kShared = kSharedFloats * sizeof(float);
   CHECK(
       cudaFuncSetAttribute(swap_in_cluster, cudaFuncAttributeMaxDynamicSharedMemorySize, kShared));
-  cudaLaunchAttribute pairs{cudaLaunchAttributeClusterDimension};
+  cudaLaunchAttribute pairs{};
+  pairs.id = cudaLaunchAttributeClusterDimension;
   pairs.val.clusterDim = {2, 1, 1};
   const cudaLaunchConfig_t config{4, 1, kShared, nullptr, &pairs, 1};
   CHECK(cudaLaunchKernelEx(&config, swap_in_cluster, data));
@@ -180,7 +181,8 @@ __global__ void sample(float* out, cudaTextureObject_t texture) {
 }
 
 void texture() {
-  cudaResourceDesc resource{cudaResourceTypeLinear};
+  cudaResourceDesc resource{};
+  resource.resType = cudaResourceTypeLinear;
   resource.res.linear = {ramp(kThreads), cudaCreateChannelDesc<float>(), kThreads * sizeof(float)};
   const cudaTextureDesc plain{};
   cudaTextureObject_t object = 0;

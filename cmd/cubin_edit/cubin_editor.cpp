@@ -48,6 +48,7 @@ struct CubinEditor::State {
   Draft draft;
   // These apply when it is written, since they speak of the original's offsets.
   std::optional<Addresses> addresses;
+  bool notes_ties = false;
   bool shares_constants = false;
   std::map<uint32_t, Rearrangement> rearrangements;
 };
@@ -77,7 +78,7 @@ void CubinEditor::tie_variables(const std::map<std::string, uint64_t>& addresses
   state_->addresses = addresses;
 }
 
-void CubinEditor::tie_some_variables(std::map<std::string, uint64_t> addresses) {
+void CubinEditor::tie_for_good(std::map<std::string, uint64_t> addresses) {
   // The check is left to find the references that cannot be tied.
   Addresses all = addresses;
   for (const uint32_t symbol : original().globals()) {
@@ -85,6 +86,7 @@ void CubinEditor::tie_some_variables(std::map<std::string, uint64_t> addresses) 
   }
   check_addresses(state_->cubin, state_->reach, all);
   state_->addresses = std::move(addresses);
+  state_->notes_ties = true;
 }
 
 // The library knows only where the first of them is.
@@ -152,7 +154,11 @@ ByteBuffer CubinEditor::write() const {
   remove_mercury(draft);
   // A debugger expects the code that the line table describes.
   if (draft.find(".debug_line") == 0) remove_other_kernels(draft, elf, state_->kernel);
-  if (state_->addresses) tie_to_original(draft, original(), *state_->addresses);
+  if (state_->addresses) {
+    tie_to_original(draft, original(), *state_->addresses);
+    state_->notes_ties ? note_ties(draft, *state_->addresses)
+                       : shrink_unused_variables(draft, original());
+  }
   return std::move(draft).write();
 }
 

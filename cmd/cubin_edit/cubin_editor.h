@@ -28,8 +28,9 @@ class CubinEditor {
 
   // Makes the copy use the __device__ and __managed__ variables of the loaded original.
   void tie_variables(const std::map<std::string, uint64_t>& addresses);
-  // The same, but it keeps its own of those that are not named.
-  void tie_some_variables(std::map<std::string, uint64_t> addresses);
+  // The same for a cubin that has no original beside it, as in a replay. It keeps its own of those
+  // that are not named, and `noted_ties` tells the others.
+  void tie_for_good(std::map<std::string, uint64_t> addresses);
   // Says that the loaded original has its __constant__ variables at this cubin's offsets.
   void tie_constants();
   // Whether the copy's code is to use the original's address for them.

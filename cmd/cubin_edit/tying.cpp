@@ -21,6 +21,8 @@ constexpr uint32_t kHighHalf = 57;
 constexpr uint64_t kImmediateOffset = 4;
 
 constexpr uint8_t kManagedMark = 4;
+// For each variable, its address and its name.
+constexpr std::string_view kTiesSection = ".cudatap.ties";
 
 std::string spelled(const Symbol& symbol) {
   return demangle(std::string(symbol.name));
@@ -193,7 +195,6 @@ std::map<uint32_t, std::string> code_to_leave_alone(const Cubin& cubin, const Re
 
 void tie_to_original(Draft& draft, const Cubin& cubin, const Addresses& addresses) {
   const CubinElf& elf = cubin.elf();
-  std::set<uint32_t> still_used;
   for (auto& [section, fixups] : draft.relocations) {
     Draft::Part& part = draft.parts[section];
     if (part.removed) continue;
@@ -201,19 +202,49 @@ void tie_to_original(Draft& draft, const Cubin& cubin, const Addresses& addresse
       const Symbol& symbol = elf.symbol(fixup.symbol);
       if (!is_global(elf, symbol)) return false;
       const auto known = addresses.find(std::string(symbol.name));
-      if (known != addresses.end() && can_apply(fixup)) {
-        write_address(part, fixup, known->second);
-        return true;
-      }
-      if ((part.header.sh_flags & SHF_ALLOC) != 0) still_used.insert(symbol.section);
-      return false;
+      if (known == addresses.end() || !can_apply(fixup)) return false;
+      write_address(part, fixup, known->second);
+      return true;
     });
+  }
+}
+
+void shrink_unused_variables(Draft& draft, const Cubin& cubin) {
+  const CubinElf& elf = cubin.elf();
+  std::set<uint32_t> still_used;
+  for (const auto& [section, fixups] : draft.relocations) {
+    const Draft::Part& part = draft.parts[section];
+    if (part.removed || (part.header.sh_flags & SHF_ALLOC) == 0) continue;
+    for (const Draft::Fixup& fixup : fixups) still_used.insert(elf.symbol(fixup.symbol).section);
   }
   for (uint32_t section = 0; section < elf.sections().size(); ++section) {
     if (space_of(elf.section(section)) == Space::global && !still_used.contains(section)) {
       shrink(draft, section);
     }
   }
+}
+
+void note_ties(Draft& draft, const Addresses& addresses) {
+  Draft::Part part{.header = {.sh_type = SHT_PROGBITS, .sh_offset = UINT64_MAX, .sh_addralign = 1},
+                   .name = kTiesSection};
+  ByteBuffer& content = part.edit();
+  for (const auto& [name, address] : addresses) {
+    append(content, address);
+    for (const char letter : name + '\0') append(content, letter);
+  }
+  draft.parts.push_back(std::move(part));
+}
+
+Addresses noted_ties(Bytes cubin) {
+  Addresses addresses;
+  const CubinElf elf(cubin);
+  const auto section = std::ranges::find(elf.sections(), kTiesSection, &Section::name);
+  if (section == elf.sections().end()) return addresses;
+  for (CheckedReader reader(section->bytes, "the ties of a cubin"); reader.remaining() != 0;) {
+    const auto address = reader.next<uint64_t>();
+    addresses.emplace(reader.next_string(), address);
+  }
+  return addresses;
 }
 
 }  // namespace cudatap::cubin_edit

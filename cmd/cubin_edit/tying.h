@@ -19,9 +19,14 @@ void check_addresses(const Cubin& cubin, const Reach& reach, const Addresses& ad
 // The code sections of `reach` that must stay as they are, each with the reason.
 std::map<uint32_t, std::string> code_to_leave_alone(const Cubin& cubin, const Reach& reach);
 
-// Writes the addresses where the loader would have written those of the copy's own variables, and
-// shrinks the variables that nothing refers to any more.
+// Writes the addresses where the loader would have written those of the copy's own variables.
 void tie_to_original(Draft& draft, const Cubin& cubin, const Addresses& addresses);
+// Shrinks the variables that nothing refers to any more.
+void shrink_unused_variables(Draft& draft, const Cubin& cubin);
+// Adds a section that tells where the variables are, since the driver will tell of unused ones.
+void note_ties(Draft& draft, const Addresses& addresses);
+// What that section says. Mostly empty.
+Addresses noted_ties(Bytes cubin);
 
 // Whether a relocation in code section `section` gives an address to return to there.
 bool is_return_address(const CubinElf& elf, uint32_t section, const Relocation& relocation);

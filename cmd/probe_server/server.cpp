@@ -2,6 +2,7 @@
 
 #include <sys/socket.h>
 
+#include "cmd/cubin_edit/tying.h"
 #include "cmd/serving/connections.h"
 #include "common/base/checked_reader.h"
 #include "common/base/socket.h"
@@ -62,6 +63,10 @@ void Server::State::give_patch(const Descriptor& socket, uint32_t process,
   while (wish.remaining() > 0) {
     const auto address = wish.next<uint64_t>();
     request.addresses.emplace(wish.next_string(), address);
+  }
+  // The code of a replay does not use the variables that the driver tells of.
+  for (const auto& [name, address] : cubin_edit::noted_ties(request.cubin)) {
+    request.addresses[name] = address;
   }
   std::optional<PatchedKernel> patched = handlers.patch(request);
   if (!patched) return send_message(socket, {});

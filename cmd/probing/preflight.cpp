@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <filesystem>
 
 #include "cmd/chosen_kernel/binary.h"
 #include "cmd/chosen_kernel/name_choice.h"
@@ -41,6 +42,10 @@ struct Trial {
 };
 
 std::optional<Binary> binary_if_any(const std::string& path) {
+  // The code of a replay is in its run.
+  if (std::error_code absent; std::filesystem::equivalent(path, "/proc/self/exe", absent)) {
+    return std::nullopt;
+  }
   try {
     return access(path.c_str(), X_OK) == 0 ? Binary::open(path) : std::nullopt;
   } catch (const Error&) {

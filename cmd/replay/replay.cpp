@@ -90,7 +90,8 @@ std::pair<Verdict, std::string> judge_endings(const run::SavedLaunch& saved, con
   if (report.result == saved.result) return {Verdict::same, "it " + replayed + ", as it did then"};
   const std::string both = fmt::format("the replay {}, and the recorded launch {}", replayed,
                                        how_it_ended(saved.result));
-  if (!planned.changes.empty() || saved.result != CUDA_SUCCESS) return {Verdict::different, both};
+  if (!planned.changes.empty() || !planned.doubts.empty() || saved.result != CUDA_SUCCESS)
+    return {Verdict::different, both};
   return {
       Verdict::cannot_tell,
       both + (report.result ? ". It may use memory that no pointer leads to, as by reading past "

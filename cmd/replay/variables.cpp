@@ -106,17 +106,27 @@ void connect_variables(const ByteBuffer& cubin, bool is_other,
   plan.cubin = cubin;
   std::map<std::string, uint64_t> addresses;
   bool uses_any = false;
+  // A probe or a debugger may ask for any. Libraries have empty objects of one byte in each module.
+  bool has_data = false;
   for (const Variable& variable : module->globals()) {
     const bool is_named = std::ranges::count(code.globals, variable.name, &Variable::name) != 0;
     const run::SavedVariable* recorded = counterparts.of(variable, false, is_named);
     if (recorded == nullptr) continue;
     addresses.emplace(variable.name, recorded->address);
     uses_any |= is_named || reach.indexes_address_bank;
+    has_data |= variable.size > 1 && !is_compiler_made(variable.name);
   }
-  if (!uses_any) return;
-  cubin_edit::CubinEditor editor(cubin, plan.kernel);
-  editor.tie_some_variables(addresses);
-  plan.cubin = editor.write();
+  if (!uses_any && !has_data) return;
+  try {
+    cubin_edit::CubinEditor editor(cubin, plan.kernel);
+    editor.tie_for_good(addresses);
+    plan.cubin = editor.write();
+  } catch (const Error& failure) {
+    const std::string cause = run_file::printable(failure.what());
+    if (uses_any) throw Error("its variables cannot be put at their recorded addresses: " + cause);
+    planned.notes.push_back("the variables that it does not use have their initial values: " +
+                            cause);
+  }
 }
 
 }  // namespace cudatap::replay

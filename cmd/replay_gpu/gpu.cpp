@@ -12,12 +12,15 @@ namespace {
 
 constexpr uint64_t kLargestStaging = uint64_t{64} << 20;
 
+// It may start the process again.
 std::vector<Range> ranges_for(std::span<const run::SavedLaunch* const> launches) {
   std::vector<Range> pages;
   for (const run::SavedLaunch* saved : launches) {
     for (const Range& range : pages_of(saved->pieces)) pages.push_back(range);
   }
-  return rounded_out(std::move(pages), kReservationUnit);
+  std::vector<Range> ranges = rounded_out(std::move(pages), kReservationUnit);
+  avoid_recorded_layout(ranges);
+  return ranges;
 }
 
 size_t staging_size_for(std::span<const run::SavedLaunch* const> launches) {
@@ -33,11 +36,9 @@ size_t staging_size_for(std::span<const run::SavedLaunch* const> launches) {
 }  // namespace
 
 Gpu::Gpu(std::span<const run::SavedLaunch* const> launches, unsigned sm)
-    : staging_size_(staging_size_for(launches)) {
-  const std::vector<Range> ranges = ranges_for(launches);
-  avoid_recorded_layout(ranges);
+    : ranges_(ranges_for(launches)), staging_size_(staging_size_for(launches)) {
   CUDATAP_CALL(driver_, cuInit, 0U);
-  for (const Range& range : ranges) {
+  for (const Range& range : ranges_) {
     CUdeviceptr granted = 0;
     CUDATAP_CALL(driver_, cuMemAddressReserve, &granted, range.size, 0, range.address, 0);
     if (granted == range.address) continue;

@@ -5,7 +5,7 @@
 
 #include "cmd/blobs/workers.h"
 #include "cmd/own_driver/own_driver.h"
-#include "cmd/records/saved_launch.h"
+#include "cmd/replay_plan/address_ranges.h"
 
 namespace cudatap::replay {
 
@@ -31,6 +31,8 @@ class Gpu {
   void choose_device(unsigned sm);
   void open_context();
 
+  // They come first: cuda-gdb cannot follow a process that starts again with the driver loaded.
+  std::vector<Range> ranges_;
   OwnDriver driver_;
   CUdevice device_ = 0;
   unsigned sm_ = 0;

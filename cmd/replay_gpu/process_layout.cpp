@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <cstdlib>
 #include <filesystem>
 
@@ -44,9 +45,11 @@ void choose_layout(int attempt) {
 }  // namespace
 
 void avoid_recorded_layout(std::span<const Range> wanted) {
+  // The C library's data show where this process has its mappings.
   const int persona = personality(kQueryPersonality);
   if (attempts_so_far() == 0 && persona != -1 && (persona & ADDR_NO_RANDOMIZE) != 0 &&
-      !wanted.empty() && wanted.back().end() > kUsualMappings) {
+      reinterpret_cast<uintptr_t>(stderr) > kUsualMappings && !wanted.empty() &&
+      wanted.back().end() > kUsualMappings) {
     start_again_elsewhere();
   }
 }

@@ -134,7 +134,7 @@ def test_a_replay_runs_under_other_tools(cudatap, tool, sign):
     if "ERR_NVGPUCTRPERM" in result.stdout:
         pytest.skip("ncu may not read this GPU's counters")
     assert "launch 1, weigh: the same as recorded" in result.stdout, result.stdout + result.stderr
-    assert sign in result.stdout + result.stderr
+    assert sign in result.stdout + result.stderr and "cudatap: warning" not in result.stderr
 
 
 @pytest.mark.parametrize("script, arguments, pattern", [

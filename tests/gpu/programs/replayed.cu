@@ -90,6 +90,7 @@ void kinds_of_memory() {
 void graph() {
   float* one = ramp(kThreads);
   auto* other = allocate<float>(kThreads);
+  CHECK(cudaDeviceSynchronize());
   cudaStream_t stream = create_stream();
   cudaGraph_t captured = nullptr;
   cudaGraphExec_t executable = nullptr;

@@ -31,6 +31,7 @@ nvcc -g -arch=native -DTABLE_SIZE=9 -o banks programs/probes/banks.cu
 nvcc -g -arch=native --extended-lambda -o pointers programs/verdicts/pointers.cu
 nvcc -g -lineinfo -arch=native -o nans programs/verdicts/nans.cu
 nvcc -g -lineinfo -arch=native -o faults programs/verdicts/faults.cu
+nvcc -g -arch=native -o replayed programs/replayed.cu
 
 failed=0
 record() {
@@ -62,6 +63,10 @@ record tests/recordings/torch-step.json python3 torch_step.py
 record tests/recordings/torch-leftovers.json --keep-aslr python3 torch_leftovers.py
 record tests/recordings/torch-leftovers-again.json --keep-aslr python3 torch_leftovers.py
 # cupy-pool*.json and jax-pool*.json are runs of the workloads that got other blocks by chance.
+
+"$build/bin/cudatap" run --quiet -o captured.json --capture . ./replayed variables
+sed -Ei '0,/"host":"[^"]*"/s//"host":"gpu-host"/' captured.json
+tar --owner=0 --group=0 -cJf "$output/tests/recordings/captured.tar.xz" captured.json{,.d}
 
 mkdir faulted
 record_fault() {

@@ -2,10 +2,13 @@
 
 import re
 import shlex
+import struct
+import subprocess
 
 import pytest
 
 import harness
+from replays import dumped, replay
 
 RECORDINGS = harness.ROOT / "tests/recordings"
 EXAMPLES = harness.ROOT / "examples/recordings"
@@ -38,6 +41,16 @@ def test_every_launch_opens_whole(cudatap, path):
 def test_diff(cudatap, first, second, exit_code, text):
     result = cudatap.diff(RECORDINGS / f"{first}.json", RECORDINGS / f"{second}.json")
     assert (result.exit_code, text in result.stdout) == (exit_code, True), result.stdout
+
+
+def test_a_capture_opens_whole(cudatap):
+    subprocess.run(["tar", "-xf", RECORDINGS / "captured.tar.xz"], cwd=cudatap.directory, check=True)
+    harness.check_schema(harness.Run(cudatap.directory / "captured.json"))
+    assert [struct.unpack("i", dumped(cudatap, "captured.json", 1, when, "--symbol", "calls"))
+            for when in ("before", "after")] == [(6,), (7,)]
+    # The stand-in does not know this kernel, and so leaves all as it was.
+    report = replay(cudatap, "captured.json", 1)
+    assert (report["result"], report["verdict"]) == (0, "same" if harness.ON_GPU else "different")
 
 
 def test_timing_and_verification_are_no_difference(cudatap):

@@ -20,6 +20,11 @@ SCRIPTS = Path(__file__).parent / "frameworks"
 ILLEGAL_ADDRESS = 700
 
 
+def find_tool(name):
+    return (shutil.which(name) or shutil.which(f"/usr/local/cuda/bin/{name}") or
+            pytest.skip(f"needs {name}"))
+
+
 def assert_all_are_the_same(cudatap, recording):
     """Also that each launch changed something, so that a replay which did nothing would differ."""
     reports = replay_all(cudatap, recording, exit_code=0)
@@ -126,15 +131,19 @@ def test_what_lies_outside_the_capture_is_never_laid_at_the_kernels_door(cudatap
     ([harness.EXECUTABLE, "probe", "--at", "entry", "--if", "threadIdx.x == 0", "--print",
       '"%d and %g", calls, weights[0]', "--"], "6 and 3")])
 def test_a_replay_runs_under_other_tools(cudatap, tool, sign):
-    path = shutil.which(tool[0]) or shutil.which(f"/usr/local/cuda/bin/{tool[0]}")
-    if path is None:
-        pytest.skip(f"needs {tool[0]}")
+    path = find_tool(tool[0])
     recording = capture(cudatap, DEBUG_PROGRAM, "variables")
     result = cudatap.native(path, *tool[1:], harness.EXECUTABLE, "replay", recording, "--launch", 1)
     if "ERR_NVGPUCTRPERM" in result.stdout:
         pytest.skip("ncu may not read this GPU's counters")
     assert "launch 1, weigh: the same as recorded" in result.stdout, result.stdout + result.stderr
     assert sign in result.stdout + result.stderr and "cudatap: warning" not in result.stderr
+
+
+def test_memcheck_sees_an_overrun_within_a_page(cudatap):
+    result = cudatap.native(find_tool("compute-sanitizer"), harness.EXECUTABLE, "replay",
+                            capture(cudatap, PROGRAM, "stray-write"))
+    assert "Invalid __global__ write of size 4" in result.stdout, result.stdout + result.stderr
 
 
 @pytest.mark.parametrize("script, arguments, pattern", [

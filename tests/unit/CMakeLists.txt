@@ -28,6 +28,7 @@ function(cudatap_unit_tests name)
 endfunction()
 
 add_subdirectory(banks)
+add_subdirectory(capturing)
 add_subdirectory(common)
 add_subdirectory(debug_info)
 add_subdirectory(declarations)

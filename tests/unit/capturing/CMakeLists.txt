@@ -1,0 +1,1 @@
+cudatap_unit_tests(capturing_tests THREADS LINK cmd_capturing cmd_replay)

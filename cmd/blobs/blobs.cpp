@@ -78,7 +78,8 @@ Hash Writer::put(Bytes content) {
   try {
     const Bytes frame = compressed(content);
     File(path, O_WRONLY | O_CREAT | O_TRUNC).write_at(0, frame);
-    stored_size_ += frame.size();
+    const std::lock_guard lock(mutex_);
+    stored_size_ += new_sizes_[hash] = frame.size();
   } catch (...) {
     unlink(path.c_str());
     const std::lock_guard lock(mutex_);
@@ -86,6 +87,14 @@ Hash Writer::put(Bytes content) {
     throw;
   }
   return hash;
+}
+
+void Writer::remove_new() {
+  for (const auto& [hash, size] : std::exchange(new_sizes_, {})) {
+    unlink(path_of(folder_, hash).c_str());
+    stored_.erase(hash);
+    stored_size_ -= size;
+  }
 }
 
 void read_into(const std::string& folder, const Hash& hash, std::span<std::byte> content) {

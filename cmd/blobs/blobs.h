@@ -4,6 +4,7 @@
 #include <atomic>
 #include <mutex>
 #include <string>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "common/base/hash.h"
@@ -21,6 +22,9 @@ class Writer {
 
   // Writes it unless it has done so before. Throws SystemError.
   Hash put(Bytes content);
+  // For those that were written since the last call of either, while no thread puts one.
+  void keep_new() { new_sizes_.clear(); }
+  void remove_new();
   // Of the files.
   uint64_t stored_size() const { return stored_size_; }
 
@@ -28,6 +32,7 @@ class Writer {
   std::string folder_;
   std::mutex mutex_;
   std::unordered_set<Hash> stored_;
+  std::unordered_map<Hash, uint64_t> new_sizes_;
   std::atomic<uint64_t> stored_size_ = 0;
 };
 

@@ -58,6 +58,7 @@ void Capturer::save_before(const Descriptor& socket, const Wish& wish, run::Save
   if (!needs.refusal.empty()) throw Error(needs.refusal);
   store_.check_room();
   saved.doubts = needs.doubts;
+  saved.unsaved = needs.unsaved;
   if (!wish.doubt.empty()) saved.doubts.push_back(wish.doubt);
   saved.function_attributes = wish.attributes;
   saved.stack_size = wish.fixed.stack_size;
@@ -82,7 +83,7 @@ void Capturer::save_before(const Descriptor& socket, const Wish& wish, run::Save
   MemoryReader reader(socket, staging_);
   save_inputs(memory, roots, reader, store_, saved);
   saved.no_outputs = "the program ended while it ran";
-  write_saved_log(folder_, saved);
+  write_saved_log(folder_, saved, wish.fixed.cubin);
 }
 
 void Capturer::save_after(const Descriptor& socket, run::SavedLaunch& saved) {
@@ -111,11 +112,13 @@ void Capturer::save_after(const Descriptor& socket, run::SavedLaunch& saved) {
         "it took so long that other threads' launches were let run beside it");
   }
   if (ending.result != 0) return;
+  const std::lock_guard lock(mutex_);
   try {
-    const std::lock_guard lock(mutex_);
     MemoryReader reader(socket, staging_);
     save_outputs(reader, store_, saved);
+    store_.writer.keep_new();
   } catch (const Error& failure) {
+    store_.writer.remove_new();
     saved.no_outputs = failure.what();
   }
 }
@@ -126,14 +129,16 @@ void Capturer::serve(const Descriptor& socket) {
   std::unique_lock lock(mutex_);
   try {
     save_before(socket, wish, saved);
+    store_.writer.keep_new();
     lock.unlock();
     save_after(socket, saved);
   } catch (const Error& failure) {
+    if (lock) store_.writer.remove_new();
     saved = {.launch = saved.launch, .refused = failure.what()};
   }
   if (!lock) lock.lock();
   try {
-    write_saved_log(folder_, saved);
+    write_saved_log(folder_, saved, wish.fixed.cubin);
   } catch (const Error& failure) {
     saved.refused = failure.what();
   }

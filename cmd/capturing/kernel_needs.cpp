@@ -50,7 +50,7 @@ KernelNeeds needs_in_cubin(Bytes cubin, const std::string& kernel) {
   }
   // Another kernel may have built a list there.
   if (std::ranges::count(elf.symbols(), "malloc", &Symbol::name) != 0) {
-    needs.doubts.emplace_back(kUsesHeap);
+    needs.unsaved.emplace_back(kUsesHeap);
   }
   // Else the callees lie behind the kernel, and a pointer to one is an offset.
   if (reach.calls_through_pointer && reach.routines.size() > 1) {
@@ -72,7 +72,7 @@ KernelNeeds needs_in_ptx(std::string_view ptx, const std::string& kernel) {
   for (const char* instruction : {"\ttex.", "\ttld4.", "\tsuld.", "\tsust.", "\tsured."}) {
     if (ptx.find(instruction) != std::string_view::npos) needs.refusal = kUsesTextures;
   }
-  if (ptx.find(" malloc") != std::string_view::npos) needs.doubts.emplace_back(kUsesHeap);
+  if (ptx.find(" malloc") != std::string_view::npos) needs.unsaved.emplace_back(kUsesHeap);
   return needs;
 }
 

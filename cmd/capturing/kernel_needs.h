@@ -13,8 +13,9 @@ namespace cudatap::capturing {
 struct KernelNeeds {
   // Why no replay of it could be right.
   std::string refusal;
-  // What may make one go wrong.
+  // As in run::SavedLaunch.
   std::vector<std::string> doubts;
+  std::vector<std::string> unsaved;
   // The __device__ variables whose addresses it takes. Empty where any may be among them.
   std::optional<std::set<std::string>> globals;
   bool may_read_constants = true;

@@ -9,7 +9,7 @@
 
 #include "cmd/log/progress_bar.h"
 #include "cmd/wording/counts.h"
-#include "common/base/error.h"
+#include "common/base/checked_reader.h"
 
 namespace cudatap::capturing {
 namespace {
@@ -18,6 +18,8 @@ using saving_protocol::Reading;
 
 // For the program, and for the rest of the recording.
 constexpr uint64_t kDiskLeftFree = uint64_t{128} << 20;
+
+constexpr uint64_t kLargestEndedPart = uint64_t{32} << 20;
 
 // Buffers, joined where they overlap, as parts of a free block can.
 class Reached {
@@ -71,13 +73,12 @@ class InputSaver {
     // A packed struct may have a pointer at any multiple of 4.
     find_pointers(roots_.params, sizeof(uint32_t));
     find_pointers(std::as_bytes(std::span(roots_.used)), sizeof(uint64_t));
+    const std::vector<Region> ended = ended_by_arguments();
     while (!found_.empty()) save_found();
-    save_neighbours();
-    for (const auto& [start, end] : reached_.ends()) {
-      if (covers(start, end)) saved.buffers.push_back({start, end - start});
-    }
+    save_neighbours(ended);
+    for (const auto& [start, end] : reached_.ends()) add_saved_parts(start, end, saved.buffers);
     for (const auto& [start, piece] : pieces_) saved.pieces.push_back(piece);
-    if (has_failed_) saved.doubts.emplace_back("the driver did not copy all that it points to");
+    if (has_failed_) saved.unsaved.emplace_back("the driver did not copy all that it points to");
   }
 
  private:
@@ -96,6 +97,19 @@ class InputSaver {
     }
     const std::lock_guard lock(mutex_);
     found_.merge(found);
+  }
+
+  // Where one buffer ends as the next starts, a pointer may be meant as either. It is seldom the
+  // end, so only the last part of that buffer is saved, and leads nowhere.
+  std::vector<Region> ended_by_arguments() const {
+    std::vector<Region> ended;
+    for (size_t at = 0; at + sizeof(uint64_t) <= roots_.params.size(); at += sizeof(uint64_t)) {
+      const auto word = CheckedReader(roots_.params, "the arguments").at<uint64_t>(at);
+      const std::optional<Region> before = memory_.buffer_ending_at(word);
+      if (!before) continue;
+      ended.push_back({word - std::min(before->size(), kLargestEndedPart), word});
+    }
+    return ended;
   }
 
   bool is_shared(const Region& region) const {
@@ -133,7 +147,7 @@ class InputSaver {
 
   // An access that strays within a page does not fault, and so reads or changes what lies there.
   // Other code may use the module's other variables.
-  void save_neighbours() {
+  void save_neighbours(const std::vector<Region>& ended) {
     std::set<uint64_t> pages;
     for (const auto& [start, piece] : pieces_) pages.insert(start / run::kGpuPage * run::kGpuPage);
     std::map<uint64_t, Region> wanted;
@@ -144,11 +158,15 @@ class InputSaver {
     };
     for (const uint64_t page : pages) want(page, page + run::kGpuPage);
     uint64_t room = store_.cap - reached_.size();
+    std::vector<Region> others = ended;
     for (const uint64_t address : roots_.unused) {
-      const std::optional<Region> variable = memory_.buffer_at(address);
-      if (!variable || variable->size() > room) continue;
-      room -= variable->size();
-      want(variable->start, variable->end);
+      if (const std::optional<Region> variable = memory_.buffer_at(address))
+        others.push_back(*variable);
+    }
+    for (const Region& other : others) {
+      if (other.size() > room) continue;
+      room -= other.size();
+      want(other.start, other.end);
     }
     read(wanted, nullptr);
   }
@@ -182,10 +200,16 @@ class InputSaver {
     });
   }
 
-  bool covers(uint64_t start, uint64_t end) const {
-    return std::ranges::all_of(memory_.pieces_over(start, end), [this](const Region& piece) {
-      return pieces_.contains(piece.start);
-    });
+  // A part of a reserved range may be mapped and yet closed to the device.
+  void add_saved_parts(uint64_t start, uint64_t end,
+                       std::vector<run::ReachedBuffer>& buffers) const {
+    const size_t earlier = buffers.size();
+    for (const Region& piece : memory_.pieces_over(start, end)) {
+      if (!pieces_.contains(piece.start)) continue;
+      const uint64_t from = std::max(start, piece.start);
+      if (buffers.size() == earlier || buffers.back().end() != from) buffers.push_back({from});
+      buffers.back().size = std::min(end, piece.end) - buffers.back().address;
+    }
   }
 
   const LiveMemory& memory_;
@@ -232,7 +256,14 @@ void save_outputs(MemoryReader& reader, Store& store, run::SavedLaunch& saved) {
   const auto take = [&](size_t index, Reading reading, Bytes content) {
     run::Piece& piece = pieces[index];
     if (reading != Reading::done) {
-      throw Error(fmt::format("the memory at {:#x} was gone after the launch", piece.address));
+      const auto buffer =
+          std::ranges::upper_bound(saved.buffers, piece.address, {}, &run::ReachedBuffer::end);
+      if (buffer != saved.buffers.end() && buffer->address < piece.end()) {
+        throw Error(fmt::format("the memory at {:#x} was gone after the launch", piece.address));
+      }
+      // A neighbour that another thread has freed.
+      piece.size = 0;
+      return;
     }
     if (const Hash hash = store.writer.put(content); hash != piece.before) piece.after = hash;
   };
@@ -242,6 +273,7 @@ void save_outputs(MemoryReader& reader, Store& store, run::SavedLaunch& saved) {
     store.check_room();
     bar.show(done += size, total);
   });
+  std::erase_if(pieces, [](const run::Piece& piece) { return piece.size == 0; });
   saved.pieces = std::move(pieces);
 }
 

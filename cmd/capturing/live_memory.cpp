@@ -94,6 +94,16 @@ std::optional<Region> LiveMemory::buffer_at(uint64_t address) const {
   return std::nullopt;
 }
 
+std::optional<Region> LiveMemory::buffer_ending_at(uint64_t address) const {
+  const Region* buffer = holder_of(tensors_, address - 1);
+  if (buffer == nullptr) {
+    buffer = holder_of(regions_, address - 1);
+    if (buffer == nullptr || has_tensor_edge_within(buffer->start, buffer->end))
+      return std::nullopt;
+  }
+  return buffer->end == address ? std::optional(*buffer) : std::nullopt;
+}
+
 bool LiveMemory::has_tensor_edge_within(uint64_t start, uint64_t end) const {
   const auto tensor = first_ending_after(tensors_, start);
   return tensor != tensors_.end() && tensor->start < end &&

@@ -29,6 +29,8 @@ class LiveMemory {
   bool may_hold(uint64_t address) const { return address - lowest_ <= span_; }
   // The tensor or the allocation around `address`, or else one that ends there.
   std::optional<Region> buffer_at(uint64_t address) const;
+  // The same for one that ends just there, unless that is a free block.
+  std::optional<Region> buffer_ending_at(uint64_t address) const;
   // The pieces that overlap these addresses, each whole. They are the same whoever asks.
   std::vector<Region> pieces_over(uint64_t start, uint64_t end) const;
 

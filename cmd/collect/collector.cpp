@@ -252,11 +252,15 @@ void Collector::write_so_far(const std::string& output) {
 
 void Collector::write(run::End& end, const std::string& output) {
   State& state = *state_;
+  // Those of captured launches are kept whatever --max-size leaves.
+  std::erase_if(state.run.cubins, [&state](const std::string& hash) {
+    return state.run.files_beside.contains(hash + kCubinSuffix);
+  });
   const size_t left_out =
       keep_cubins(state.run.cubins, state.folder.path(), output, state.writer.spare_size());
   if (left_out != 0) {
     end.notes.push_back(count_of(left_out, "cubin was", "cubins were") +
-                        " not kept beside the run, for lack of room; sass and replay need them");
+                        " not kept beside the run, for lack of room; only sass needs them");
   }
   std::set<std::string> kept;
   std::set<std::string> lost;

@@ -11,6 +11,7 @@
 namespace cudatap {
 namespace {
 
+constexpr std::string_view kSeparator = ",\n";
 constexpr size_t kBufferSize = size_t{256} << 10;
 constexpr uint64_t kLargestReservation = uint64_t{8} << 20;
 // What an ending takes as a rule, and what it can take with every note and gap at its longest.
@@ -55,22 +56,35 @@ void RunWriter::reserve_up_to(uint64_t size) {
 
 bool RunWriter::append_record(std::string_view json) {
   if (cut_ != StopCause::none) return false;
-  const std::string_view separator = has_records_ ? ",\n" : "\n";
-  if (separator.size() + json.size() > spare_size()) {
+  if (kSeparator.size() + json.size() > spare_size()) {
     cut_ = StopCause::max_size;
     return false;
   }
   try {
-    reserve_up_to(size() + separator.size() + json.size() + kLongestEnding);
+    reserve_up_to(size() + kSeparator.size() + json.size() + kLongestEnding);
   } catch (const SystemError& failure) {
     cut_ = failure.out_of_space() ? StopCause::disk_full : StopCause::failure;
     cut_message_ = failure.what();
     return false;
   }
-  buffer_.append(separator).append(json);
+  put_record(json);
+  return true;
+}
+
+bool RunWriter::write_apart(const LoggedRecord& record) {
+  try {
+    reserve_up_to(size() + kSeparator.size() + record.json.size() + kLongestEnding);
+  } catch (const SystemError&) {
+    return false;
+  }
+  put_record(record.json);
+  return true;
+}
+
+void RunWriter::put_record(std::string_view json) {
+  buffer_.append(kSeparator.substr(has_records_ ? 0 : 1)).append(json);
   has_records_ = true;
   if (buffer_.size() >= kBufferSize) flush();
-  return true;
 }
 
 void RunWriter::flush() {

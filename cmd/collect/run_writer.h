@@ -29,6 +29,9 @@ class RunWriter {
     return append_record(line_.text());
   }
 
+  // For what has a limit of its own. It is written also after a cut, unless the disk is full.
+  bool write_apart(const LoggedRecord& record);
+
   // Why the file was cut, if it was.
   StopCause cut() const { return cut_; }
   const std::string& cut_message() const { return cut_message_; }
@@ -42,6 +45,7 @@ class RunWriter {
  private:
   uint64_t size() const { return flushed_ + buffer_.size(); }
   bool append_record(std::string_view json);
+  void put_record(std::string_view json);
   void reserve_up_to(uint64_t size);
   void flush();
 

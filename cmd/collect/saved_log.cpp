@@ -12,7 +12,7 @@
 namespace cudatap {
 namespace {
 
-// A launch's file has its record on the first line, and then the name of each blob.
+// A launch's file has its record on the first line, and then the name of each file that it needs.
 constexpr const char* kLaunchSuffix = ".launch";
 constexpr std::string_view kSavedRecordStart = R"({"type":"saved_launch")";
 
@@ -45,6 +45,7 @@ void write_saved(JsonLine& line, const run::SavedLaunch& saved) {
   line.field("result", saved.result);
   line.field_if(!saved.no_outputs.empty(), "no_outputs", saved.no_outputs);
   if (!saved.doubts.empty()) line.list("doubts", saved.doubts);
+  if (!saved.unsaved.empty()) line.list("unsaved", saved.unsaved);
   if (saved.ptx) line.field("ptx", saved.ptx->hex());
   line.key("function_attributes").open('[');
   for (const run::FunctionAttribute& attribute : saved.function_attributes) {
@@ -67,13 +68,18 @@ std::map<uint64_t, std::string> launch_files_in(const std::string& folder) {
 
 }  // namespace
 
-void write_saved_log(const std::string& folder, const run::SavedLaunch& saved) {
+void write_saved_log(const std::string& folder, const run::SavedLaunch& saved, const Hash& cubin) {
   JsonLine line;
   write_saved(line, saved);
   std::string text(line.text());
-  if (saved.ptx) text += '\n' + saved.ptx->hex();
+  const auto add_blob = [&text](const std::optional<Hash>& hash) {
+    if (hash) text += '\n' + hash->hex() + blobs::kSuffix;
+  };
+  if (saved.refused.empty() && cubin != Hash{}) text += '\n' + cubin.hex() + kCubinSuffix;
+  add_blob(saved.ptx);
   for (const run::Piece& piece : saved.pieces) {
-    text += '\n' + piece.before.hex() + (piece.after ? '\n' + piece.after->hex() : "");
+    add_blob(piece.before);
+    add_blob(piece.after);
   }
   const std::string path = folder + kSavedFolder + '/' + std::to_string(saved.launch);
   File draft(path + ".new", O_WRONLY | O_CREAT | O_TRUNC);
@@ -92,10 +98,14 @@ void add_saved_records(RunInProgress& run, const std::string& folder, run::End& 
       end.gaps.push_back({"failure", "what --capture saved is lost in part: its log is damaged"});
       return;
     }
-    if (!run.writer.write(LoggedRecord{line})) return;
+    if (!run.writer.write_apart({line})) {
+      end.notes.push_back("the captures from launch " + std::to_string(launch) +
+                          " on are lost, for lack of room");
+      return;
+    }
     while (std::getline(lines, line)) {
       if (line.find('/') != std::string::npos) continue;
-      run.files_beside.emplace(line + blobs::kSuffix, saved + line + blobs::kSuffix);
+      run.files_beside.emplace(line, (line.ends_with(kCubinSuffix) ? folder + '/' : saved) + line);
     }
   }
 }

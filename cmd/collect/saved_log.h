@@ -9,8 +9,8 @@ namespace cudatap {
 
 inline constexpr const char* kSavedFolder = "/saved";
 
-// Replaces the launch's file in one step. Throws Error.
-void write_saved_log(const std::string& folder, const run::SavedLaunch& saved);
+// Replaces the launch's file in one step. `cubin` is zero if it has none. Throws Error.
+void write_saved_log(const std::string& folder, const run::SavedLaunch& saved, const Hash& cubin);
 
 // Call it once the launches are written.
 void add_saved_records(RunInProgress& run, const std::string& folder, run::End& end);

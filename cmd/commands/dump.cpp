@@ -200,6 +200,8 @@ int dump_captured(const DumpArguments& arguments, const types::TypedRun& typed,
   if (size == 0 && wanted.size != 0) throw Error("the capture has nothing of " + target.name);
   const std::string folder = run_file::folder_beside_run(arguments.run);
   if (arguments.output) {
+    // A damaged blob must show before the file is touched.
+    replay::for_each_saved(saved, folder, moment, wanted.address, size, [](Bytes /*part*/) {});
     write_dump(*arguments.output, target, wanted, size, [&](const DumpFile& file) {
       replay::for_each_saved(saved, folder, moment, wanted.address, size,
                              [&file](Bytes part) { file.put(part); });

@@ -53,6 +53,8 @@ struct SavedLaunch {
   std::string no_outputs;
   // What may make a replay differ though the kernel does not.
   std::vector<std::string> doubts;
+  // The same, where that is memory which it may use: a replay that agrees has not compared it.
+  std::vector<std::string> unsaved;
   // The blob with the module's PTX.
   std::optional<Hash> ptx;
   std::vector<FunctionAttribute> function_attributes;

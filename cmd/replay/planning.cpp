@@ -140,7 +140,7 @@ void doubt_host_pointers(const Subject& subject, Planned& planned) {
     };
     if (std::ranges::any_of(argument.address_offsets(), leads_to_host) ||
         (argument.size == run_file::kAddressSize && leads_to_host(0))) {
-      planned.doubts.push_back(
+      planned.unsaved.push_back(
           fmt::format("argument {} points to ordinary memory of the host, which is not saved", i));
     }
   }
@@ -165,7 +165,11 @@ Planned make_plan(const Subject& subject, const Changes& changes, unsigned sm) {
   for (const std::string& doubt : subject.saved.doubts) {
     planned.doubts.push_back(run_file::printable(doubt));
   }
+  for (const std::string& doubt : subject.saved.unsaved) {
+    planned.unsaved.push_back(run_file::printable(doubt));
+  }
   doubt_host_pointers(subject, planned);
+  planned.doubts.insert(planned.doubts.end(), planned.unsaved.begin(), planned.unsaved.end());
 
   const other_code::Code recorded = recorded_code(subject);
   const other_code::Code code = chosen_code(recorded, changes, sm);

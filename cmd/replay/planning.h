@@ -39,6 +39,8 @@ struct Planned {
   std::vector<std::string> notes;
   // What may make the replay differ though the kernel does not.
   std::vector<std::string> doubts;
+  // Those among them that are of memory which it may use, and which was not saved.
+  std::vector<std::string> unsaved;
 };
 
 // The architecture of the GPU that it ran on.

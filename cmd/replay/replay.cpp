@@ -90,13 +90,14 @@ std::pair<Verdict, std::string> judge_endings(const run::SavedLaunch& saved, con
   if (report.result == saved.result) return {Verdict::same, "it " + replayed + ", as it did then"};
   const std::string both = fmt::format("the replay {}, and the recorded launch {}", replayed,
                                        how_it_ended(saved.result));
-  if (!planned.changes.empty() || !planned.doubts.empty() || saved.result != CUDA_SUCCESS)
-    return {Verdict::different, both};
-  return {
-      Verdict::cannot_tell,
-      both + (report.result ? ". It may use memory that no pointer leads to, as by reading past "
-                              "the end of a buffer, and that is not saved"
-                            : ". It may wait for the host or for another kernel")};
+  if (!planned.changes.empty() || !planned.doubts.empty()) return {Verdict::different, both};
+  const char* cause = !report.result ? "It may wait for the host or for another kernel"
+                      : saved.result == CUDA_SUCCESS
+                          ? "It may use memory that no pointer leads to, as by reading past the "
+                            "end of a buffer, and that is not saved"
+                          : "The fault may depend on timing, or be in a page that a replay maps "
+                            "whole and for writing";
+  return {Verdict::cannot_tell, both + ". " + cause};
 }
 
 std::pair<Verdict, std::string> judge(const run::SavedLaunch& saved, const Planned& planned,
@@ -104,18 +105,38 @@ std::pair<Verdict, std::string> judge(const run::SavedLaunch& saved, const Plann
   if (report.result != CUDA_SUCCESS || saved.result != CUDA_SUCCESS) {
     return judge_endings(saved, planned, report);
   }
-  if (saved.has_outputs())
-    return {report.differing_runs != 0 ? Verdict::different : Verdict::same, ""};
+  if (saved.has_outputs() && report.differing_runs != 0) return {Verdict::different, ""};
+  if (const uint64_t beside = report.comparison.changed_by_others) {
+    return {Verdict::cannot_tell,
+            "its buffers agree, but " + count_of(beside, "byte") +
+                " beside them changed while it was recorded, and not in the replay: other work did "
+                "that, or a stray write of its own that does not always happen"};
+  }
+  if (saved.has_outputs()) return {Verdict::same, ""};
   return {Verdict::cannot_tell,
           "the recording lacks its outputs: " + run_file::printable(saved.no_outputs)};
 }
 
+// Agreement dispels a doubt, unless that is of memory which was not compared. An unchanged launch
+// that ran to its end is taken to have done the same there.
+void weigh_doubts(const Planned& planned, Report& report) {
+  const bool agrees = report.verdict == Verdict::same;
+  const std::vector<std::string>& doubts = agrees ? planned.unsaved : planned.doubts;
+  if (doubts.empty()) return;
+  const std::string all = fmt::format("{}", fmt::join(doubts, "; "));
+  if (agrees && planned.changes.empty() && report.result == CUDA_SUCCESS) {
+    return report.notes.push_back("only the saved memory was compared: " + all);
+  }
+  if (report.reason.empty())
+    report.reason = agrees ? "the saved memory agrees" : "the outputs differ";
+  report.reason += ", but the replay may be wrong: " + all;
+  report.verdict = Verdict::cannot_tell;
+}
+
 void add_notes(const Planned& planned, const Settings& settings, Report& report) {
   const Comparison& comparison = report.comparison;
-  if (comparison.changed_by_others != 0) {
-    report.notes.push_back(
-        count_of(comparison.changed_by_others, "byte") +
-        " that it has no pointer to changed while it was recorded, and not in the replay");
+  if (report.recorded_result.value_or(0) != 0 && report.result == 0 && !planned.changes.empty()) {
+    report.notes.emplace_back("that is a cure only if the replay faults without the change");
   }
   if (report.differing_runs == 0) return;
   if (std::ranges::any_of(comparison.differences, [](const Difference& each) {
@@ -147,13 +168,7 @@ Report run_replay(Gpu& gpu, const Subject& subject, const Planned& planned,
     for (const run::ReachedBuffer& buffer : subject.saved.buffers) report.compared += buffer.size;
   }
   std::tie(report.verdict, report.reason) = judge(subject.saved, planned, report);
-  // A replay that agrees has dispelled them.
-  if (report.verdict != Verdict::same && !planned.doubts.empty()) {
-    report.verdict = Verdict::cannot_tell;
-    report.reason = fmt::format("{}, but the replay may be wrong: {}",
-                                report.reason.empty() ? "the outputs differ" : report.reason,
-                                fmt::join(planned.doubts, "; "));
-  }
+  weigh_doubts(planned, report);
   add_notes(planned, settings, report);
   return report;
 }

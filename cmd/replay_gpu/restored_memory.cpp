@@ -32,8 +32,6 @@ void RestoredMemory::map(const Range& range) {
   CUDATAP_CALL(driver, cuMemRelease, memory);
   const CUmemAccessDesc access{kind.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
   CUDATAP_CALL(driver, cuMemSetAccess, range.address, range.size, &access, 1);
-  // What lay between the allocations was not saved, and is to be the same in every replay.
-  CUDATAP_CALL(driver, cuMemsetD8Async, range.address, uint8_t{0}, range.size, gpu_.stream());
 }
 
 void RestoredMemory::unmap() {
@@ -67,8 +65,23 @@ std::vector<RestoredMemory::Batch> RestoredMemory::batches_of(const std::vector<
   return batches;
 }
 
+// What lay between the allocations was not saved, and is to be the same in every run.
+void RestoredMemory::clear_gaps() const {
+  auto piece = pieces_.begin();
+  for (const Range& range : mapped_) {
+    for (uint64_t at = range.address; at < range.end();) {
+      const bool has_piece = piece != pieces_.end() && piece->address < range.end();
+      const uint64_t end = has_piece ? piece->address : range.end();
+      if (end != at)
+        CUDATAP_CALL(gpu_.driver(), cuMemsetD8Async, at, uint8_t{0}, end - at, gpu_.stream());
+      at = has_piece ? (piece++)->end() : end;
+    }
+  }
+}
+
 // The GPU copies one batch while the workers unpack the next.
 void RestoredMemory::restore() {
+  clear_gaps();
   std::vector<size_t> stale;
   for (size_t i = 0; i < pieces_.size(); ++i) {
     if (std::exchange(held_[i], Hash{}) != pieces_[i].before) stale.push_back(i);

@@ -33,6 +33,7 @@ class RestoredMemory {
 
   void map(const Range& range);
   void unmap();
+  void clear_gaps() const;
   std::vector<Batch> batches_of(const std::vector<size_t>& pieces, uint64_t& total) const;
   void wait() const;
 

@@ -36,6 +36,7 @@ inline void read(Fields& fields, run::SavedLaunch& out) {
   fields.optional("result", out.result);
   fields.optional("no_outputs", out.no_outputs);
   fields.optional("doubts", out.doubts);
+  fields.optional("unsaved", out.unsaved);
   fields.optional("ptx", out.ptx);
   fields.required("function_attributes", out.function_attributes);
   fields.required("stack_size", out.stack_size);

@@ -41,6 +41,15 @@ void add_saved_launch(Run& run, run::SavedLaunch saved) {
       throw Error("one of its \"pieces\" crosses the end of a page");
     }
   }
+  auto piece = saved.pieces.begin();
+  for (const run::ReachedBuffer& buffer : saved.buffers) {
+    for (uint64_t at = buffer.address; at < buffer.end(); at = piece->end()) {
+      while (piece != saved.pieces.end() && piece->end() <= at) ++piece;
+      if (piece == saved.pieces.end() || piece->address > at) {
+        throw Error("its \"pieces\" do not cover its \"buffers\"");
+      }
+    }
+  }
   if (!run.saved) run.saved = std::make_shared<SavedLaunches>();
   const uint64_t launch = saved.launch;
   if (!run.saved->all.emplace(launch, std::move(saved)).second) {

@@ -68,6 +68,12 @@ void set_multicast(Call& call, CUmemGenericAllocationHandle memory, bool is_mult
     probes->memory.set_multicast(memory, is_multicast);
 }
 
+// Memory must not go while a launch is being saved.
+template <class Free>
+void between_saved_launches(Recorder& recorder, const Free& free) {
+  recorder.saves_launches ? recorder.admit(free) : free();
+}
+
 // Forwards the call, and returns whether it succeeded.
 bool changes_access(Call& call) {
   Probes* probes = Probes::of(call.recorder());
@@ -146,7 +152,10 @@ void map(Call& call, CUdeviceptr address, size_t size, size_t /*offset*/,
 void unmap(Call& call, CUdeviceptr address, size_t size) {
   call.recorder().hasher.unmapping(address, size);
   if (Probes* probes = Probes::of(call.recorder())) probes->memory.unmap(address, size);
-  record_map_change(call, address, size, false);
+  between_saved_launches(call.recorder(), [&] {
+    record_map_change(call, address, size, false);
+    return call.forward();
+  });
 }
 
 // A multicast object gets its devices before it is mapped, whether it was created or imported.
@@ -235,8 +244,11 @@ static void record_release(Call& call, CUdeviceptr address, AsyncOn stream, bool
     recorder.crash_watch->freeing(address);
   }
   if (Probes* probes = Probes::of(recorder)) probes->memory.remove(address, record.stream);
-  const PendingCall pending = recorder.calls.append(record);
-  pending.returned(call.forward());
+  between_saved_launches(recorder, [&] {
+    const PendingCall pending = recorder.calls.append(record);
+    pending.returned(call.forward());
+    return call.forward();
+  });
 }
 
 void release(Call& call, CUdeviceptr address, AsyncOn stream) {

@@ -129,7 +129,8 @@ protocol::Reading Saver::begin_read(const protocol::Read& read, std::byte* stagi
       type == CU_MEMORYTYPE_DEVICE && is_managed == 0) {
     return Reading::of_peer;
   }
-  return driver_.copy.ok(address_of(staging + read.offset), read.address, read.size, stream)
+  // This kind of copy refuses an address that is gone, where another takes it for the host's.
+  return driver_.copy_to_host_async.ok(staging + read.offset, read.address, read.size, stream)
              ? Reading::done
              : Reading::failed;
 }

@@ -19,7 +19,6 @@ struct LaunchToSave {
 
 struct SavingDriver : WaitDriver {
   F<PFN_cuCtxGetLimit_v3010> get_limit{"cuCtxGetLimit"};
-  F<PFN_cuMemcpyAsync_v4000> copy{"cuMemcpyAsync"};
   F<PFN_cuPointerGetAttribute_v4000> pointer_attribute{"cuPointerGetAttribute"};
 };
 

@@ -157,6 +157,56 @@ def test_the_cap_is_for_the_whole_run(cudatap):
     assert sum(blob.stat().st_size for blob in blobs_of(recording)) <= 2500 << 10
 
 
+def test_a_refused_launch_leaves_its_room_to_the_next(cudatap):
+    recording = record(cudatap, f"device a {MEGABYTE}; device b {MEGABYTE}; device c {MEGABYTE}; "
+                       "upload a {one}; upload c {two}; upload_address a b; launch look a 0; "
+                       "launch look c 0", ["--max-capture", "1900K"],
+                       one=noise(MEGABYTE, 1), two=noise(MEGABYTE // 2, 2))
+    assert ["refused" in record for record in saved(recording).values()] == [True, False]
+
+
+def test_captures_outlast_a_recording_that_stops_at_its_size(cudatap):
+    recording = record(cudatap, MULTIPLY + "; repeat 3000 launch stamp b", ["--max-size", "100K"],
+                       "multiply")
+    assert recording.run.gaps == ["max_size"]
+    assert replay(cudatap, recording, 0)["verdict"] == "same"
+
+
+@pytest.mark.stand_in
+def test_the_open_part_of_a_range_is_compared(cudatap):
+    recording = record(cudatap, f"reserved a {8 * MEGABYTE}; map a; map_closed a+{2 * MEGABYTE}; "
+                       "launch multiply a a 8 3")
+    assert replay(cudatap, recording, 0, exit_code=0)["compared"] == 2 * MEGABYTE
+
+
+def test_a_pointer_to_the_end_of_a_tensor_saves_that_too(cudatap):
+    recording = record(cudatap, f"device s {40 * MEGABYTE}; tensor a s {10 * MEGABYTE}; "
+                       f"tensor b s+{10 * MEGABYTE} 512; launch look b 0")
+    start = recording.launches[0].arguments("QQ")[0] - 10 * MEGABYTE
+    assert any(int(piece["address"], 16) == start for piece in saved(recording)[0]["pieces"])
+
+
+@pytest.mark.stand_in
+def test_writes_between_allocations_do_not_carry_over_to_the_next_repeat(cudatap):
+    recording = record(cudatap, "device a 32; upload a {ints}; launch multiply_in_tiles a a 8 3")
+    # The buffer's last int is made from the first behind it, which the next step then writes.
+    report = replay(cudatap, recording, 0, "--set", "1=arg1+4", "--set", "2=(int)9", "--repeat", 3)
+    assert report["repeats"] == {"runs": 3, "outcomes": 1, "differing": 3}
+
+
+@pytest.mark.stand_in
+def test_a_fault_that_the_replay_hides_is_not_taken_for_a_difference(cudatap):
+    recording = record(cudatap, "device a 32; launch multiply a a 9 3", exit_code=None)
+    report = replay(cudatap, recording, 0, exit_code=2)
+    assert (report["result"], report["recorded_result"]) == (0, 700)
+
+
+def test_a_pointer_to_the_host_is_told_and_spoils_a_changed_replay(cudatap):
+    recording = record(cudatap, "device a 32; launch look a heap")
+    assert "memory of the host" in replay(cudatap, recording, 0, exit_code=0)["notes"][0]
+    assert "memory of the host" in replay(cudatap, recording, 0, "--grid", 2, exit_code=2)["reason"]
+
+
 def test_a_launch_that_faulted_faults_again(cudatap):
     recording = record(cudatap, "device a 32; launch multiply a 4096 8 3", exit_code=None)
     report = replay(cudatap, recording, 0, exit_code=0)
@@ -177,10 +227,13 @@ def test_a_missing_or_altered_blob_is_named(cudatap, which, damage, words):
     piece, = [piece for piece in saved(recording)[0]["pieces"] if "after" in piece]
     blob, = [blob for blob in blobs_of(recording) if blob.stem == piece[which]]
     damage(blob)
-    for command in (["replay"], ["dump", "--arg", 0, "--when", which]):
+    kept = cudatap.directory / "kept"
+    kept.write_text("earlier")
+    for command in (["replay"], ["dump", "--arg", 0, "--when", which, "-o", kept]):
         result = cudatap.run(*command, recording, "--launch", 0)
         assert (result.exit_code, result.stdout) == (2, "")
         assert f"{blob.name} {words}" in result.stderr
+    assert kept.read_text() == "earlier"
 
 
 def edited(cudatap, recording, change):
@@ -194,6 +247,7 @@ def edited(cudatap, recording, change):
 
 @pytest.mark.parametrize("change, words", [
     (lambda record: record["pieces"][0].update(before="../../etc/passwd"), '"before" cannot be'),
+    (lambda record: record["pieces"].clear(), "do not cover"),
     (lambda record: record["pieces"].reverse(), "out of order"),
     (lambda record: record["pieces"][-1].update(size=3 * MEGABYTE), "crosses the end of a page"),
     (lambda record: record["variables"][0].update(size="0xffffffffffffffff"), "beyond all addresses")])

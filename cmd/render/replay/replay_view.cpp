@@ -199,7 +199,7 @@ void print_replays(const types::TypedRun& typed, std::span<const Report> reports
   Page page(wants_colour());
   const ShortNames names({&typed});
   for (const Report& report : reports) {
-    if (report.verdict == Report::Verdict::same) continue;
+    if (report.verdict == Report::Verdict::same && report.notes.empty()) continue;
     add_report(report, names.of(typed.kernel_name(report.kernel)), page);
     page.line();
   }

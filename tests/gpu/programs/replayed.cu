@@ -215,12 +215,15 @@ void virtual_call() {
   std::printf("corners=%d\n", fetch(out));
 }
 
-// Their buffers share a page.
+// Their buffers share a page, with one that comes and goes.
 void threads() {
   float* sums[4] = {};
   std::vector<std::thread> all;
   for (float*& sum : sums) sum = ramp(kThreads);
   CHECK(cudaDeviceSynchronize());
+  all.emplace_back([] {
+    for (int i = 0; i < 200; ++i) CHECK(cudaFree(allocate<float>()));
+  });
   for (float* sum : sums) {
     all.emplace_back([sum] {
       cudaStream_t stream = create_stream();

@@ -86,6 +86,12 @@ Verb add_replay(CLI::App& app) {
   parser->add_flag("--json", arguments->json, "Print one JSON object for each launch");
   parser->add_flag("--exit-125", arguments->exit_125,
                    "Exit 125 where it cannot tell, for git bisect run");
+  parser->add_flag("--sweep", arguments->sweep, "Compile its PTX at -O0 to -O3, and run each");
+  parser
+      ->add_option("--export", arguments->export_folder,
+                   "Write a project that runs it without cudatap")
+      ->type_name("DIR")
+      ->excludes("--sweep", "--repeat", "--rtol", "--atol", "--type", "--timeout", "--json");
   return {parser, [arguments] { return replay_command(*arguments); }};
 }
 

@@ -32,12 +32,6 @@ std::string findings_in_words(const std::string& name) {
   return result.findings.empty() ? "" : count_of(result.findings.size(), "suspicion");
 }
 
-std::string as_shell_word(const std::string& name) {
-  constexpr std::string_view kPlain =
-      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:@%";
-  return name.find_first_not_of(kPlain) == name.npos ? name : quoted_for_shell(name);
-}
-
 }  // namespace
 
 void point_to_check(const Recorded& recorded, const std::string& name) {
@@ -50,7 +44,7 @@ void point_to_check(const Recorded& recorded, const std::string& name) {
     log::warning(std::string("cannot check the run: ") + trouble.what());
   }
   if (!what.empty()) {
-    log::info(what + "; see: cudatap check " + run_file::printable(as_shell_word(path)));
+    log::info(what + "; see: cudatap check " + run_file::printable(quoted_where_needed(path)));
   }
 }
 

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include "cmd/commands/replay_export.h"
+#include "cmd/commands/replay_sweep.h"
 #include "cmd/commands/signatures.h"
 #include "cmd/fault_memory/elements.h"
 #include "cmd/render/replay/replay_view.h"
@@ -18,12 +20,16 @@ using replay::Report;
 // What `git bisect run` takes for a commit that cannot be tested.
 constexpr int kSkipCommit = 125;
 
+int exit_code_if_untold(const ReplayArguments& arguments) {
+  return arguments.exit_125 ? kSkipCommit : 2;
+}
+
 int exit_code_of(const ReplayArguments& arguments, std::span<const Report> reports) {
   const auto has = [&](Report::Verdict verdict) {
     return std::ranges::count(reports, verdict, &Report::verdict) != 0;
   };
   if (has(Report::Verdict::different)) return 1;
-  return !has(Report::Verdict::cannot_tell) ? 0 : arguments.exit_125 ? kSkipCommit : 2;
+  return !has(Report::Verdict::cannot_tell) ? 0 : exit_code_if_untold(arguments);
 }
 
 std::vector<const run_file::Launch*> launches_to_replay(const run_file::Run& run,
@@ -35,8 +41,10 @@ std::vector<const run_file::Launch*> launches_to_replay(const run_file::Run& run
   }
   if (launches.empty())
     throw Error(run.path + " has no captured launch: record with --capture REGEX");
-  if (launches.size() > 1 && arguments.changes.any()) {
-    throw Error(run.path + " has several captured launches: say which to change, with --launch N");
+  if (launches.size() > 1 &&
+      (arguments.changes.any() || arguments.sweep || arguments.export_folder)) {
+    throw Error(run.path + " has several captured launches: say which to " +
+                (arguments.export_folder ? "export" : "change") + ", with --launch N");
   }
   return launches;
 }
@@ -103,6 +111,13 @@ int replay_launches(const ReplayArguments& arguments) {
   const run_file::Run run = run_file::read_run(arguments.run);
   const types::TypedRun typed(run, &signatures);
   const std::vector<const run_file::Launch*> launches = launches_to_replay(run, arguments);
+  if (arguments.sweep || arguments.export_folder) {
+    const replay::Subject subject{typed, arguments.run, *launches[0], saved_of(run, *launches[0])};
+    warn_of_idle_signatures(signatures, {&typed});
+    if (arguments.sweep) return sweep_launch(arguments, subject, exit_code_if_untold(arguments));
+    export_launch(subject, arguments.changes, *arguments.export_folder);
+    return 0;
+  }
   Replayer replayer(arguments, typed, launches);
   std::vector<Report> reports;
   for (const run_file::Launch* launch : launches) {

@@ -17,6 +17,8 @@ struct ReplayArguments {
   // In nanoseconds.
   std::optional<uint64_t> timeout;
   std::vector<std::string> signatures;
+  bool sweep = false;
+  std::optional<std::string> export_folder;
   bool json = false;
   bool exit_125 = false;
 };

@@ -147,6 +147,12 @@ bool sets_level(const std::vector<std::string>& options) {
   return has_option(options, kLevelOption) && !has_option(options, kDebugOption);
 }
 
+bool asks_for_debug_code(const std::vector<std::string>& options, bool is_for_nvcc) {
+  return std::ranges::any_of(options, [is_for_nvcc](const std::string& word) {
+    return has_option({word}, kDebugOption) && !(is_for_nvcc && word == "-g");
+  });
+}
+
 bool asks_for_lines(const std::vector<std::string>& options) {
   return has_option(options, kLinesOption) || has_option(options, kDebugOption);
 }

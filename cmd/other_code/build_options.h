@@ -22,7 +22,7 @@ struct BuildOptions {
 
 BuildOptions parse_build_options(std::string_view line);
 
-// Cubins from before CUDA 12.8 note nothing.
+// Cubins from before CUDA 13 may note nothing.
 BuildOptions build_options_of(Bytes cubin);
 
 // `earlier` without what `wanted` overrides, and then `wanted`. A level of optimisation overrides
@@ -32,6 +32,9 @@ std::vector<std::string> overridden(std::vector<std::string> earlier,
 
 // Whether they set a level of optimisation, and do not ask for a debug build.
 bool sets_level(const std::vector<std::string>& options);
+
+// With -G, or the -g of ptxas unless they are for nvcc, where that is about the host.
+bool asks_for_debug_code(const std::vector<std::string>& options, bool is_for_nvcc);
 
 // Whether they ask for line tables, alone or with a debug build.
 bool asks_for_lines(const std::vector<std::string>& options);

@@ -102,7 +102,7 @@ ByteBuffer compile_source(const std::string& path, const std::string& architectu
   if (!has_nvcc_option(options, {"-arch", "--gpu-architecture", "-gencode", "--generate-code"})) {
     words.push_back("-arch=" + architecture);
   }
-  if (!has_nvcc_option(options, {"-G", "--device-debug"})) words.emplace_back("-lineinfo");
+  if (!asks_for_debug_code(options, true)) words.emplace_back("-lineinfo");
   words.insert(words.end(), options.begin(), options.end());
   words.push_back(path.starts_with('-') ? "./" + path : path);
   std::string failures;

@@ -123,9 +123,9 @@ std::vector<std::string> names_meant(const Request& request, const std::vector<s
                                 const std::string& place) {
   if (names.empty()) {
     throw Error(place + " has no kernels" +
-                (request.path.ends_with(".cu") ? ". A template has code only where it is used, or "
-                                                 "instantiated explicitly"
-                                               : ""));
+                (is_source(request.path) ? ". A template has code only where it is used, or "
+                                           "instantiated explicitly"
+                                         : ""));
   }
   throw Error(fmt::format(
       "{} has no kernel {}. Choose the one to run in its place with --kernel:{}", place,
@@ -216,7 +216,7 @@ Code from_source(const Request& request) {
 }  // namespace
 
 Code load(const Request& request) {
-  Code code = request.path.ends_with(".cu") ? from_source(request) : from_binary(request);
+  Code code = is_source(request.path) ? from_source(request) : from_binary(request);
   if (!CubinElf(code.cubin).is_linked()) {
     throw Error(run_file::printable(request.path) +
                 " has relocatable code, from -rdc or -dc, which cannot run before its device link: "

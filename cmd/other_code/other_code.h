@@ -37,6 +37,11 @@ struct Code {
 // Takes what the driver would take for that GPU. Throws Error, and says what the file has.
 Code load(const Request& request);
 
+// Whether nvcc compiles it. Other files are known by their content.
+inline bool is_source(const std::string& path) {
+  return path.ends_with(".cu");
+}
+
 // For Request::is_arch_specific.
 bool is_arch_specific(Bytes cubin);
 

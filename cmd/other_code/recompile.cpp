@@ -73,8 +73,8 @@ Code with_ptx(Code code, const std::string& whose) {
   if (code.ptx) return code;
   const bool has_text = !embedded_text(CubinElf(code.cubin)).empty();
   throw Error(fmt::format(
-      "{} has no PTX to compile{}. Build with PTX, as -arch=sm_{} does, or give its .cu or .ptx "
-      "file with --code",
+      "{} has no PTX to compile{}. Build with PTX, as -arch=sm_{} does without -rdc, or give its "
+      ".cu or .ptx file with --code",
       whose,
       has_text ? ": this ptxas does not make the same kernels of the text in its line tables" : "",
       CubinElf(code.cubin).sm()));

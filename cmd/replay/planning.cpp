@@ -168,7 +168,7 @@ Planned make_plan(const Subject& subject, const Changes& changes, unsigned sm) {
   doubt_host_pointers(subject, planned);
 
   const other_code::Code recorded = recorded_code(subject);
-  const other_code::Code code = chosen_code(recorded, changes, sm);
+  const other_code::Code& code = planned.code = chosen_code(recorded, changes, sm);
   check_parameters(code, plan.layout);
   planned.notes = code.notes;
   const bool is_other = code.cubin != recorded.cubin || code.kernel != recorded.kernel;

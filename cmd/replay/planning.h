@@ -39,6 +39,8 @@ struct Planned {
   std::vector<std::string> notes;
   // What may make the replay differ though the kernel does not.
   std::vector<std::string> doubts;
+  // As it is before its variables are tied.
+  other_code::Code code;
 };
 
 // The architecture of the GPU that it ran on.

@@ -5,22 +5,19 @@
 
 namespace cudatap::reproducer {
 
-inline constexpr std::string_view kBeforeFile = "before.bin";
-inline constexpr std::string_view kAfterFile = "after.bin";
-
+// Memory that lies in one stretch in each file.
 struct FilePart {
   uint64_t address = 0;
   uint64_t size = 0;
-  std::string_view file;
-  uint64_t offset = 0;
+  // Offsets in before.bin and after.bin. The latter has only what the launch changed.
+  uint64_t before = 0;
+  std::optional<uint64_t> after;
+  // It changed, and only shares a page with the launch's buffers.
+  bool is_beside = false;
 };
 
 // By rising address.
-struct MemoryFiles {
-  std::vector<FilePart> before;
-  // What the launch left as it was is in kBeforeFile alone. Empty if there are no outputs.
-  std::vector<FilePart> after;
-};
+using MemoryFiles = std::vector<FilePart>;
 
 // It holds one piece at a time. Throws Error for a blob that is missing or has changed.
 MemoryFiles write_memory_files(const replay::Plan& plan, const std::string& folder);

@@ -107,13 +107,16 @@ std::string cpp_launch(const replay::Plan& plan, const Background& background) {
                           });
 }
 
-std::string cpp_memory(const run::SavedLaunch& saved, const MemoryFiles& memory) {
+std::string cpp_memory(const run::SavedLaunch& saved, const MemoryFiles& memory,
+                       bool is_as_recorded) {
   const auto range = [](const replay::Range& each) {
     return fmt::format("{{{:#x}, {:#x}}}", each.address, each.size);
   };
-  const auto content = [](const FilePart& each) {
-    return fmt::format("{{{:#x}, {:#x}, {}, {:#x}}}", each.address, each.size,
-                       cpp_literal(each.file), each.offset);
+  // Only the same code on the same input is sure not to leave a write out.
+  const auto content = [is_as_recorded](const FilePart& each) {
+    return fmt::format("{{{:#x}, {:#x}, {:#x}, {}, {}}}", each.address, each.size, each.before,
+                       each.after ? fmt::format("{:#x}", *each.after) : "kUnchanged",
+                       each.is_beside && is_as_recorded);
   };
   const std::vector<replay::Range> pages = replay::pages_of(saved.pieces);
   return "// The driver reserves a given address only in units of 32 MB, and maps pages of 2 "
@@ -121,10 +124,9 @@ std::string cpp_memory(const run::SavedLaunch& saved, const MemoryFiles& memory)
          cpp_table("Range", "kReserved", replay::rounded_out(pages, replay::kReservationUnit),
                    range) +
          cpp_table("Range", "kMapped", pages, range) +
-         cpp_table("Content", "kBefore", memory.before, content) +
-         "\n// What the recording saw.\n" + cpp_table("Content", "kAfter", memory.after, content) +
+         cpp_table("Content", "kMemory", memory, content) +
          fmt::format(
-             "const int kRecordedResult = {};  // A CUresult, or -1 if there is none\n"
+             "\nconst int kRecordedResult = {};  // A CUresult, or -1 if there is none\n"
              "const char* const kWhyNoOutcome = {};\n",
              saved.result.value_or(-1), cpp_literal(why_no_outcome(saved)));
 }
@@ -150,7 +152,7 @@ std::string readme_facts(const replay::Plan& plan, const Background& background)
                                       ? "it ran to its end"
                                       : "it failed with " + types::format_result(saved.result));
   for (const std::string& change : background.changes) text += readme_line("changed", change);
-  for (const std::string& doubt : saved.doubts) text += readme_line("beware", doubt);
+  for (const std::string& doubt : background.doubts) text += readme_line("beware", doubt);
   if (!background.changes.empty()) {
     text +=
         "\nThe recording was made without these changes, so they may make the outcome differ.\n";
@@ -163,7 +165,8 @@ std::string readme_facts(const replay::Plan& plan, const Background& background)
 std::string main_source(const replay::Plan& plan, const MemoryFiles& memory,
                         const Background& background) {
   return fmt::format("{}// The launch\n\n{}\n{}\n{}", kMainTemplate.substr(0, kLaunchStart),
-                     cpp_launch(plan, background), cpp_memory(*plan.saved, memory),
+                     cpp_launch(plan, background),
+                     cpp_memory(*plan.saved, memory, background.changes.empty()),
                      kMainTemplate.substr(kLaunchEnd));
 }
 
@@ -178,8 +181,8 @@ std::string readme_text(const replay::Plan& plan, const MemoryFiles& memory,
     files += "| `kernel.ptx` | The module's PTX, to read. The program does not load it |\n";
   if (!plan.constants.empty())
     files += "| `constants.bin` | The values of the `__constant__` variables |\n";
-  if (!memory.before.empty()) files += "| `before.bin` | The GPU's memory before the launch |\n";
-  if (std::ranges::count(memory.after, kAfterFile, &FilePart::file) != 0) {
+  if (!memory.empty()) files += "| `before.bin` | The GPU's memory before the launch |\n";
+  if (std::ranges::any_of(memory, [](const FilePart& part) { return part.after.has_value(); })) {
     files += "| `after.bin` | The parts of that memory that the recorded launch changed |\n";
   }
   return fmt::format(R"(# One kernel launch

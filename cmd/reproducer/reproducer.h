@@ -13,6 +13,8 @@ struct Background {
   std::vector<std::string> argument_names;
   // How the plan differs from the recording: "cfg.dt 0.01 -> 0.1".
   std::vector<std::string> changes;
+  // What may make the outcome differ though the kernel does not.
+  std::vector<std::string> doubts;
   std::optional<ByteBuffer> ptx;
 };
 

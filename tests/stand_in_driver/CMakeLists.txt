@@ -12,7 +12,8 @@ set_target_properties(stand_in_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
   CXX_VISIBILITY_PRESET hidden)
 # cuda.h then declares every version and twin of a call under its exported name.
 target_compile_definitions(stand_in_driver PRIVATE __CUDA_API_VERSION_INTERNAL)
-target_link_libraries(stand_in_driver PUBLIC cuda_headers PRIVATE common_cubin Threads::Threads)
+target_link_libraries(stand_in_driver PUBLIC cuda_headers
+  PRIVATE common_cubin common_driver Threads::Threads)
 cudatap_share_headers(stand_in_driver PRIVATE)
 cudatap_compile_as_unit(stand_in_driver)
 

@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "common/driver/result_name.h"
 #include "tests/stand_in_driver/state.h"
 
 namespace stand_in {
@@ -159,6 +160,10 @@ using namespace stand_in;
 
 ENTRY(cuInit, , 2000, 1, initialise);
 ENTRY(cuDriverGetVersion, , 2020, 1, [](int* version) { *version = CUDA_VERSION; });
+ENTRY(cuGetErrorName, , 6000, 2, [](CUresult result, const char** name) {
+  static std::map<CUresult, std::string> names;
+  *name = names.try_emplace(result, cudatap::result_name(result)).first->second.c_str();
+});
 ENTRY(cuGetProcAddress, _v2, 12000, 5, look_up);
 ENTRY(cuGetProcAddress, , 11030, 4, [](const char* name, void** address, int version, auto flags) {
   look_up(name, address, version, flags, nullptr);

@@ -30,12 +30,16 @@ struct Range {
   uint64_t size;
 };
 
-// Memory whose content is at `offset` of a data file.
+constexpr int64_t kUnchanged = -1;
+
+// A stretch of the GPU's memory.
 struct Content {
   uint64_t address;
   uint64_t size;
-  const char* file;
-  uint64_t offset;
+  int64_t before;  // Its offset in before.bin
+  int64_t after;   // Its offset in after.bin, or kUnchanged
+  // The kernel has no pointer to it, so other work may have made that change.
+  bool is_beside;
 };
 
 // A __constant__ variable, whose value is at `offset` of constants.bin.
@@ -66,8 +70,7 @@ const std::vector<std::vector<uint8_t>> kArguments;
 const std::vector<Constant> kConstants;
 const std::vector<Range> kReserved;
 const std::vector<Range> kMapped;
-const std::vector<Content> kBefore;
-const std::vector<Content> kAfter;
+const std::vector<Content> kMemory;
 const int kRecordedResult = 0;
 const char* const kWhyNoOutcome = "";
 
@@ -133,12 +136,18 @@ bool reserve_addresses() {
   throw std::runtime_error(std::string("cannot start again: ") + std::strerror(errno));
 }
 
+void raise_limit(CUlimit limit, size_t wanted) {
+  size_t present = 0;
+  CHECK(cuCtxGetLimit(&present, limit));
+  if (present < wanted) CHECK(cuCtxSetLimit(limit, wanted));
+}
+
 void open_context(CUdevice device) {
   CUcontext context = nullptr;
   CHECK(cuDevicePrimaryCtxRetain(&context, device));
   CHECK(cuCtxSetCurrent(context));
-  if (kStackBytes != 0) CHECK(cuCtxSetLimit(CU_LIMIT_STACK_SIZE, kStackBytes));
-  if (kHeapBytes != 0) CHECK(cuCtxSetLimit(CU_LIMIT_MALLOC_HEAP_SIZE, kHeapBytes));
+  raise_limit(CU_LIMIT_STACK_SIZE, kStackBytes);
+  raise_limit(CU_LIMIT_MALLOC_HEAP_SIZE, kHeapBytes);
 }
 
 void restore_memory(CUdevice device) {
@@ -154,10 +163,10 @@ void restore_memory(CUdevice device) {
     CHECK(cuMemSetAccess(range.address, range.size, &access, 1));
     CHECK(cuMemsetD8(range.address, 0, range.size));
   }
-  for (const Content& content : kBefore) {
+  for (const Content& content : kMemory) {
     for (uint64_t at = 0; at < content.size; at += kChunkBytes) {
       const std::vector<char> bytes =
-          read_part(content.file, content.offset + at, std::min(kChunkBytes, content.size - at));
+          read_part("before.bin", content.before + at, std::min(kChunkBytes, content.size - at));
       CHECK(cuMemcpyHtoD(content.address + at, bytes.data(), bytes.size()));
     }
   }
@@ -175,9 +184,15 @@ CUfunction load_kernel() {
   }
   CUfunction kernel = nullptr;
   CHECK(cuModuleGetFunction(&kernel, module, kKernel));
+  // What the driver refuses here and the launch needs, it refuses there too.
   for (const FunctionAttribute& attribute : kFunctionAttributes) {
-    CHECK(cuFuncSetAttribute(kernel, static_cast<CUfunction_attribute>(attribute.id),
-                             attribute.value));
+    const auto id = static_cast<CUfunction_attribute>(attribute.id);
+    int present = 0;
+    if (cuFuncGetAttribute(&present, id, kernel) != CUDA_SUCCESS) continue;
+    const int wanted = id == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
+                           ? std::max(present, static_cast<int>(kSharedBytes))
+                           : attribute.value;
+    if (wanted != present) cuFuncSetAttribute(kernel, id, wanted);
   }
   return kernel;
 }
@@ -201,35 +216,57 @@ CUresult launch(CUfunction kernel) {
   for (const std::vector<uint8_t>& bytes : kArguments)
     arguments.push_back(const_cast<uint8_t*>(bytes.data()));
   CHECK(cuCtxSynchronize());
-  CHECK(cuLaunchKernelEx(&config, kernel, arguments.data(), nullptr));
-  return cuCtxSynchronize();
+  const CUresult accepted = cuLaunchKernelEx(&config, kernel, arguments.data(), nullptr);
+  // With CUDA_LAUNCH_BLOCKING the call has the kernel's own result, and a wait repeats that.
+  const CUresult result = cuCtxSynchronize();
+  if (result == CUDA_SUCCESS) check(accepted, "the driver rejects the launch");
+  return result;
+}
+
+struct ByteCounts {
+  uint64_t compared = 0;
+  uint64_t different = 0;
+  uint64_t changed_by_others = 0;
+};
+
+void compare_part(const Content& content, uint64_t at, ByteCounts& counts) {
+  std::vector<char> now(std::min(kChunkBytes, content.size - at));
+  CHECK(cuMemcpyDtoH(now.data(), content.address + at, now.size()));
+  const std::vector<char> before = read_part("before.bin", content.before + at, now.size());
+  const std::vector<char> recorded =
+      content.after == kUnchanged ? before : read_part("after.bin", content.after + at, now.size());
+  counts.compared += now.size();
+  if (now == recorded) return;
+  for (size_t i = 0; i < now.size(); ++i) {
+    if (now[i] == recorded[i]) continue;
+    if (content.is_beside && now[i] == before[i]) {
+      ++counts.changed_by_others;
+    } else if (counts.different++ == 0) {
+      std::printf("the first byte that differs, at 0x%" PRIx64 ", is 0x%02x and was 0x%02x\n",
+                  content.address + at + i, static_cast<uint8_t>(now[i]),
+                  static_cast<uint8_t>(recorded[i]));
+    }
+  }
 }
 
 ExitCode compare_memory() {
-  uint64_t compared = 0;
-  uint64_t different = 0;
-  for (const Content& content : kAfter) {
-    for (uint64_t at = 0; at < content.size; at += kChunkBytes) {
-      const std::vector<char> recorded =
-          read_part(content.file, content.offset + at, std::min(kChunkBytes, content.size - at));
-      std::vector<char> now(recorded.size());
-      CHECK(cuMemcpyDtoH(now.data(), content.address + at, now.size()));
-      compared += now.size();
-      if (now == recorded) continue;
-      for (size_t i = 0; i < now.size(); ++i) {
-        if (now[i] == recorded[i] || different++ != 0) continue;
-        std::printf("the first byte that differs, at 0x%" PRIx64 ", is 0x%02x and was 0x%02x\n",
-                    content.address + at + i, static_cast<uint8_t>(now[i]),
-                    static_cast<uint8_t>(recorded[i]));
-      }
-    }
+  ByteCounts counts;
+  for (const Content& content : kMemory) {
+    for (uint64_t at = 0; at < content.size; at += kChunkBytes) compare_part(content, at, counts);
   }
-  if (different == 0) {
-    std::printf("same: all %" PRIu64 " bytes are as recorded\n", compared);
+  if (counts.changed_by_others != 0) {
+    std::printf(
+        "left out: %" PRIu64
+        " bytes that the kernel has no pointer to changed while it was recorded, and not now\n",
+        counts.changed_by_others);
+  }
+  if (counts.different == 0) {
+    std::printf("same: %" PRIu64 " bytes are as recorded\n",
+                counts.compared - counts.changed_by_others);
     return kSame;
   }
-  std::printf("different: %" PRIu64 " of %" PRIu64 " bytes are not as recorded\n", different,
-              compared);
+  std::printf("different: %" PRIu64 " of %" PRIu64 " bytes are not as recorded\n", counts.different,
+              counts.compared);
   return kDifferent;
 }
 
@@ -259,8 +296,7 @@ int main(int count, char** arguments) try {
   if ((count > 1 && chdir(arguments[1]) != 0) || access("kernel.cubin", R_OK) != 0) {
     throw std::runtime_error("there is no kernel.cubin: give the project's folder as the argument");
   }
-  CUdevice device = 0;
-  CHECK(cuDeviceGet(&device, 0));
+  const CUdevice device = 0;
   open_context(device);
   restore_memory(device);
   return judge(launch(load_kernel()));

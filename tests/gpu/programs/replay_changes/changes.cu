@@ -59,7 +59,9 @@ __global__ void poke(int* address) {
 __global__ void clustered(unsigned* ranks) {
   extern __shared__ unsigned room[];
   unsigned rank = 0;
+#if __CUDA_ARCH__ >= 900
   asm("mov.u32 %0, %%cluster_ctarank;" : "=r"(rank));
+#endif
   room[16000] = rank;
   __syncthreads();
   ranks[blockIdx.x] = room[16000] + 1;

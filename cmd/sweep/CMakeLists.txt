@@ -1,0 +1,2 @@
+cudatap_library(cmd_sweep PUBLIC cmd_other_code cmd_records
+  PRIVATE cmd_sass cmd_wording common_cubin fmt::fmt nlohmann_json::nlohmann_json)

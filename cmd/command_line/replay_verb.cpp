@@ -26,6 +26,11 @@ run::Dimensions read_dimensions(const std::string& option, const std::string& te
                              "'" + text + "' is not X, X,Y or X,Y,Z, with numbers from 1 up");
 }
 
+// Unlike a limit, it may be as small as 0.
+std::string read_any_size(std::string& text) {
+  return read_whole_number(text).empty() ? "" : read_size(text);
+}
+
 void add_change_options(CLI::App& parser, replay::Changes& changes) {
   parser.add_option("--set", changes.assignments, "Change an argument or a constant")
       ->type_name("NAME=VALUE")
@@ -53,7 +58,7 @@ void add_change_options(CLI::App& parser, replay::Changes& changes) {
   add_dimensions("--block", changes.block, "Launch blocks of another size");
   parser.add_option("--shared", changes.shared, "Give it another amount of dynamic shared memory")
       ->type_name("SIZE")
-      ->transform(CLI::Validator(read_size, ""));
+      ->transform(CLI::Validator(read_any_size, ""));
 }
 
 }  // namespace
@@ -86,6 +91,12 @@ Verb add_replay(CLI::App& app) {
   parser->add_flag("--json", arguments->json, "Print one JSON object for each launch");
   parser->add_flag("--exit-125", arguments->exit_125,
                    "Exit 125 where it cannot tell, for git bisect run");
+  parser->add_flag("--sweep", arguments->sweep, "Compile its PTX at -O0 to -O3, and run each");
+  parser
+      ->add_option("--export", arguments->export_folder,
+                   "Write a project that runs it without cudatap")
+      ->type_name("DIR")
+      ->excludes("--sweep", "--repeat", "--rtol", "--atol", "--type", "--timeout", "--json");
   return {parser, [arguments] { return replay_command(*arguments); }};
 }
 

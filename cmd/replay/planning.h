@@ -41,6 +41,8 @@ struct Planned {
   std::vector<std::string> doubts;
   // Those among them that are of memory which it may use, and which was not saved.
   std::vector<std::string> unsaved;
+  // As it is before its variables are tied.
+  other_code::Code code;
 };
 
 // The architecture of the GPU that it ran on.

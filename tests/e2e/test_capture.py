@@ -18,6 +18,10 @@ def record(cudatap, script, options=(), pattern=".", exit_code=0, **files):
     return capture(cudatap, *command, pattern=pattern, options=options, exit_code=exit_code)
 
 
+def ints(values):
+    return struct.pack("<8I", *values)
+
+
 def blobs_of(recording):
     return sorted(recording.path.with_name(recording.path.name + ".d").glob("*.zst"))
 
@@ -41,7 +45,7 @@ def test_a_replay_is_the_same_and_says_how_much_it_compared(cudatap, multiplied)
 
 def test_dump_gives_a_buffer_before_and_after(cudatap, multiplied):
     assert dumped(cudatap, multiplied, 0, "before", "--arg", 0) == bytes(32)
-    assert dumped(cudatap, multiplied, 1, "after", "--arg", 0) == struct.pack("<8I", *range(6, 49, 6))
+    assert dumped(cudatap, multiplied, 1, "after", "--arg", 0) == ints(range(6, 49, 6))
     shown = cudatap.run("dump", multiplied, "--launch", 0, "--arg", 0, "--when", "after", "--type",
                         "int32", "--skip", 6)
     assert "after it: 2 x int" in shown.stdout and "[6]   21  24\n" in shown.stdout
@@ -62,22 +66,25 @@ def test_a_difference_has_its_buffer_its_count_its_first_and_its_largest(cudatap
 @pytest.mark.parametrize("options, verdict", [
     (["--rtol", 1], "different"), (["--type", "int32", "--rtol", 1], "different"),
     (["--type", "float32", "--rtol", 0.3], "different"),
-    (["--type", "float32", "--atol", 1e-30], "same"), (["--type", "float32", "--rtol", 0.34], "same")])
+    (["--type", "float32", "--atol", 1e-30], "same"),
+    (["--type", "float32", "--rtol", 0.34], "same")])
 def test_only_floats_have_a_tolerance(cudatap, multiplied, options, verdict):
     report = replay(cudatap, multiplied, 0, "--set", "3=(int)4", *options)
     assert (report["verdict"], report["tolerated"]) == (verdict, 8 if verdict == "same" else 0)
 
 
 def test_each_repeat_starts_from_the_recorded_memory(cudatap):
-    recording = record(cudatap, "device a 32; upload a {ints}; launch multiply a a 8 3; launch stamp a")
+    recording = record(cudatap, "device a 32; upload a {ints}; launch multiply a a 8 3; "
+                       "launch stamp a")
     steady, stamped = replay_all(cudatap, recording, "--repeat", 3, exit_code=1)
     assert steady["repeats"] == {"runs": 3, "outcomes": 1, "differing": 0}
     assert stamped["repeats"] == {"runs": 3, "outcomes": 3, "differing": 3}
 
 
 def test_pointers_are_followed_through_memory_and_constants(cudatap):
-    recording = record(cudatap, "device a 24; device b 40; device c 56; device d 72; device far 88; "
-                       "fill a 24 0; fill b 40 0; upload c {ints}; upload_address a+8 b+16; "
+    recording = record(cudatap, "device a 24; device b 40; device c 56; device d 72; "
+                       "device far 88; fill a 24 0; fill b 40 0; upload c {ints}; "
+                       "upload_address a+8 b+16; "
                        "upload_address b+32 a; upload_address b+8 c; launch look a 0; "
                        "upload_address source c+4; launch follow d; watch d")
     assert recording.told["d"] == 2
@@ -88,7 +95,8 @@ def test_pointers_are_followed_through_memory_and_constants(cudatap):
 
 def test_of_a_segment_only_the_tensors_that_are_reached_are_saved(cudatap):
     recording = record(cudatap, f"device s {40 * MEGABYTE}; tensor a s+{10 * MEGABYTE} 512; "
-                       f"tensor b s+{30 * MEGABYTE} 1024; upload a {{ints}}; launch multiply b a 8 3")
+                       f"tensor b s+{30 * MEGABYTE} 1024; upload a {{ints}}; "
+                       "launch multiply b a 8 3")
     assert sizes_reached(recording) == [512, 1024]
     assert sum(piece["size"] for piece in saved(recording)[0]["pieces"]) <= 8 * MEGABYTE + 1024
     replay_all(cudatap, recording, exit_code=0)
@@ -106,14 +114,14 @@ def test_a_graph_node_is_captured_like_a_launch(cudatap):
     recording = record(cudatap, "device a 32; upload a {ints}; stream s; capture; "
                        "launch multiply a a 8 2; instantiate; replay; replay; watch a")
     assert recording.told["a"] == 4
-    assert dumped(cudatap, recording, 1, "before", "--arg", 0) == struct.pack("<8I", *range(2, 17, 2))
+    assert dumped(cudatap, recording, 1, "before", "--arg", 0) == ints(range(2, 17, 2))
     assert len(replay_all(cudatap, recording, exit_code=0)) == 2
 
 
 def test_contents_are_stored_compressed_and_once(cudatap):
     recording = record(cudatap, f"device a {6 * MEGABYTE}; device zeros {40 * MEGABYTE}; "
-                       f"fill zeros {40 * MEGABYTE} 0; upload a {{data}}; repeat 3 launch look a zeros",
-                       data=noise(6 * MEGABYTE, 1))
+                       f"fill zeros {40 * MEGABYTE} 0; upload a {{data}}; "
+                       "repeat 3 launch look a zeros", data=noise(6 * MEGABYTE, 1))
     assert len(saved(recording)) == 3
     assert 6 * MEGABYTE < sum(blob.stat().st_size for blob in blobs_of(recording)) < 6.1 * MEGABYTE
     assert dumped(cudatap, recording, 2, "after", "--arg", 0) == noise(6 * MEGABYTE, 1)
@@ -125,13 +133,13 @@ def test_the_window_counts_the_launches_that_match_and_all_are_recorded(cudatap)
                        "launch multiply b a 8 5", ["--launch-skip", 1, "--launch-count", 1], "^mul")
     assert (len(recording.launches), list(saved(recording))) == (4, [2])
     result = cudatap.run("replay", recording, "--launch", 0)
-    assert (result.exit_code, "launch 0 was not captured; these were: 2" in result.stderr) == (2, True)
+    assert result.exit_code == 2 and "launch 0 was not captured; these were: 2" in result.stderr
     assert cudatap.run("replay", recording, "--launch", 0, "--exit-125").exit_code == 125
 
 
 @pytest.mark.parametrize("script, options, reason", [
-    ("device a 32; refused multiply a a 8 3", [], "the driver rejected it with CUDA_ERROR_INVALID_VALUE"),
-    (f"device a {MEGABYTE}; launch look a 0", ["--max-capture", "512K"], "--max-capture allows 524,288"),
+    ("device a 32; refused multiply a a 8 3", [], "rejected it with CUDA_ERROR_INVALID_VALUE"),
+    (f"device a {MEGABYTE}; launch look a 0", ["--max-capture", "512K"], "allows 524,288"),
     pytest.param(f"reserved a {2 * MEGABYTE}; map_multicast a; launch look a 0", [], "multicast",
                  marks=pytest.mark.stand_in),
     pytest.param("use_device 1; device far 32; use_device 0; allow_peer 1; device a 32; "
@@ -250,7 +258,7 @@ def edited(cudatap, recording, change):
     (lambda record: record["pieces"].clear(), "do not cover"),
     (lambda record: record["pieces"].reverse(), "out of order"),
     (lambda record: record["pieces"][-1].update(size=3 * MEGABYTE), "crosses the end of a page"),
-    (lambda record: record["variables"][0].update(size="0xffffffffffffffff"), "beyond all addresses")])
+    (lambda record: record["variables"][0].update(size=hex(2**64 - 1)), "beyond all addresses")])
 def test_a_damaged_record_is_refused(cudatap, multiplied, change, words):
     result = cudatap.run("replay", edited(cudatap, multiplied, change), "--launch", 0)
     assert result.exit_code == 2 and words in result.stderr
@@ -265,7 +273,8 @@ def test_addresses_that_stay_taken_are_refused(cudatap, multiplied):
 @pytest.mark.stand_in
 def test_another_architecture_without_ptx_is_refused(cudatap, multiplied):
     result = cudatap.run("replay", multiplied, "--launch", 0, env={"STAND_IN_MAJOR": 12})
-    assert result.exit_code == 2 and "this GPU is sm_120" in result.stderr and "no PTX" in result.stderr
+    assert result.exit_code == 2
+    assert "this GPU is sm_120" in result.stderr and "no PTX" in result.stderr
 
 
 def test_collect_finds_what_a_killed_cudatap_had_saved(cudatap):

@@ -44,7 +44,8 @@ def test_diff(cudatap, first, second, exit_code, text):
 
 
 def test_a_capture_opens_whole(cudatap):
-    subprocess.run(["tar", "-xf", RECORDINGS / "captured.tar.xz"], cwd=cudatap.directory, check=True)
+    subprocess.run(["tar", "-xf", RECORDINGS / "captured.tar.xz"], cwd=cudatap.directory,
+                   check=True)
     harness.check_schema(harness.Run(cudatap.directory / "captured.json"))
     assert [struct.unpack("i", dumped(cudatap, "captured.json", 1, when, "--symbol", "calls"))
             for when in ("before", "after")] == [(6,), (7,)]

@@ -69,8 +69,9 @@ def test_a_changed_argument_is_told_by_buffer_and_element(cudatap):
     recording = capture(cudatap, PROGRAM, "graph")
     report = replay(cudatap, recording, 0, "--set", "by=2.5", exit_code=1)
     buffer, = report["buffers"]
-    assert (buffer["name"], buffer["type"], buffer["differing"]) == ("argument 0 (out)", "float32", 128)
-    assert (buffer["first"]["recorded"]["text"], buffer["first"]["replayed"]["text"]) == ("2", "2.5")
+    assert (buffer["name"], buffer["type"], buffer["differing"]) == (
+        "argument 0 (out)", "float32", 128)
+    assert [buffer["first"][side]["text"] for side in ("recorded", "replayed")] == ["2", "2.5"]
     assert (buffer["largest"]["index"], buffer["largest"]["absolute"]) == (127, 64)
     assert replay(cudatap, recording, 0, "--set", "by=2.5", "--rtol", 0.25)["verdict"] == "same"
 
@@ -95,7 +96,8 @@ def test_a_write_into_a_neighbour_is_replayed_and_its_cure_is_seen(cudatap):
 def test_repeats_expose_a_kernel_that_does_not_repeat_itself(cudatap):
     racing = replay(cudatap, capture(cudatap, PROGRAM, "race"), 0, "--repeat", 5, exit_code=1)
     assert racing["repeats"] == {"runs": 5, "outcomes": 5, "differing": 5}
-    steady = replay(cudatap, capture(cudatap, PROGRAM, "linked-list"), 0, "--repeat", 5, exit_code=0)
+    steady = replay(cudatap, capture(cudatap, PROGRAM, "linked-list"), 0, "--repeat", 5,
+                    exit_code=0)
     assert steady["repeats"] == {"runs": 5, "outcomes": 1, "differing": 0}
     assert steady["microseconds"]["least"] > 0
 
@@ -156,7 +158,8 @@ def test_kernels_of_libraries_are_bit_identical(cudatap, script, arguments, patt
     assert recording.stdout == cudatap.finish(native).stdout
     reports = replay_all(cudatap, recording, exit_code=0)
     assert len(reports) >= (1 if "triton" in script else 3)
-    assert any("after" in piece for record in saved(recording).values() for piece in record["pieces"])
+    assert any("after" in piece for record in saved(recording).values()
+               for piece in record["pieces"])
     assert recording.run.all("tensor_map") or "triton" not in script
 
 

@@ -106,8 +106,9 @@ void add_report(const Report& report, const std::string& kernel, Page& page) {
   if (!report.reason.empty()) page.line("  " + report.reason);
   std::vector<Row> rows;
   for (const std::string& change : report.changes) rows.push_back({{"changed"}, {change}});
-  if (is_same && report.outputs)
+  if (is_same && report.outputs) {
     rows.push_back({{"compared"}, {count_of(report.compared, "byte")}});
+  }
   add_runs(report, rows);
   page.table(rows, 2);
   const std::vector<Difference>& differences = report.comparison.differences;

@@ -4,12 +4,12 @@ namespace cudatap::declarations {
 namespace {
 
 Refusal never_closed(const Token& bracket) {
-  return {bracket, "this " + quoted(bracket.text) + " is never closed"};
+  return {bracket, "this " + in_backticks(bracket.text) + " is never closed"};
 }
 
 }  // namespace
 
-std::string quoted(std::string_view text) {
+std::string in_backticks(std::string_view text) {
   constexpr size_t kLongestQuote = 80;
   std::string quote = "`";
   for (const char c : text.substr(0, kLongestQuote)) quote += c >= 0 && c < ' ' ? ' ' : c;
@@ -43,7 +43,7 @@ bool Cursor::accept(std::string_view text) {
 }
 
 void Cursor::expect(std::string_view text) {
-  if (!accept(text)) fail_expecting(quoted(text));
+  if (!accept(text)) fail_expecting(in_backticks(text));
 }
 
 void Cursor::expect_end() const {
@@ -91,7 +91,7 @@ void Cursor::fail_expecting(std::string_view what) const {
     fail(
         "it is not known which way this went in the build: keep only the lines that were compiled");
   }
-  fail("expected " + std::string(what) + (done() ? "" : ", not " + quoted(peek().text)));
+  fail("expected " + std::string(what) + (done() ? "" : ", not " + in_backticks(peek().text)));
 }
 
 std::vector<Tokens> split_arguments(Cursor list) {

@@ -19,7 +19,7 @@ class Refusal : public Error {
 };
 
 // "`name`", cut short if it is long.
-std::string quoted(std::string_view text);
+std::string in_backticks(std::string_view text);
 
 class Cursor {
  public:

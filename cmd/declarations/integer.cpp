@@ -80,7 +80,7 @@ Integer literal_value(const Token& literal) {
       std::from_chars(digits.data(), digits.data() + digits.size(), value, base);
   const std::string_view suffix = std::string_view(digits).substr(end - digits.data());
   if (error != std::errc() || suffix.find_first_not_of("uUlL") != kNowhere) {
-    throw Refusal(literal, "expected an integer, not " + quoted(text));
+    throw Refusal(literal, "expected an integer, not " + in_backticks(text));
   }
   const bool is_unsigned = suffix.find_first_of("uU") != kNowhere;
   if (suffix.find_first_of("lL") == kNowhere) {

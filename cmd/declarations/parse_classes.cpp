@@ -61,7 +61,7 @@ NamedType Parser::parse_tagged_type(Cursor& at, Scope& scope) {
   NamedType type = declare_tag(after_name > 0 ? body.place : Token{}, scope);
   if (!defines && !is_scoped) return type;
   if (!is_enumeration && type.definition->members != nullptr) {
-    throw Refusal(body.place, quoted(body.place.text) + " is defined twice");
+    throw Refusal(body.place, in_backticks(body.place.text) + " is defined twice");
   }
   if (!is_enumeration) {
     define_class(at, scope, type, std::move(body), key.is("class"));
@@ -85,7 +85,8 @@ NamedType Parser::declare_tag(const Token& name, Scope& scope) {
       new_definition(combined(identity_of(full_name), full_name.empty() ? definitions_.size() : 0));
   definition.own_name = name.text;
   definition.is_only_declared = true;
-  definition.refusal.emplace(name, quoted(name.text) + " is used by value before its definition");
+  definition.refusal.emplace(name,
+                             in_backticks(name.text) + " is used by value before its definition");
   type = {&definition, full_name};
   return type;
 }
@@ -98,7 +99,7 @@ void Parser::define_class(Cursor& at, Scope& scope, const NamedType& type, Class
   if (!type.left.empty()) members.prefix = type.left + "::";
   definition.members = &members;
   definition.is_only_declared = false;
-  definition.refusal.emplace(body.place, quoted(body.place.text) + " contains itself");
+  definition.refusal.emplace(body.place, in_backticks(body.place.text) + " contains itself");
   body.name = type.left;
   body.identity = definition.identity;
   if (at.accept(":")) parse_bases(at, members, body);
@@ -206,7 +207,7 @@ Entity Parser::bind_parameter(Tokens parameter, Tokens argument, Scope& of_argum
 NamedType Parser::instance_of(const Template& pattern, const Cursor& arguments, Scope& scope) {
   const Nesting nesting(*this, arguments);
   if (pattern.refusal) throw Refusal(*pattern.refusal);
-  if (pattern.declaration.empty()) arguments.fail(quoted(pattern.name) + " is not defined");
+  if (pattern.declaration.empty()) arguments.fail(in_backticks(pattern.name) + " is not defined");
   const std::vector<Tokens> given = split_arguments(arguments);
   if (given.size() > pattern.parameters.size()) arguments.fail("too many template arguments");
   Scope& bound = new_scope(*pattern.scope, "");
@@ -246,12 +247,12 @@ void Parser::instantiate(const Template& pattern, Scope& arguments, const NamedT
   spend(pattern.declaration.size(), at.peek());
   const Token key = at.take();
   ClassBody body{.is_union = key.is("union")};
-  instance.definition->refusal.emplace(key, quoted(pattern.name) + " contains itself");
+  instance.definition->refusal.emplace(key, in_backticks(pattern.name) + " contains itself");
   parse_attributes(at, arguments, body.attributes);
   body.place = at.take_name();
   at.accept("final");
   if (at.done() || at.peek().is(";"))
-    throw Refusal(body.place, quoted(pattern.name) + " is not defined");
+    throw Refusal(body.place, in_backticks(pattern.name) + " is not defined");
   arguments.entities[body.place.text] = {.type = instance, .pattern = &pattern};
   define_class(at, arguments, instance, std::move(body), key.is("class"));
   if (!at.done()) at.expect(";");

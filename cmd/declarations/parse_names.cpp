@@ -91,7 +91,8 @@ NamedType Parser::parse_named_type(Cursor& at, Scope& scope) {
   Definition& unknown = new_definition(identity_of(lookup.last.text));
   unknown.own_name = lookup.last.text;
   unknown.is_unknown = true;
-  unknown.refusal.emplace(lookup.last, "the type " + quoted(name) + " is unknown: define it first");
+  unknown.refusal.emplace(lookup.last,
+                          "the type " + in_backticks(name) + " is unknown: define it first");
   return {&unknown, std::move(name)};
 }
 
@@ -207,7 +208,7 @@ Integer Parser::parse_operand(Cursor& at, Scope& scope) {
   if (!first.is_word() && !first.is("::")) at.fail_expecting("an integer");
   const Lookup lookup = parse_name(at, scope, false);
   if (lookup.entity.value) return *lookup.entity.value;
-  throw Refusal(lookup.last, "the value of " + quoted(lookup.path) +
+  throw Refusal(lookup.last, "the value of " + in_backticks(lookup.path) +
                                  " is unknown: write the number, or define it first");
 }
 
@@ -217,7 +218,7 @@ Integer Parser::converted_to(const NamedType& type, Integer value, const Token& 
   if (integer->kind == run::TypeKind::boolean) return {value.value != 0};
   if (integer->kind == run::TypeKind::opaque || integer->kind > run::TypeKind::boolean ||
       integer->size > sizeof(uint64_t)) {
-    throw Refusal(place, quoted(type.name()) + " is no integer type of up to 64 bits");
+    throw Refusal(place, in_backticks(type.name()) + " is no integer type of up to 64 bits");
   }
   return converted(value.value, integer->size, integer->kind == run::TypeKind::unsigned_integer);
 }

@@ -369,9 +369,9 @@ Slot Parser::parameter_slot(Tokens declaration, Scope& scope) {
   }
   if (type.definition->is_unknown) {
     const std::string& name = type.definition->own_name;
-    throw Refusal(declaration[0], "the type " + quoted(type.name()) +
-                                      " is unknown: define it, or declare " +
-                                      quoted("struct " + name + ';') + " to leave it untyped");
+    throw Refusal(declaration[0],
+                  "the type " + in_backticks(type.name()) + " is unknown: define it, or declare " +
+                      in_backticks("struct " + name + ';') + " to leave it untyped");
   }
   if (!type.definition->is_only_declared) layout_of(type);
   return {{std::string(declarator.name.text)}, type.definition, type.name()};

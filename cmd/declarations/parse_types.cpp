@@ -88,7 +88,8 @@ Parser::Specifiers Parser::parse_specifiers(Cursor& at, Scope& scope) {
   if (!built_in.empty()) {
     const std::string name = spelling_of(built_in);
     const AlignedType known = written_library_type(name);
-    if (!known.type && name != "void") throw Refusal(built_in[0], quoted(name) + " is no type");
+    if (!known.type && name != "void")
+      throw Refusal(built_in[0], in_backticks(name) + " is no type");
     specifiers.type = {&library_definition(known, built_in[0]), name};
   }
   if (specifiers.type.definition == nullptr) at.fail_expecting("a type");
@@ -126,7 +127,7 @@ void Parser::parse_attribute(Cursor at, Scope& scope, Attributes& attributes) {
   }
   if (name.is_any({"no_unique_address", "vector_size", "__vector_size__", "ext_vector_type", "mode",
                    "__mode__", "ms_struct", "scalar_storage_order"})) {
-    throw Refusal(name, quoted(name.text) + " is not supported");
+    throw Refusal(name, in_backticks(name.text) + " is not supported");
   }
 }
 
@@ -259,7 +260,7 @@ Definition& Parser::library_definition(const AlignedType& type, const Token& pla
     definition.layout =
         dense_layout(type.type, type.alignment, type.is_plain ? Pod::yes : Pod::unsure);
   } else {
-    definition.refusal.emplace(place, quoted(place.text) + " has no size");
+    definition.refusal.emplace(place, in_backticks(place.text) + " has no size");
   }
   return definition;
 }

@@ -129,7 +129,7 @@ class Signatures::Declared {
       std::ranges::move(result, declarations.begin());
       return "";
     } catch (const Misfit& misfit) {
-      return "--signature is not used for " + quoted(subject.name) + ": " + misfit.what();
+      return "--signature is not used for " + in_backticks(subject.name) + ": " + misfit.what();
     }
   }
 
@@ -200,7 +200,7 @@ class Signatures::Declared {
       if (name.empty() || name == declaration.name) continue;
       const auto other = std::ranges::find(subject.known, name, &run::Declaration::name);
       if (other != subject.known.end()) {
-        throw Misfit("it calls " + subject.part(i) + ' ' + quoted(name) + ", but that is " +
+        throw Misfit("it calls " + subject.part(i) + ' ' + in_backticks(name) + ", but that is " +
                      subject.part(other - subject.known.begin()));
       }
       if (!declaration.name.empty()) continue;
@@ -214,16 +214,16 @@ class Signatures::Declared {
     const std::string part = subject.part(index);
     if (type.size != subject.sizes[index]) {
       throw Misfit(part + " has " + count_of(subject.sizes[index], "byte") + ", but " +
-                   quoted(type.name) + " has " + grouped(type.size));
+                   in_backticks(type.name) + " has " + grouped(type.size));
     }
     const run::TypeRef& known = subject.known[index].type;
     if (!known) return;
     const bool by_name = known->kind == run::TypeKind::opaque && has_telling_name(*known);
     if (by_name ? is_named(slot, type, known->name) : !contradicts(type, *known)) return;
     throw Misfit(last_name(type.name) == last_name(known->name)
-                     ? "the binary has another " + quoted(known->name) + " for " + part
-                     : part + " is " + quoted(known->name) + " in the binary, not " +
-                           quoted(type.name));
+                     ? "the binary has another " + in_backticks(known->name) + " for " + part
+                     : part + " is " + in_backticks(known->name) + " in the binary, not " +
+                           in_backticks(type.name));
   }
 
   // Of a type in a binary. Null if the signatures have none.
@@ -272,11 +272,11 @@ class Signatures::Declared {
       const auto holds = [&](const SignatureText& text) { return text.holds(refusal.place()); };
       // The cause may be a template argument that only the binary has.
       if (std::ranges::none_of(texts_, holds)) return opaque;
-      throw Misfit(quoted(opaque->name) + " cannot be laid out: " + refusal.what());
+      throw Misfit(in_backticks(opaque->name) + " cannot be laid out: " + refusal.what());
     }
     if (type->kind == run::TypeKind::opaque) return opaque;
     if (type->size != opaque->size) {
-      throw Misfit(quoted(opaque->name) + " has " + count_of(opaque->size, "byte") +
+      throw Misfit(in_backticks(opaque->name) + " has " + count_of(opaque->size, "byte") +
                    " in the binary, but " + grouped(type->size) + " as it is defined");
     }
     return renamed(type, opaque->name);

@@ -12,19 +12,19 @@ struct KnownThread {
   uint32_t id;
 };
 
-[[gnu::tls_model("initial-exec")]] constinit thread_local KnownThread known{};
+[[gnu::tls_model("initial-exec")]] constinit thread_local KnownThread known_thread{};
 
 }  // namespace
 
 uint32_t Threads::current() {
-  if (known.among != this) add_current();
-  return known.id;
+  if (known_thread.among != this) add_current();
+  return known_thread.id;
 }
 
 void Threads::add_current() {
   const std::lock_guard lock(mutex_);
   calls_.append(segment::Thread{static_cast<int32_t>(syscall(SYS_gettid))});
-  known = {this, count_++};
+  known_thread = {this, count_++};
 }
 
 }  // namespace cudatap

@@ -74,43 +74,33 @@ def unused_usings(build: Path, sources: list[Path]) -> str:
                    for source in sources[:-1] if may_have_unused_using(source))
 
 
-def errors_in(findings: str) -> list[str]:
-    return re.findall(r"error: .*", findings)[:5]
+def headers_and_macros(build: Path, sources: list[Path]) -> list[str]:
+    """Options that give one source those of all the others."""
+    words = [word for source in sources for word in compile_flags(build)[source]]
+    needed = [word for word in words if word.startswith(("-I", "-D"))]
+    needed += ["-isystem" + path for word, path in zip(words, words[1:]) if word == "-isystem"]
+    return [f"--extra-arg={word}" for word in dict.fromkeys(needed)]
 
 
-def check(build: Path, sources: list[Path]) -> str:
+def check(build: Path, batch: list[list[Path]]) -> str:
+    """Checks groups of sources as one text. Unless it is clean, its parts' findings count."""
+    sources = [source for group in batch for source in group]
     if len(sources) == 1:
         return tidy(build, sources[0])
 
-    together = tidy_joined(build, sources)
-    if not together:
-        return unused_usings(build, sources)
-
-    findings = "".join(tidy(build, source) for source in sources)
-    if not findings:
-        print(f"Note: {sources[0].parent} was checked file by file, which is slower. As one text:",
-              *errors_in(together), sep="\n  ", flush=True)
-    return findings
-
-
-def check_batch(build: Path, batch: list[list[Path]]) -> str:
-    """Several groups as one text, with the headers and the macros of them all."""
-    if len(batch) == 1:
-        return check(build, batch[0])
-    flags = compile_flags(build)
-    words = [word for group in batch for word in flags[group[0]]]
-    needed = [word for word in words if word.startswith(("-I", "-D"))]
-    needed += ["-isystem" + path for word, path in zip(words, words[1:]) if word == "-isystem"]
-    sources = [source for group in batch for source in group]
     together = tidy_joined(build, sources,
-                           *(f"--extra-arg={word}" for word in dict.fromkeys(needed)))
+                           *headers_and_macros(build, [group[0] for group in batch[1:]]))
     if not together:
         return unused_usings(build, sources)
 
-    findings = "".join(check(build, group) for group in batch)
+    if len(batch) > 1:
+        parts, how = batch, "and the next were checked folder by folder"
+    else:
+        parts, how = [[source] for source in sources], "was checked file by file"
+    findings = "".join(check(build, [part]) for part in parts)
     if not findings:
-        print(f"Note: {sources[0].parent} and the next were checked folder by folder, which is "
-              "slower. As one text:", *errors_in(together), sep="\n  ", flush=True)
+        print(f"Note: {sources[0].parent} {how}, which is slower. As one text:",
+              *re.findall(r"error: .*", together)[:5], sep="\n  ", flush=True)
     return findings
 
 
@@ -154,7 +144,7 @@ def main() -> int:
     build, *sources = (Path(argument).absolute() for argument in sys.argv[1:])
     failed = False
     with concurrent.futures.ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        for findings in pool.map(functools.partial(check_batch, build), batches(build, sources)):
+        for findings in pool.map(functools.partial(check, build), batches(build, sources)):
             print(findings, end="", flush=True)
             failed = failed or bool(findings)
     return int(failed)

@@ -75,6 +75,7 @@ function(cudatap_library name)
   target_link_libraries(${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
   cudatap_share_headers(${name} PUBLIC)
   cudatap_compile_as_unit(${name})
+  set_property(GLOBAL APPEND PROPERTY CUDATAP_LIBRARIES ${name})
 endfunction()
 
 # cudatap_header_library(NAME [libraries...])

@@ -29,9 +29,11 @@ trap 'rm -rf "$CUDATAP_NVCC_STORE"' EXIT
 # ASan tells where.
 sanitizer_flags="-g1 -fsanitize-undefined-trap-on-error"
 
+units=(-DCUDATAP_UNITY=ON -DCUDATAP_JOIN="${CUDATAP_JOIN:-ON}")
+
 # build_and_test FOLDER SANITIZERS UNIT_TESTS [CMAKE_OPTION...]
 build_and_test() {
-  local folder=$1 sanitizers=$2 unit_tests=$3 options=(-DCUDATAP_UNITY=ON "${@:4}") launcher=()
+  local folder=$1 sanitizers=$2 unit_tests=$3 options=("${units[@]}" "${@:4}") launcher=()
   if [[ -n $sanitizers ]]; then
     options+=(-DCMAKE_BUILD_TYPE=Debug -DCMAKE_{C,CXX}_FLAGS_DEBUG="$sanitizer_flags")
     # GCC 12's sanitizers cannot lay out their shadow where the kernel randomises by 32 bits.
@@ -87,7 +89,7 @@ for mode in "$@"; do
       plain_program=
       if [[ -z ${CUDATAP_ALL_CASES:-} ]]; then
         echo "TSan leaves out cmd/: set CUDATAP_ALL_CASES=1"
-        configure "$build" -DBUILD_TESTING=ON -DCUDATAP_UNITY=ON
+        configure "$build" -DBUILD_TESTING=ON "${units[@]}"
         cmake --build "$build" --parallel "$jobs" --target cudatap print_in_flight
         plain_program=$build/bin/cudatap
       fi

@@ -19,6 +19,7 @@ def run(folder, *command, **variables):
 
 
 def write_sources(folder, texts):
+    folder.mkdir(parents=True, exist_ok=True)
     sources = [folder / f"{index}.cpp" for index in range(len(texts))]
     for source, text in zip(sources, texts):
         source.write_text(text + "\n")
@@ -81,7 +82,6 @@ def test_folders_that_are_checked_at_once_keep_their_macros_and_findings(tmp_pat
                                                                          said):
     sources = []
     for name, text in (("a", with_local("one", 1)), ("b", last)):
-        (tmp_path / "cmd" / name).mkdir(parents=True)
         sources += write_sources(tmp_path / "cmd" / name, [f"int {name} = IN_{name};\n{text}"])
     result = tidy_sources(tmp_path, sources, lambda source: f"-DIN_{source.parent.name}=1")
     assert result.returncode == exit_code
@@ -89,9 +89,13 @@ def test_folders_that_are_checked_at_once_keep_their_macros_and_findings(tmp_pat
 
 
 def compile_unit(folder, *texts):
+    return compile_sources(folder, write_sources(folder, texts))
+
+
+def compile_sources(folder, sources):
     unit = folder / "Unity/unity_0_cxx.cxx"
     unit.parent.mkdir()
-    unit.write_text("".join(f'#include "{source}"\n' for source in write_sources(folder, texts)))
+    unit.write_text("".join(f'#include "{source}"\n' for source in sources))
     return run(folder, ROOT / "cmake/compile-unit.sh", "c++", "-MD", "-MT", "unit.o",
                "-MF", "unit.d", "-o", "unit.o", "-c", unit)
 
@@ -108,6 +112,103 @@ def test_files_that_share_a_local_name_keep_their_own(tmp_path):
 def test_an_error_in_a_unit_fails_the_build(tmp_path):
     result = compile_unit(tmp_path, "int first();", "int wrong = undeclared;", "int last();")
     assert result.returncode != 0 and "1.cpp:1:" in result.stdout
+
+
+def test_folders_that_share_a_local_name_are_compiled_one_by_one(tmp_path):
+    texts = {"a": [with_local("one", 1), "int one(); int two();"],
+             "b": [with_local("two", 2), with_local("three", 3)],
+             "c": ["int one(), two(), three(); int main() { return one() + 4 * two() * three(); }"]}
+    sources = [source for name in texts for source in write_sources(tmp_path / name, texts[name])]
+    result = compile_sources(tmp_path, sources)
+    assert result.returncode == 0 and "folder by folder" in result.stdout
+    assert result.stdout.count("file by file") == result.stdout.count("/b was compiled file") == 1
+    assert all(str(source) in (tmp_path / "unit.d").read_text() for source in sources)
+    assert run(tmp_path, "c++", "unit.o").returncode == 0
+    assert run(tmp_path, "./a.out").returncode == 25
+
+
+def within(name, text):
+    return f"namespace {name} {{\n{text}\n}}  // namespace {name}"
+
+
+def local_to(name, text):
+    return within(name, f"namespace {{\n{text}\n}}  // namespace")
+
+
+CALLER = "int f(long);\nint g() {\n  return f(1);\n}"
+
+
+@pytest.mark.parametrize("first, second, plan", [
+    (local_to("n::a", "int f(int);"), local_to("n::b", CALLER), "0 1"),
+    (local_to("n", "int f(int);"), local_to("n::b", CALLER), "1 0"),
+    (local_to("n", "using m::T;"), local_to("n", "using m::T;\nT t;"), "0 1"),
+    (local_to("n", "int size(int);"), local_to("n", "struct A {\n  int size();\n};"), "0 1"),
+    (local_to("n", "int f(int);"), local_to("n", CALLER), "also have f"),
+    (within("n", "template <class T>\nstatic std::map<T, int> f(T);"), local_to("n", CALLER),
+     "also have f"),
+    ('#include "overload.h"', local_to("n", CALLER), "also have f"),
+    (local_to("n::a", "const int kA = 1;"),
+     '#include "constant.h"\n' + local_to("n::a", "int b = kA;"), "also have kA"),
+    (local_to("n", "int abs(long);"), local_to("n", "int b = abs(-1);"), "also have abs"),
+    ("#define f(x) 0", local_to("n", CALLER), "or a using-directive"),
+])
+def test_no_folder_is_joined_where_a_name_would_mean_another_thing(tmp_path, first, second, plan):
+    (tmp_path / "overload.h").write_text(within("n", "int f(int);"))
+    (tmp_path / "constant.h").write_text(within("n", "const int kA = 2;"))
+    write_sources(tmp_path / "a", [first])
+    write_sources(tmp_path / "b", [second])
+    result = run(tmp_path, sys.executable, "-B", ROOT / "scripts/plan_units.py", "a", "b")
+    line, = result.stdout.splitlines()
+    assert result.returncode == 0 and line.endswith(plan)
+
+
+JOINED_PROJECT = """cmake_minimum_required(VERSION 3.22)
+project(joined CXX)
+include(cmake/Targets.cmake)
+include(cmake/Join.cmake)
+foreach(name a b defined optimised one_file)
+  add_subdirectory(cmd/${name})
+endforeach()
+cudatap_join_libraries(cmd)
+add_executable(program main.cpp)
+target_link_libraries(program PRIVATE b)
+"""
+
+
+def test_joined_folders_keep_their_flags_and_their_layers(tmp_path):
+    for name in ("cmake", "scripts"):
+        (tmp_path / name).symlink_to(ROOT / name)
+    (tmp_path / "CMakeLists.txt").write_text(JOINED_PROJECT)
+    (tmp_path / "main.cpp").write_text("int b(); int main() { return b(); }")
+    folders = {
+        "a": ("", "", "#if __OPTIMIZE__ || OWN\n#error\n#endif\nint a() { return 1; }"),
+        "b": ("PRIVATE defined optimised one_file", "",
+              "int defined(), optimised(), one_file();\n"
+              "int b() { return defined() + optimised() + one_file(); }"),
+        "defined": ("PRIVATE a", "target_compile_definitions(defined PRIVATE OWN=2)",
+                    '#include "cmd/a/it.h"\nint defined() { return a() + OWN; }'),
+        "optimised": ("", "target_compile_options(optimised PRIVATE -O1)",
+                      "int optimised() { return 4 * __OPTIMIZE__; }"),
+        "one_file": ("", "set_source_files_properties(0.cpp PROPERTIES COMPILE_OPTIONS -DOWN=8)",
+                     "int one_file() { return OWN; }")}
+    for name, (links, settings, text) in folders.items():
+        folder = tmp_path / "cmd" / name
+        write_sources(folder, [text])
+        (folder / "it.h").write_text(f"int {name}();")
+        (folder / "CMakeLists.txt").write_text(f"cudatap_library({name} {links})\n{settings}")
+
+    def build():
+        return run(tmp_path, "cmake", "--build", "out")
+
+    run(tmp_path, "cmake", "-G", "Ninja", "-B", "out", "-DCUDATAP_UNITY=ON", "-DCUDATAP_JOIN=ON")
+    result = build()
+    assert result.returncode == 0 and "Note" not in result.stdout, result.stdout
+    assert run(tmp_path, "out/program").returncode == 15
+    assert run(tmp_path, "nm", "--defined-only", "out/liba_and_more.a").stdout.count(" T ") == 2
+
+    write_sources(tmp_path / "cmd/b", ['#include "cmd/a/it.h"\nint b() { return a(); }'])
+    result = build()
+    assert result.returncode != 0 and "cmd/a/it.h" in result.stdout
 
 
 def test_builds_share_an_output_only_if_command_and_inputs_are_the_same(tmp_path):

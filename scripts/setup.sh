@@ -92,7 +92,7 @@ install_packages() {
 # These only save time. Not every release has them, and apt may know of them only after the update
 # above.
 faster=()
-[[ " $* " != *' tests '* ]] || faster+=(clang-19 libclang-rt-19-dev)
+[[ " $* " != *' tests '* ]] || faster+=(clang-19 libclang-rt-19-dev lld)
 [[ " $* " != *' lint '* ]] || faster+=(clang-tidy-22)
 missing=()
 for package in "${faster[@]}"; do

@@ -64,6 +64,8 @@ prefer_clang() {
   [[ -z ${CXX:-} && -f $(clang++-19 -print-file-name=libclang_rt.asan-x86_64.so 2>/dev/null) ]] ||
     return 0
   export CC=clang-19 CXX=clang++-19
+  # GNU ld takes eight times as long for each program with cmd/ in it.
+  ! command -v ld.lld >/dev/null || linker=(-DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=lld)
   # Its runtime looks only for the symbolizer of its own version.
   ASAN_SYMBOLIZER_PATH=$(command -v llvm-symbolizer-19 || command -v llvm-symbolizer ||
     command -v addr2line)
@@ -80,8 +82,9 @@ for mode in "$@"; do
     plain) build_and_test "$build" "" "$plain_unit_tests" ;;
     asan)
       (
+        linker=()
         prefer_clang
-        build_and_test "$build-asan" address,undefined ON
+        build_and_test "$build-asan" address,undefined ON "${linker[@]}"
       )
       ;;
     tsan)

@@ -126,6 +126,10 @@ def sources_of(folder: Path) -> list[Path]:
     return sorted(folder.resolve().glob("*.cpp"))
 
 
+def is_far_reaching(folder: Path) -> bool:
+    return any(FAR_REACHING.search(source.read_text()) for source in sources_of(folder))
+
+
 def outermost(folder: Path) -> int:
     return min((len(declaration.scope) for source in sources_of(folder)
                 for declaration in scan(source).declared), default=sys.maxsize)
@@ -137,8 +141,7 @@ def plan(folders: list[Path]) -> list[Unit]:
     units: list[Unit] = []
     for folder in sorted(folders, key=lambda folder: -min(2, outermost(folder))):
         sources = sources_of(folder)
-        if any(FAR_REACHING.search(source.read_text()) for source in sources):
-            note(folder, "a source has a macro, a pragma or a using-directive")
+        if is_far_reaching(folder):
             continue
         files = with_headers(sources)
         size = sum(source.stat().st_size for source in sources)
@@ -163,6 +166,8 @@ def note(folder: Path, reason: str) -> None:
 
 def main() -> None:
     folders = [Path(argument) for argument in sys.argv[1:]]
+    for folder in filter(is_far_reaching, folders):
+        note(folder, "a source has a macro, a pragma or a using-directive")
     for unit in plan(folders):
         if len(unit.folders) > 1:
             print(*(folders.index(folder) for folder in unit.folders))

@@ -5,7 +5,8 @@ usage: python3 scripts/tidy.py BUILD SOURCE...
 Most of clang-tidy's time goes into the standard headers, again for every file. So the files of a
 folder that are compiled alike are first checked as one text. They are joined and not included,
 since some checks look at the main file only. Unless that text is clean, each file is checked by
-itself, and only those findings count. Most folders of cmd/ are first tried several at once.
+itself, and only those findings count. Folders of cmd/ and of interposer/ are first tried several at
+once, as plan_units.py sorts them.
 """
 
 import collections
@@ -21,16 +22,16 @@ import sys
 import tempfile
 from pathlib import Path
 
+import plan_units
+
 # The compile commands are GCC's, with options that Clang may not know. A Clang that is newer than
 # libstdc++ also finds deprecated calls inside it.
 COMMAND = [shutil.which("clang-tidy-22") or "clang-tidy", "--quiet",
            "--extra-arg=-Wno-unknown-warning-option", "--extra-arg=-Wno-deprecated-declarations",
            "--extra-arg=-Wno-ignored-optimization-argument"]
 
-# The folders of cmd/ whose names clash with another's or with std::quoted, or in which a check
-# finds more once it can see into another's functions.
-LONERS = {"declarations", "lowering", "operands"}
-FOLDERS_AT_ONCE = 10
+# A check finds more in these once it can see into another folder's functions.
+LONERS = {"lowering"}
 
 USING_DECLARATION = re.compile(r"^\s*using\s+(?!namespace\b)[\w:]*::([^=;]*);", re.MULTILINE)
 NOT_CODE = re.compile(r"""//.*|/\*[\s\S]*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\])'|^#include.*""",
@@ -126,14 +127,16 @@ def groups(build: Path, sources: list[Path]) -> list[list[Path]]:
 
 def batches(build: Path, sources: list[Path]) -> list[list[list[Path]]]:
     """The largest first, so that no core is left with a long one at the end."""
-    sociable, found = [], []
+    by_folder = collections.defaultdict(list)
     for group in groups(build, sources):
-        folder = group[0].parent
-        if folder.parent.name == "cmd" and folder.name not in LONERS:
-            sociable.append(group)
-        else:
-            found.append([group])
-    found += [sociable[at:at + FOLDERS_AT_ONCE] for at in range(0, len(sociable), FOLDERS_AT_ONCE)]
+        by_folder[group[0].parent].append(group)
+    found = []
+    for top in (Path("cmd").resolve(), Path("interposer").resolve()):
+        sociable = [folder for folder, alike in by_folder.items() if len(alike) == 1
+                    and top in folder.resolve().parents and folder.name not in LONERS]
+        found += [[by_folder.pop(folder)[0] for folder in unit.folders]
+                  for unit in plan_units.plan(sociable)]
+    found += [[group] for alike in by_folder.values() for group in alike]
     return sorted(found, key=lambda batch: -sum(path.stat().st_size
                                                 for group in batch for path in group))
 

@@ -76,7 +76,8 @@ def test_a_shared_local_name_is_no_finding(tmp_path):
 
 
 @pytest.mark.parametrize("last, exit_code, said", [
-    ("int last();", 0, ""), (with_local("two", 2), 0, "folder by folder"),
+    ("int last();", 0, ""), (with_local("two", 2), 0, ""),
+    (" " + with_local("two", 2), 0, "folder by folder"),
     ("int* none() { return 0; }", 1, "cmd/b/0.cpp:2:")])
 def test_folders_that_are_checked_at_once_keep_their_macros_and_findings(tmp_path, last, exit_code,
                                                                          said):

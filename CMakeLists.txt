@@ -27,11 +27,16 @@ if(CUDATAP_PLAIN_PROGRAM)
   install(PROGRAMS "${PROJECT_BINARY_DIR}/bin/cudatap" DESTINATION bin)
 else()
   add_subdirectory(cmd)
-  cudatap_join_libraries(cmd)
 endif()
-# Optimised, its folders meet in the link, where the path of a launch is made one function.
 if(CUDATAP_SANITIZE)
   cudatap_join_libraries(interposer)
+  # Else a test program would compile all of cmd/ for the sake of one folder.
+  if(NOT CUDATAP_PLAIN_PROGRAM)
+    cudatap_join_libraries(cmd)
+  endif()
+else()
+  # GCC inlines less in a large unit, so what runs for every launch stays out.
+  cudatap_join_libraries(cmd EXCEPT cmd_collect cmd_diff cmd_run_file cmd_types)
 endif()
 add_subdirectory(cmake/package)
 add_subdirectory(examples)

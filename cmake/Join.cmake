@@ -66,7 +66,7 @@ function(cudatap_join_into name)
     set_target_properties(${member} PROPERTIES CXX_COMPILER_LAUNCHER "${launcher}")
   endforeach()
   # The units may need each other in any order.
-  set_target_properties(${name} PROPERTIES LINK_INTERFACE_MULTIPLICITY 4)
+  set_target_properties(${name} PROPERTIES LINK_INTERFACE_MULTIPLICITY 8)
 endfunction()
 
 # cudatap_join_libraries(TOP [EXCEPT libraries...]): those under the folder TOP, as

@@ -34,6 +34,7 @@ DECLARATION = re.compile(r"""^(?=[\w\[])(?!static_assert|extern)
     )""", re.MULTILINE | re.VERBOSE)
 # A word in lower case is taken for a local variable, unless it is called or is a last argument.
 USE = re.compile(r"(?<![\w.])(?<!->)(?<!::)(k?[A-Z]\w*|\w+(?=[(<]|\)))")
+LOCAL_VARIABLE = re.compile(r"[\w>&*] ([a-z_]+)(?: [=:]|[;,({)])")
 LIBC = ctypes.CDLL(None)
 
 Scope = tuple[str, ...]
@@ -51,6 +52,8 @@ class File:
     includes: list[Path]
     declared: set[Declaration] = dataclasses.field(default_factory=set)
     used: set[tuple[Scope, str]] = dataclasses.field(default_factory=set)
+    variables: set[str] = dataclasses.field(default_factory=set)
+    local_variables: set[str] = dataclasses.field(default_factory=set)
 
 
 @functools.cache
@@ -66,12 +69,15 @@ def scan(path: Path) -> File:
         scope = tuple(part for name in opened for part in name.split("::") if part)
         code = NOT_CODE.sub("", piece)
         file.used |= {(scope, name) for name in USE.findall(code)}
+        file.local_variables.update(LOCAL_VARIABLE.findall(code))
         for match in DECLARATION.finditer(code):
             kind = match.lastgroup or ""
             is_local = "" in opened or re.search(r"\bstatic ", match[0])
             is_forward = kind == "type" and match[0].endswith(";")
             if not is_local and (is_forward or kind == "function" and match[kind] in in_headers):
                 continue
+            if kind == "variable" and path.suffix == ".cpp":
+                file.variables.add(match[kind])
             identity = match[0] if kind == "alias" else str(path)
             file.declared.add(Declaration(scope, match[kind], identity))
         opened = opened[:-1] if opens is None else [*opened, opens]
@@ -109,8 +115,11 @@ def clashes(earlier: set[File], files: set[File]) -> set[str]:
     own_scopes = by_name(own)
     # Any other name is a member's or a local one, which no namespace can hide.
     at_risk = {name for name in foreign if name in own_scopes or hasattr(LIBC, name)}
-    return {name for file in files - earlier for scope, name in file.used if name in at_risk
-            and depth_found(name, scope, foreign) >= max(0, depth_found(name, scope, own_scopes))}
+    rebound = {name for file in files - earlier for scope, name in file.used if name in at_risk and
+               depth_found(name, scope, foreign) >= max(0, depth_found(name, scope, own_scopes))}
+    # These would only fail on -Wshadow.
+    variables = {name for file in earlier for name in file.variables}
+    return rebound.union(*(variables & file.local_variables for file in files - earlier))
 
 
 @dataclasses.dataclass

@@ -22,7 +22,7 @@ struct StackBounds {
   uintptr_t high;
 };
 
-[[gnu::tls_model("initial-exec")]] constinit thread_local StackBounds stack{};
+[[gnu::tls_model("initial-exec")]] constinit thread_local StackBounds own_stack{};
 
 [[gnu::noinline]] StackBounds find_stack_bounds() {
   pthread_attr_t attributes;
@@ -81,12 +81,12 @@ bool page_is_readable(uintptr_t page) {
 }  // namespace
 
 ReadableMemory::ReadableMemory() {
-  if (!stack.known) stack = find_stack_bounds();
+  if (!own_stack.known) own_stack = find_stack_bounds();
   // A coroutine runs on a stack of its own, whose bounds are unknown.
   const auto frame = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
-  if (frame >= stack.low && frame < stack.high) {
+  if (frame >= own_stack.low && frame < own_stack.high) {
     stack_low_ = frame;
-    stack_high_ = stack.high;
+    stack_high_ = own_stack.high;
   }
 }
 

@@ -151,6 +151,7 @@ CALLER = "int f(long);\nint g() {\n  return f(1);\n}"
     (local_to("n::a", "const int kA = 1;"),
      '#include "constant.h"\n' + local_to("n::a", "int b = kA;"), "also have kA"),
     (local_to("n", "int abs(long);"), local_to("n", "int b = abs(-1);"), "also have abs"),
+    (local_to("n", "int a = 0;"), local_to("n", "int f(int a);"), "also have a"),
     ("#define f(x) 0", local_to("n", CALLER), "or a using-directive"),
 ])
 def test_no_folder_is_joined_where_a_name_would_mean_another_thing(tmp_path, first, second, plan):

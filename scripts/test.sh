@@ -29,9 +29,11 @@ trap 'rm -rf "$CUDATAP_NVCC_STORE"' EXIT
 # ASan tells where.
 sanitizer_flags="-g1 -fsanitize-undefined-trap-on-error"
 
+units=(-DCUDATAP_UNITY=ON -DCUDATAP_JOIN="${CUDATAP_JOIN:-ON}")
+
 # build_and_test FOLDER SANITIZERS UNIT_TESTS [CMAKE_OPTION...]
 build_and_test() {
-  local folder=$1 sanitizers=$2 unit_tests=$3 options=(-DCUDATAP_UNITY=ON "${@:4}") launcher=()
+  local folder=$1 sanitizers=$2 unit_tests=$3 options=("${units[@]}" "${@:4}") launcher=()
   if [[ -n $sanitizers ]]; then
     options+=(-DCMAKE_BUILD_TYPE=Debug -DCMAKE_{C,CXX}_FLAGS_DEBUG="$sanitizer_flags")
     # GCC 12's sanitizers cannot lay out their shadow where the kernel randomises by 32 bits.
@@ -62,6 +64,8 @@ prefer_clang() {
   [[ -z ${CXX:-} && -f $(clang++-19 -print-file-name=libclang_rt.asan-x86_64.so 2>/dev/null) ]] ||
     return 0
   export CC=clang-19 CXX=clang++-19
+  # GNU ld takes eight times as long for each program with cmd/ in it.
+  ! command -v ld.lld >/dev/null || linker=(-DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=lld)
   # Its runtime looks only for the symbolizer of its own version.
   ASAN_SYMBOLIZER_PATH=$(command -v llvm-symbolizer-19 || command -v llvm-symbolizer ||
     command -v addr2line)
@@ -78,8 +82,9 @@ for mode in "$@"; do
     plain) build_and_test "$build" "" "$plain_unit_tests" ;;
     asan)
       (
+        linker=()
         prefer_clang
-        build_and_test "$build-asan" address,undefined ON
+        build_and_test "$build-asan" address,undefined ON "${linker[@]}"
       )
       ;;
     tsan)
@@ -87,7 +92,7 @@ for mode in "$@"; do
       plain_program=
       if [[ -z ${CUDATAP_ALL_CASES:-} ]]; then
         echo "TSan leaves out cmd/: set CUDATAP_ALL_CASES=1"
-        configure "$build" -DBUILD_TESTING=ON -DCUDATAP_UNITY=ON
+        configure "$build" -DBUILD_TESTING=ON "${units[@]}"
         cmake --build "$build" --parallel "$jobs" --target cudatap print_in_flight
         plain_program=$build/bin/cudatap
       fi

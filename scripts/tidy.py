@@ -5,7 +5,8 @@ usage: python3 scripts/tidy.py BUILD SOURCE...
 Most of clang-tidy's time goes into the standard headers, again for every file. So the files of a
 folder that are compiled alike are first checked as one text. They are joined and not included,
 since some checks look at the main file only. Unless that text is clean, each file is checked by
-itself, and only those findings count. Most folders of cmd/ are first tried several at once.
+itself, and only those findings count. Folders of cmd/ and of interposer/ are first tried several at
+once, as plan_units.py sorts them.
 """
 
 import collections
@@ -21,16 +22,16 @@ import sys
 import tempfile
 from pathlib import Path
 
+import plan_units
+
 # The compile commands are GCC's, with options that Clang may not know. A Clang that is newer than
 # libstdc++ also finds deprecated calls inside it.
 COMMAND = [shutil.which("clang-tidy-22") or "clang-tidy", "--quiet",
            "--extra-arg=-Wno-unknown-warning-option", "--extra-arg=-Wno-deprecated-declarations",
            "--extra-arg=-Wno-ignored-optimization-argument"]
 
-# The folders of cmd/ whose names clash with another's or with std::quoted, or in which a check
-# finds more once it can see into another's functions.
-LONERS = {"declarations", "lowering", "operands"}
-FOLDERS_AT_ONCE = 10
+# A check finds more in these once it can see into another folder's functions.
+LONERS = {"lowering"}
 
 USING_DECLARATION = re.compile(r"^\s*using\s+(?!namespace\b)[\w:]*::([^=;]*);", re.MULTILINE)
 NOT_CODE = re.compile(r"""//.*|/\*[\s\S]*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\])'|^#include.*""",
@@ -74,43 +75,33 @@ def unused_usings(build: Path, sources: list[Path]) -> str:
                    for source in sources[:-1] if may_have_unused_using(source))
 
 
-def errors_in(findings: str) -> list[str]:
-    return re.findall(r"error: .*", findings)[:5]
+def headers_and_macros(build: Path, sources: list[Path]) -> list[str]:
+    """Options that give one source those of all the others."""
+    words = [word for source in sources for word in compile_flags(build)[source]]
+    needed = [word for word in words if word.startswith(("-I", "-D"))]
+    needed += ["-isystem" + path for word, path in zip(words, words[1:]) if word == "-isystem"]
+    return [f"--extra-arg={word}" for word in dict.fromkeys(needed)]
 
 
-def check(build: Path, sources: list[Path]) -> str:
+def check(build: Path, batch: list[list[Path]]) -> str:
+    """Checks groups of sources as one text. Unless it is clean, its parts' findings count."""
+    sources = [source for group in batch for source in group]
     if len(sources) == 1:
         return tidy(build, sources[0])
 
-    together = tidy_joined(build, sources)
-    if not together:
-        return unused_usings(build, sources)
-
-    findings = "".join(tidy(build, source) for source in sources)
-    if not findings:
-        print(f"Note: {sources[0].parent} was checked file by file, which is slower. As one text:",
-              *errors_in(together), sep="\n  ", flush=True)
-    return findings
-
-
-def check_batch(build: Path, batch: list[list[Path]]) -> str:
-    """Several groups as one text, with the headers and the macros of them all."""
-    if len(batch) == 1:
-        return check(build, batch[0])
-    flags = compile_flags(build)
-    words = [word for group in batch for word in flags[group[0]]]
-    needed = [word for word in words if word.startswith(("-I", "-D"))]
-    needed += ["-isystem" + path for word, path in zip(words, words[1:]) if word == "-isystem"]
-    sources = [source for group in batch for source in group]
     together = tidy_joined(build, sources,
-                           *(f"--extra-arg={word}" for word in dict.fromkeys(needed)))
+                           *headers_and_macros(build, [group[0] for group in batch[1:]]))
     if not together:
         return unused_usings(build, sources)
 
-    findings = "".join(check(build, group) for group in batch)
+    if len(batch) > 1:
+        parts, how = batch, "and the next were checked folder by folder"
+    else:
+        parts, how = [[source] for source in sources], "was checked file by file"
+    findings = "".join(check(build, [part]) for part in parts)
     if not findings:
-        print(f"Note: {sources[0].parent} and the next were checked folder by folder, which is "
-              "slower. As one text:", *errors_in(together), sep="\n  ", flush=True)
+        print(f"Note: {sources[0].parent} {how}, which is slower. As one text:",
+              *re.findall(r"error: .*", together)[:5], sep="\n  ", flush=True)
     return findings
 
 
@@ -136,14 +127,16 @@ def groups(build: Path, sources: list[Path]) -> list[list[Path]]:
 
 def batches(build: Path, sources: list[Path]) -> list[list[list[Path]]]:
     """The largest first, so that no core is left with a long one at the end."""
-    sociable, found = [], []
+    by_folder = collections.defaultdict(list)
     for group in groups(build, sources):
-        folder = group[0].parent
-        if folder.parent.name == "cmd" and folder.name not in LONERS:
-            sociable.append(group)
-        else:
-            found.append([group])
-    found += [sociable[at:at + FOLDERS_AT_ONCE] for at in range(0, len(sociable), FOLDERS_AT_ONCE)]
+        by_folder[group[0].parent].append(group)
+    found = []
+    for top in (Path("cmd").resolve(), Path("interposer").resolve()):
+        sociable = [folder for folder, alike in by_folder.items() if len(alike) == 1
+                    and top in folder.resolve().parents and folder.name not in LONERS]
+        found += [[by_folder.pop(folder)[0] for folder in unit.folders]
+                  for unit in plan_units.plan(sociable)]
+    found += [[group] for alike in by_folder.values() for group in alike]
     return sorted(found, key=lambda batch: -sum(path.stat().st_size
                                                 for group in batch for path in group))
 
@@ -154,7 +147,7 @@ def main() -> int:
     build, *sources = (Path(argument).absolute() for argument in sys.argv[1:])
     failed = False
     with concurrent.futures.ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        for findings in pool.map(functools.partial(check_batch, build), batches(build, sources)):
+        for findings in pool.map(functools.partial(check, build), batches(build, sources)):
             print(findings, end="", flush=True)
             failed = failed or bool(findings)
     return int(failed)

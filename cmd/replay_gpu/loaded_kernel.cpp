@@ -2,7 +2,6 @@
 
 #include <thread>
 
-#include "cmd/replay_gpu/sanitizer_bounds.h"
 #include "common/base/error.h"
 #include "common/driver/result_name.h"
 #include "common/format/results.h"
@@ -90,7 +89,6 @@ run::Result LoadedKernel::await_end(std::optional<std::chrono::nanoseconds> limi
 
 KernelRun LoadedKernel::run(std::optional<std::chrono::nanoseconds> limit) const {
   write_constants();
-  const SanitizerBounds bounds(*plan_.saved);
   CUDATAP_CALL(driver_, cuEventRecord, start_, stream_);
   const CUresult accepted = launch();
   if (ends_context(accepted)) return {accepted};

@@ -142,12 +142,6 @@ def test_a_replay_runs_under_other_tools(cudatap, tool, sign):
     assert sign in result.stdout + result.stderr and "cudatap: warning" not in result.stderr
 
 
-def test_memcheck_sees_an_overrun_within_a_page(cudatap):
-    result = cudatap.native(find_tool("compute-sanitizer"), harness.EXECUTABLE, "replay",
-                            capture(cudatap, PROGRAM, "stray-write"))
-    assert "Invalid __global__ write of size 4" in result.stdout, result.stdout + result.stderr
-
-
 @pytest.mark.parametrize("script, arguments, pattern", [
     ("torch_product.py", [], "gemm|nvjet|cutlass"), ("triton_descriptors.py", [], "copy_tile"),
     ("torch_graph.py", ["graph"], ".")])

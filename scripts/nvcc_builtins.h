@@ -143,6 +143,13 @@ struct grid_group {
   __device__ unsigned long long thread_rank() const;
 };
 __device__ grid_group this_grid();
+struct cluster_group {
+  __device__ void sync() const;
+  __device__ unsigned block_rank() const;
+  template <class T>
+  __device__ T* map_shared_rank(T*, unsigned) const;
+};
+__device__ cluster_group this_cluster();
 }  // namespace cooperative_groups
 
 // In place of <cuda_pipeline.h> and <mma.h>, which Clang cannot read.

@@ -93,7 +93,7 @@ def test_raw_files_npy_and_text(module_cudatap, crashed):
     (["--launch", 4, "--arg", 0], "no pointer into an allocation"),
     (["--launch", 99, "--arg", 0], "99"),
     (["--symbol", "nothing"], "no variable named 'nothing'"),
-    ([*INPUT, "--when", "before"], "--when"),
+    ([*INPUT, "--when", "before"], "record with --capture"),
     ([*INPUT, "--type", "quad"], "--type 'quad' is not known"),
     ([*INPUT, "--type", "int32", "--skip", 62], "has only 62 elements"),
     ([*INPUT, "-o", "run0.json"], "would overwrite the run")])

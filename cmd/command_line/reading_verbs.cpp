@@ -133,6 +133,8 @@ Verb add_diff(CLI::App& app) {
       ->add_flag("--print-rules", arguments->print_rules,
                  "Print the ignore rules that would silence the differences")
       ->excludes(json);
+  parser->add_flag("--exit-125", arguments->exit_125,
+                   "Exit with 125 if it cannot tell, so that `git bisect run` skips the commit");
   return {parser, [arguments] { return diff_command(*arguments); }};
 }
 

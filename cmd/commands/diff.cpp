@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "cmd/commands/signatures.h"
+#include "cmd/commands/skip_commit.h"
 #include "cmd/diff/compare.h"
 #include "cmd/diff/ignore_rules.h"
 #include "cmd/diff/ignore_suggestions.h"
@@ -195,7 +196,7 @@ int diff_command(const DiffArguments& arguments) {
     outcome.text = trouble.what();
   }
   arguments.reports.write(outcome);
-  if (outcome.kind == Outcome::Kind::trouble) return 2;
+  if (outcome.kind == Outcome::Kind::trouble) return arguments.exit_125 ? kSkipCommit : 2;
   return outcome.kind == Outcome::Kind::passed ? 0 : 1;
 }
 

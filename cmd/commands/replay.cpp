@@ -5,6 +5,7 @@
 #include "cmd/commands/replay_export.h"
 #include "cmd/commands/replay_sweep.h"
 #include "cmd/commands/signatures.h"
+#include "cmd/commands/skip_commit.h"
 #include "cmd/fault_memory/elements.h"
 #include "cmd/render/replay/replay_view.h"
 #include "cmd/run_file/reader.h"
@@ -16,9 +17,6 @@ namespace cudatap {
 namespace {
 
 using replay::Report;
-
-// What `git bisect run` takes for a commit that cannot be tested.
-constexpr int kSkipCommit = 125;
 
 int exit_code_if_untold(const ReplayArguments& arguments) {
   return arguments.exit_125 ? kSkipCommit : 2;

@@ -66,16 +66,6 @@ bool is_library_binary(std::string_view path) {
               "libffi",    "libpython",   "python3",     "__triton_launcher"});
 }
 
-bool is_library_source(std::string_view path) {
-  return is_in_package(path) ||
-         starts_with_any(path, {"/usr/include/", "/usr/lib/", "/usr/local/include/",
-                                "/usr/local/cuda", "/opt/nvidia/"}) ||
-         contains_any(path, {"/include/c++/", "/include/cccl/", "/include/crt/", "/include/cuda/",
-                             "/include/thrust/", "/include/cub/", "/thrust/thrust/", "/cub/cub/",
-                             "/targets/x86_64-linux/", ".cudafe1."}) ||
-         last_part_of(path).starts_with("cuda_runtime");
-}
-
 // What nvcc writes around a launch. It may carry a line of the user's file.
 bool is_generated_function(std::string_view function) {
   return contains_any(function, {kDeviceStub, "__cudaLaunchKernel"});
@@ -144,6 +134,16 @@ std::string brief_function(std::string_view demangled) {
   }
   if (name.empty()) name = demangled;
   return name.size() <= kLongestFunction ? name : name.substr(0, kLongestFunction) + "...";
+}
+
+bool is_library_source(std::string_view path) {
+  return is_in_package(path) ||
+         starts_with_any(path, {"/usr/include/", "/usr/lib/", "/usr/local/include/",
+                                "/usr/local/cuda", "/opt/nvidia/"}) ||
+         contains_any(path, {"/include/c++/", "/include/cccl/", "/include/crt/", "/include/cuda/",
+                             "/include/thrust/", "/include/cub/", "/thrust/thrust/", "/cub/cub/",
+                             "/targets/x86_64-linux/", ".cudafe1."}) ||
+         last_part_of(path).starts_with("cuda_runtime");
 }
 
 bool is_own_native_frame(const run::Frame& frame, std::string_view binary_path) {

@@ -13,6 +13,9 @@ namespace cudatap {
 // become "<...>": PyTorch's run to kilobytes.
 std::string brief_function(std::string_view demangled);
 
+// Whether a source file is the system's, the toolkit's or an installed package's.
+bool is_library_source(std::string_view path);
+
 // False for the system's, the toolkit's and installed packages' code, for generated code, and for
 // code of which nothing is known. `binary_path` is that of the frame's binary.
 bool is_own_native_frame(const run::Frame& frame, std::string_view binary_path);

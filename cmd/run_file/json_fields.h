@@ -1,5 +1,5 @@
 // Typed, checked access to the fields of one parsed JSON object. A wrong field throws Error.
-// It brings in simdjson, so only record_parser.cpp includes it.
+// It brings in simdjson, so only files that parse include it.
 #pragma once
 
 #include <simdjson.h>

@@ -76,6 +76,12 @@ add_subdirectory(replay_gpu)
 add_subdirectory(replay)
 add_subdirectory(render/replay)
 
+# Where two builds part
+add_subdirectory(traces)
+add_subdirectory(divergence)
+add_subdirectory(bisect)
+add_subdirectory(render/bisect)
+
 add_subdirectory(commands)
 add_subdirectory(command_line)
 

@@ -23,6 +23,7 @@ struct Verb {
 Verb add_run(CLI::App& app);
 Verb add_baseline(CLI::App& app);
 Verb add_probe(CLI::App& app);
+Verb add_bisect(CLI::App& app);
 // Hidden: the self-test of probes runs it.
 Verb add_self_test_program(CLI::App& app);
 

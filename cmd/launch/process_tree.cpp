@@ -52,4 +52,9 @@ void kill_tree(pid_t root, const std::function<std::vector<pid_t>()>& strays) {
   for (const pid_t pid : stopped) kill(pid, SIGKILL);
 }
 
+void kill_descendants(pid_t root) {
+  for (const pid_t child : children_of({root}))
+    kill_tree(child, [] { return std::vector<pid_t>(); });
+}
+
 }  // namespace cudatap

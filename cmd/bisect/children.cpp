@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/file.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -134,14 +135,26 @@ class Brood {
   std::vector<Member> members_;
 };
 
+// A hunt replaces files with such common names as good.json, so the folder must be its own.
+File claim_folder(const std::string& folder) {
+  const std::string mark = folder + "/.cudatap-bisect";
+  std::error_code failure;
+  std::filesystem::create_directories(folder, failure);
+  if (failure) throw SystemError("cannot make the folder " + folder, failure.value());
+  if (!version_of(mark) && !std::filesystem::is_empty(folder, failure)) {
+    throw Error(folder + " has other files than a hunt's: name a new or an empty folder with -o");
+  }
+  File file(mark, O_WRONLY | O_CREAT);
+  if (flock(file.fd(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    throw Error("another hunt is using " + folder + ": name another folder with -o");
+  }
+  return file;
+}
+
 }  // namespace
 
 Children::Children(std::string folder, std::chrono::nanoseconds limit, std::vector<Repeat>& repeats)
-    : folder_(std::move(folder)), limit_(limit), repeats_(repeats) {
-  std::error_code failure;
-  std::filesystem::create_directories(folder_, failure);
-  if (failure) throw SystemError("cannot make the folder " + folder_, failure.value());
-}
+    : folder_(std::move(folder)), lock_(claim_folder(folder_)), limit_(limit), repeats_(repeats) {}
 
 std::string Children::fresh_path(const std::string& name) const {
   std::string path = std::filesystem::path(folder_) / name;

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "cmd/bisect/report.h"
+#include "common/base/file.h"
 
 namespace cudatap::bisect {
 
@@ -30,7 +31,8 @@ struct Interrupted {
 
 class Children {
  public:
-  // Makes the folder. A `limit` of 0 is none. Each command is added to `repeats`.
+  // Makes the folder, or takes that of an earlier hunt that has ended. A `limit` of 0 is none. Each
+  // command is added to `repeats`.
   Children(std::string folder, std::chrono::nanoseconds limit, std::vector<Repeat>& repeats);
 
   // In the folder, with nothing left there by an earlier hunt.
@@ -48,6 +50,7 @@ class Children {
   std::vector<ChildResult> run_at_once(std::span<const Child> children);
 
   std::string folder_;
+  File lock_;
   std::chrono::nanoseconds limit_;
   std::vector<Repeat>& repeats_;
   unsigned started_ = 0;

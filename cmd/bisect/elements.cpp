@@ -48,7 +48,7 @@ Followed follow_an_element(divergence::Evidence& evidence, std::span<const Diffe
     notes.push_back(
         fmt::format("{} is further off, and {}", name_of(further),
                     further.story.is_all_rounding
-                        ? "rounding explains all of that too"
+                        ? "nothing larger than roundings leads to it either"
                         : "neither rounding nor an error could be proved to explain it"));
   }
   return first;

@@ -5,6 +5,7 @@
 #include "cmd/bisect/elements.h"
 #include "cmd/bisect/probed_replays.h"
 #include "cmd/bisect/suspect.h"
+#include "cmd/bisect/unhashed.h"
 #include "cmd/diff/compare.h"
 #include "cmd/diff/ignore_rules.h"
 #include "cmd/run_file/reader.h"
@@ -18,6 +19,13 @@ namespace cudatap::bisect {
 namespace {
 
 using diff::Verdict;
+
+// Each takes two processes.
+constexpr size_t kMostUnhashedLaunches = 32;
+
+uint64_t position_of(const diff::Difference* group) {
+  return group != nullptr ? group->a.value_or(group->b.value_or(UINT64_MAX)) : UINT64_MAX;
+}
 
 class Hunt {
  public:
@@ -38,12 +46,15 @@ class Hunt {
     if (request_.launch) {
       report_.suspect = suspect_at(report_.runs, *request_.launch);
       report_.verdict = Verdict::unknown;
-    } else if (report_.verdict != Verdict::different) {
-      return;
-    } else if (first != nullptr && differs_in_results_only(*first)) {
-      report_.suspect = suspect_of(report_.runs, *first);
     }
     try {
+      if (!request_.launch) {
+        if (finds_unhashed_difference(position_of(first))) return examine();
+        if (report_.verdict != Verdict::different) return;
+        if (first != nullptr && differs_in_results_only(*first)) {
+          report_.suspect = suspect_of(report_.runs, *first);
+        }
+      }
       if (agrees_with_itself(first) && report_.suspect) examine();
     } catch (const Error& error) {
       report_.limit = error.what();
@@ -51,6 +62,59 @@ class Hunt {
   }
 
  private:
+  // Replays the launches before `end` whose hashes do not show all. One that differs becomes the
+  // suspect. Where one is not told, the builds cannot be said to agree.
+  bool finds_unhashed_difference(uint64_t end) {
+    const std::vector<uint64_t> all = unhashed_launches(report_.runs, report_.comparison, end);
+    if (all.empty()) return false;
+    const std::span tried = std::span(all).first(std::min(all.size(), kMostUnhashedLaunches));
+    const Verdict by_hashes = report_.verdict;
+    if (by_hashes == Verdict::same) report_.verdict = Verdict::unknown;
+    report_.again = record(kGood, "again", capture_options(*report_.runs[kGood], tried),
+                           "record the good build again, and capture what hashes do not show");
+    std::vector<uint64_t> untold;
+    for (const uint64_t launch : tried) {
+      const Verdict verdict = verdict_of_replays(launch);
+      if (verdict == Verdict::unknown) untold.push_back(launch);
+      if (verdict != Verdict::different) continue;
+      report_.suspect = suspect_at(report_.runs, launch);
+      report_.suspect->is_chosen = false;
+      report_.verdict = Verdict::different;
+      tell_of_untold(untold);
+      return true;
+    }
+    untold.insert(untold.end(), all.begin() + std::ssize(tried), all.end());
+    if (untold.empty()) report_.verdict = by_hashes;
+    tell_of_untold(untold);
+    return false;
+  }
+
+  Verdict verdict_of_replays(uint64_t launch) {
+    try {
+      const Suspect suspect = suspect_at(report_.runs, launch);
+      if (!is_in_second_run(suspect)) return Verdict::unknown;
+      const Both<ReplayAnswer> answers =
+          Replays(*report_.again, *report_.runs[kBad], suspect).compare(children_);
+      return answers[kGood].verdict == Verdict::same ? answers[kBad].verdict : Verdict::unknown;
+    } catch (const Error&) {
+      return Verdict::unknown;
+    }
+  }
+
+  void tell_of_untold(const std::vector<uint64_t>& launches) {
+    if (launches.empty()) return;
+    report_.notes.push_back(fmt::format(
+        "not compared: what {} with other code may have written to __device__ variables, or "
+        "through addresses in buffers. --launch {} tries the first",
+        count_of(launches.size(), "launch", "launches"), launches.front()));
+  }
+
+  bool is_in_second_run(const Suspect& suspect) const {
+    const run_file::Launch* launch = report_.again->run.find_launch(suspect.launch[kGood]);
+    return launch != nullptr &&
+           report_.again->typed.kernel_name(launch->kernel) == suspect.kernel[kGood];
+  }
+
   std::unique_ptr<Recording> record(Side side, const std::string& name,
                                     const std::vector<std::string>& options, std::string purpose) {
     const std::string path = children_.fresh_path(name + ".json");
@@ -84,26 +148,19 @@ class Hunt {
   bool agrees_with_itself(const diff::Difference* first) {
     const std::optional<Suspect>& suspect = report_.suspect;
     report_.again =
-        suspect
-            ? record(kGood, "again", capture_options(*report_.runs[kGood], suspect->launch[kGood]),
-                     fmt::format("record the good build again, and capture launch {}",
-                                 suspect->launch[kGood]))
-            : record(kGood, "again", {}, "record the good build again");
+        suspect ? record(kGood, "again",
+                         capture_options(*report_.runs[kGood], {&suspect->launch[kGood], 1}),
+                         fmt::format("record the good build again, and capture launch {}",
+                                     suspect->launch[kGood]))
+                : record(kGood, "again", {}, "record the good build again");
     report_.with_itself = compare(*report_.again, "compare the good build with itself");
     const diff::Difference* varies = first_that_matters(*report_.with_itself);
     if (request_.launch) {
       // The replays settle it, on whatever inputs the launch has had this time.
-      const run_file::Launch* launch = report_.again->run.find_launch(*request_.launch);
-      if (launch != nullptr &&
-          report_.again->typed.kernel_name(launch->kernel) == suspect->kernel[kGood]) {
-        return true;
-      }
+      if (is_in_second_run(*suspect)) return true;
       throw Error("in a second run of the good build, that launch is of another kernel");
     }
-    const auto position = [](const diff::Difference* group) {
-      return group != nullptr ? group->a.value_or(group->b.value_or(UINT64_MAX)) : UINT64_MAX;
-    };
-    if (varies == nullptr || position(varies) > position(first)) return true;
+    if (varies == nullptr || position_of(varies) > position_of(first)) return true;
     report_.verdict = Verdict::unknown;
     report_.suspect.reset();
     return false;
@@ -130,6 +187,9 @@ class Hunt {
                       "--crash` and `check` name the line of a fault",
                       types::format_result(answers[kBad].result)));
     }
+    for (std::string& note : answers[kBad].notes) {
+      if (!note.starts_with("--type")) report_.notes.push_back(std::move(note));
+    }
     report_.buffers = std::move(answers[kBad].buffers);
     if (report_.buffers.empty() && report_.verdict != Verdict::same) {
       throw Error(
@@ -140,6 +200,8 @@ class Hunt {
 
   void examine() {
     const Replays replays(*report_.again, *report_.runs[kBad], *report_.suspect);
+    report_.has_other_code = replays.has_other_code;
+    report_.other_shape = replays.other_shape;
     judge(replays.compare(children_));
     if (report_.buffers.empty()) return;
     ProbedReplays evidence(replays, children_, request_.most_records);

@@ -94,6 +94,7 @@ ReplayAnswer read_replay_answer(std::string_view text) {
   fields.optional("result", answer.result);
   fields.optional("recorded_result", answer.recorded_result);
   fields.optional("buffers", buffers);
+  fields.optional("notes", answer.notes);
   fields.optional("repeats", repeats);
   if (verdict == "same") answer.verdict = diff::Verdict::same;
   if (verdict == "different") answer.verdict = diff::Verdict::different;

@@ -11,6 +11,7 @@ struct ReplayAnswer {
   run::Result result;
   run::Result recorded_result;
   std::vector<DifferingBuffer> buffers;
+  std::vector<std::string> notes;
   uint64_t outcomes = 1;
 };
 

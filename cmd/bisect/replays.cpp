@@ -14,6 +14,12 @@ std::string with_commas(const run::Dimensions& size) {
   return fmt::format("{},{},{}", size[0], size[1], size[2]);
 }
 
+std::map<std::string, double> cluster_of(const run_file::Run& run, const run_file::Launch& launch) {
+  const std::vector<run::Attribute>& attributes = run.details[launch.details].attributes;
+  const auto found = std::ranges::find(attributes, "cluster_dimension", &run::Attribute::name);
+  return found != attributes.end() ? found->fields : std::map<std::string, double>();
+}
+
 }  // namespace
 
 Replays::Replays(const Recording& captured, const Recording& bad, const Suspect& suspect) {
@@ -34,9 +40,19 @@ Replays::Replays(const Recording& captured, const Recording& bad, const Suspect&
   add("--code", kernels[kBad]->cubin_place());
   const std::string& name = bad.run.kernels[wanted.kernel].name;
   if (name != captured.run.kernels[recorded.kernel].name) add("--kernel", name);
-  if (wanted.grid != recorded.grid) add("--grid", with_commas(wanted.grid));
-  if (wanted.block != recorded.block) add("--block", with_commas(wanted.block));
-  if (wanted.shared != recorded.shared) add("--shared", std::to_string(wanted.shared));
+  has_other_code =
+      bad.run.kernels[wanted.kernel].code != captured.run.kernels[recorded.kernel].code;
+  const auto reshape = [&](const char* option, const std::string& good, const std::string& other) {
+    if (good == other) return;
+    add(option, other);
+    other_shape.push_back(fmt::format("{} {} in good and {} in bad", option + 2, good, other));
+  };
+  reshape("--grid", with_commas(recorded.grid), with_commas(wanted.grid));
+  reshape("--block", with_commas(recorded.block), with_commas(wanted.block));
+  reshape("--shared", std::to_string(recorded.shared), std::to_string(wanted.shared));
+  if (cluster_of(captured.run, recorded) != cluster_of(bad.run, wanted)) {
+    throw Error("the builds launch it with clusters of other sizes, which a replay cannot change");
+  }
 }
 
 Both<ReplayAnswer> Replays::compare(Children& children) const {

@@ -15,6 +15,9 @@ struct Replays {
   Both<ReplayAnswer> compare(Children& children) const;
 
   Both<std::unique_ptr<ChosenKernel>> kernels;
+  bool has_other_code = false;
+  // "grid 4,1,1 in good and 3,1,1 in bad"
+  std::vector<std::string> other_shape;
   // By build: the words of its `replay`.
   Both<std::vector<std::string>> commands;
 };

@@ -74,6 +74,9 @@ struct Report {
   Both<uint64_t> outcomes{};
 
   std::optional<Suspect> suspect;
+  // What else than its inputs the bad build gives it.
+  bool has_other_code = false;
+  std::vector<std::string> other_shape;
   std::vector<DifferingBuffer> buffers;
   std::optional<Followed> followed;
   Both<bool> has_lines{true, true};

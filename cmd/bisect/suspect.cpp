@@ -1,9 +1,10 @@
 #include "cmd/bisect/suspect.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>
+#include <set>
 
 #include "cmd/wording/counts.h"
 #include "common/base/error.h"
@@ -63,12 +64,12 @@ Suspect suspect_at(const Both<std::unique_ptr<Recording>>& runs, uint64_t launch
   const std::string& kernel = kernel_at(*runs[kGood], launch);
   const std::vector<uint64_t> good = launches_of(*runs[kGood], kernel);
   const std::vector<uint64_t> bad = launches_of(*runs[kBad], kernel);
-  if (bad.empty()) {
-    throw Error(fmt::format("--launch {}: the bad build never launches {}", launch, kernel));
-  }
-  // Only the code and the grid of the bad one's are taken, so its last will do for a later one.
   const size_t ordinal = std::ranges::find(good, launch) - good.begin();
-  return {{launch, bad[std::min(ordinal, bad.size() - 1)]}, {kernel, kernel}, "", true};
+  if (ordinal >= bad.size()) {
+    throw Error(fmt::format("--launch {}: the bad build makes only {} of {}", launch,
+                            count_of(bad.size(), "launch", "launches"), kernel));
+  }
+  return {{launch, bad[ordinal]}, {kernel, kernel}, "", true};
 }
 
 Suspect suspect_of(const Both<std::unique_ptr<Recording>>& runs,
@@ -78,19 +79,29 @@ Suspect suspect_of(const Both<std::unique_ptr<Recording>>& runs,
           difference.called_from};
 }
 
-std::vector<std::string> capture_options(const Recording& recording, uint64_t launch) {
+std::vector<std::string> capture_options(const Recording& recording,
+                                         std::span<const uint64_t> launches) {
   const run_file::Run& run = recording.run;
-  const std::string& name = run.kernels[run.find_launch(launch)->kernel].name;
-  // A command that builds first may give a static kernel another mangled name each time.
-  const std::string expression = pattern_for(without_file_id(name) == name ? name : demangle(name));
+  std::set<std::string> patterns;
+  for (const uint64_t launch : launches) {
+    const std::string& name = run.kernels[run.find_launch(launch)->kernel].name;
+    // A command that builds first may give a static kernel another mangled name each time.
+    patterns.insert(pattern_for(without_file_id(name) == name ? name : demangle(name)));
+  }
+  const std::string expression = fmt::format("{}", fmt::join(patterns, "|"));
   const KernelPattern pattern(expression);
   std::vector<bool> matches;
   matches.reserve(run.kernels.size());
   for (const run::Kernel& kernel : run.kernels) matches.push_back(pattern.matches(kernel.name));
-  const auto earlier = std::ranges::count_if(run.launches, [&](const run_file::Launch& each) {
-    return each.n < launch && matches[each.kernel];
-  });
-  return {"--capture", expression, "--launch-skip", std::to_string(earlier), "--launch-count", "1"};
+  const auto matches_before = [&](uint64_t end) {
+    return std::ranges::count_if(run.launches, [&](const run_file::Launch& each) {
+      return each.n < end && matches[each.kernel];
+    });
+  };
+  const auto earlier = matches_before(launches.front());
+  return {"--capture",      expression,
+          "--launch-skip",  std::to_string(earlier),
+          "--launch-count", std::to_string(matches_before(launches.back() + 1) - earlier)};
 }
 
 }  // namespace cudatap::bisect

@@ -18,7 +18,8 @@ Suspect suspect_at(const Both<std::unique_ptr<Recording>>& runs, uint64_t launch
 Suspect suspect_of(const Both<std::unique_ptr<Recording>>& runs,
                    const diff::Difference& difference);
 
-// The options of `run` that capture this launch alone.
-std::vector<std::string> capture_options(const Recording& recording, uint64_t launch);
+// The options of `run` that capture these launches, which rise, and as few others as they can.
+std::vector<std::string> capture_options(const Recording& recording,
+                                         std::span<const uint64_t> launches);
 
 }  // namespace cudatap::bisect

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <cstdio>
+
 #include "cmd/commands/replay_export.h"
 #include "cmd/commands/replay_sweep.h"
 #include "cmd/commands/signatures.h"
@@ -12,6 +14,7 @@
 #include "cmd/run_file/saved_launches.h"
 #include "cmd/run_file/selection.h"
 #include "common/base/error.h"
+#include "common/base/file.h"
 
 namespace cudatap {
 namespace {
@@ -47,6 +50,21 @@ std::vector<const run_file::Launch*> launches_to_replay(const run_file::Run& run
   return launches;
 }
 
+// What a kernel prints must not come between the lines of JSON.
+class OutputToStderr {
+ public:
+  OutputToStderr() { dup2(STDERR_FILENO, STDOUT_FILENO); }
+  ~OutputToStderr() {
+    std::fflush(stdout);
+    dup2(output_.fd(), STDOUT_FILENO);
+  }
+  OutputToStderr(const OutputToStderr&) = delete;
+  OutputToStderr& operator=(const OutputToStderr&) = delete;
+
+ private:
+  Descriptor output_{dup(STDOUT_FILENO)};
+};
+
 // One after the other, in this process, so that a debugger or a profiler sees them.
 class Replayer {
  public:
@@ -74,6 +92,8 @@ class Replayer {
     if (!subject.saved.result && !settings_.timeout) {
       log::info("the recording did not see this launch end, so it may hang; --timeout bounds that");
     }
+    std::optional<OutputToStderr> kernel_prints;
+    if (arguments_.json) kernel_prints.emplace();
     Report report = replay::run_replay(*gpu_, subject, planned, settings_);
     has_faulted_ = report.result != 0;
     if (report.is_still_running) obstacle_ = "the replay of an earlier launch did not end";

@@ -274,17 +274,18 @@ Lead explain_results(const Matching& matching, Pair pair, bool have_same_operand
   if (have_same_operands && is_by_carry(matching, pair)) {
     return lead_at(matching, pair, PartingKind::carry);
   }
+  for (const Side side : kSides) {
+    if (!matching.is_common(other(side), pair[other(side)]) || have_same_inputs(matching, pair))
+      continue;
+    if (auto extra = explain_extra(matching, pair, side)) return std::move(*extra);
+  }
+  // A step that one build lacks is no rounding, however little it adds.
   const auto ulps =
       ulps_between(matching[kGood][pair[kGood]].number(), matching[kBad][pair[kBad]].number());
   const bool is_approximate =
       approximates(matching, kGood, pair[kGood]) || approximates(matching, kBad, pair[kBad]);
   if (ulps && *ulps <= (is_approximate ? kUlpsOfApproximation : kFewUlps)) {
     return lead_at(matching, pair, PartingKind::rounding);
-  }
-  for (const Side side : kSides) {
-    if (!matching.is_common(other(side), pair[other(side)]) || have_same_inputs(matching, pair))
-      continue;
-    if (auto extra = explain_extra(matching, pair, side)) return std::move(*extra);
   }
   Lead lead = lead_at(matching, pair, PartingKind::computation);
   const std::set<uint64_t> good = sources_of(matching, kGood, pair[kGood]);

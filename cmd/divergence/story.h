@@ -128,6 +128,8 @@ struct Story {
   std::vector<Parting> trail;
   // Set where the stored values agree but for the roundings that were found.
   bool is_all_rounding = false;
+  // Set where one of those is only as small as a rounding, and not verified to be one.
+  bool has_unverified_rounding = false;
   // Set where roundings differ too, and the trail leads past them to something else.
   bool has_other_rounding = false;
   // Why the walk ended before a start. Empty if it did not.

@@ -112,12 +112,14 @@ Trail trace_values(Both<const Graph*> graphs, Pair values, Both<StepId> users) {
   const size_t size = graphs[kGood]->values.size() + graphs[kBad]->values.size();
   std::vector<Pair> pardons;
   bool takes_handed = false;
+  bool is_unverified = first.kind == PartingKind::rounding;
   while (pardons.size() < std::min(kMostPardons, 2 + kMostValuesInPasses / size)) {
     const Matching forgiving(graphs, Rounding::is_forgiven, pardons);
     if (forgiving.agree(values)) {
       Trail trail = trail_from(exact, first);
       trail.is_all_rounding =
           is_like_rounding(exact, first) && (!takes_handed || pardons.size() == 1);
+      trail.has_unverified_rounding = is_unverified;
       return trail;
     }
     const Lead lead = lead_for(forgiving, values, users);
@@ -130,6 +132,7 @@ Trail trace_values(Both<const Graph*> graphs, Pair values, Both<StepId> users) {
       return trail;
     }
     if (std::ranges::count(pardons, lead.values()) > 0) break;
+    is_unverified |= lead.kind == PartingKind::rounding;
     takes_handed |= lead.kind == PartingKind::handed;
     pardons.push_back(lead.values());
   }

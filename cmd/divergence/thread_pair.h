@@ -9,6 +9,7 @@ namespace cudatap::divergence {
 struct Trail {
   std::vector<Parting> partings;
   bool is_all_rounding = false;
+  bool has_unverified_rounding = false;
   bool has_other_rounding = false;
   const char* limit = nullptr;
   // Where the last parting is `handed`: the two values.

@@ -55,6 +55,7 @@ class Walker {
   bool take(const Trail& trail) {
     story_.trail.insert(story_.trail.end(), trail.partings.begin(), trail.partings.end());
     story_.is_all_rounding &= trail.is_all_rounding;
+    story_.has_unverified_rounding |= trail.has_unverified_rounding;
     story_.has_other_rounding |= trail.has_other_rounding;
     if (trail.limit != nullptr) story_.limit = trail.limit;
     return trail.handed.has_value();

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "cmd/wording/counts.h"
 #include "common/base/checked_reader.h"
 #include "common/base/hash.h"

@@ -161,6 +161,7 @@ Target symbol_target(const types::TypedRun& typed, const run_file::Launch* launc
 Target variable_target(const types::TypedRun& typed, const run_file::Launch& launch,
                        const run::SavedLaunch& saved, const std::string& symbol) {
   std::vector<Target> variables;
+  variables.reserve(saved.variables.size());
   for (const run::SavedVariable& variable : saved.variables) {
     variables.push_back({typed.run().process_of(launch), std::nullopt, variable.address,
                          variable.size, variable.name});

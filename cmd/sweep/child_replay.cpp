@@ -48,15 +48,10 @@ ChildReport replay_in_child(const std::vector<std::string>& replay_words, const 
                                    "--code=" + cubin, "--kernel=" + kernel};
   command.insert(command.end(), replay_words.begin(), replay_words.end());
   const sass::ToolResult child = sass::run_tool(command, {}, {.time = kLongestChildReplay});
-  // What the kernel prints comes first, and need not end its line.
-  const size_t start = child.output.rfind(R"({"launch":)");
   try {
-    if (start != std::string::npos) {
-      const std::string line = child.output.substr(start, child.output.find('\n', start) - start);
-      return child_report_of(nlohmann::ordered_json::parse(line), cubin);
-    }
+    return child_report_of(nlohmann::ordered_json::parse(child.output), cubin);
   } catch (const nlohmann::json::exception&) {
-    // It was cut short, and the rest says why.
+    // It is missing or cut short, and the rest says why.
   }
   throw Error(fmt::format("the replay {} with no report{}",
                           child.failure.empty() ? "ended" : child.failure,

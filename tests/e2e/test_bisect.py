@@ -62,6 +62,29 @@ def test_a_chosen_launch_is_judged_by_its_replays_alone(cudatap):
     assert result.exit_code == 2 and "the good build made 2 launches" in result.stderr
 
 
+@pytest.mark.parametrize("after", ["", "launch multiply b c 16 7;"])
+def test_a_result_behind_a_pointer_in_a_buffer_is_found_by_replays(cudatap, after):
+    deposit = "upload_address a c; launch deposit a;" + after
+    report = bisecting.report(cudatap, script(after=deposit), script(after=CHANGED + deposit))
+    assert report["launch"]["good"]["number"] == 2
+    assert [buffer["differing"] for buffer in report["buffers"]] == [1]
+
+
+def test_builds_whose_hidden_results_are_not_all_replayed_are_not_the_same(cudatap):
+    # Launches that the driver rejects cannot be captured.
+    deposit = "upload_address a c; refused deposit a;"
+    result = bisecting.run(cudatap, script(after=deposit), script(after=CHANGED + deposit))
+    assert result.exit_code == 2 and result.stdout.startswith("cannot tell")
+    assert "--launch 2 tries the first" in result.stdout
+
+
+def test_a_folder_with_other_files_is_left_alone(cudatap):
+    (cudatap.directory / "good.json").write_text("mine")
+    result = bisecting.run(cudatap, script(), script(), "-o", ".")
+    assert result.exit_code == 2 and "has other files" in result.stderr
+    assert (cudatap.directory / "good.json").read_text() == "mine"
+
+
 def test_a_good_build_that_varies_first_leaves_no_verdict(cudatap):
     stamp = "launch stamp a;"
     result = bisecting.run(cudatap, script(before=stamp), script(before=stamp, between=CHANGED))
@@ -107,6 +130,7 @@ def test_a_signal_ends_the_program_too(cudatap):
     while not pid_file.exists():
         assert process.poll() is None
         time.sleep(0.01)
+    assert "another hunt is using" in bisecting.run(cudatap, "true", "true").stderr
     os.kill(process.pid, signal.SIGTERM)
     assert cudatap.finish(process).exit_code == 128 + signal.SIGTERM
     assert has_ended(pid_file)

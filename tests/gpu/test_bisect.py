@@ -125,7 +125,7 @@ def test_a_bug_in_a_triton_kernel(cudatap, mark, right, wrong, kind):
     ("bound", "trips"), ("steps", "trips"), ("reduction", "constant"), ("shuffle", "constant"),
     ("vector", "computation"), ("halves", "computation"), ("scatter", "extra"), ("mix", "constant"),
     ("overflow", "overflow"), ("atomic", "constant"), ("among_roundings", "constant"),
-    ("tiles", "address"), ("tables", "extra")])
+    ("tiles", "address"), ("tables", "extra"), ("hidden", "constant")])
 def test_planted_mistakes_between_a_debug_and_a_release_build(cudatap, scenario, kind):
     assert ending(hunt(cudatap, *planted(scenario))) == (kind, line_of(PLANTED, scenario))
 
@@ -155,6 +155,12 @@ def test_what_the_options_of_the_compiler_change(cudatap, scenario, bad, kind):
     report = hunt(cudatap, *planted(scenario, bad=bad))
     assert ending(report) == (kind, line_of(PLANTED, scenario))
     assert report["all_rounding"] == (kind != "branch")
+
+
+def test_another_grid_is_not_laid_at_the_codes_door(cudatap):
+    result = bisecting.run(cudatap, *planted("shape", good="-lineinfo"))
+    assert result.exit_code == 1
+    assert "launch shape gives other results\n  grid 2,1,1 in good and 1,1,1 in bad" in result.stdout
 
 
 def test_a_trace_that_is_cut_before_the_store_names_no_line(cudatap):

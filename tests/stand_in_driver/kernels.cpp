@@ -115,6 +115,11 @@ Work emulate(const Function& function, std::string parameters) {
     return store(pointer(0),
                  [from = variable("source")] { return at<int>(at<CUdeviceptr>(from)); });
   }
+  if (function.name == "deposit") {
+    return once([place = pointer(0), value = function.module->variables.count("is_changed")] {
+      at<unsigned>(at<CUdeviceptr>(place)) = static_cast<unsigned>(value);
+    });
+  }
   if (function.name == "hold") {
     return [flags = pointer(0), deadline = std::time(nullptr) + kLongestWaitSeconds] {
       if (__atomic_load_n(&at<int>(flags), __ATOMIC_ACQUIRE) != 0) return true;

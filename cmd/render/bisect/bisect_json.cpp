@@ -106,6 +106,7 @@ void add_followed(const bisect::Report& report, Json& json) {
   for (const divergence::Parting& parting : story.trail)
     json["trail"].push_back(parting_json(parting));
   json["all_rounding"] = story.is_all_rounding;
+  if (story.is_all_rounding) json["rounding_verified"] = !story.has_unverified_rounding;
   if (!story.limit.empty()) json["limit"] = story.limit;
 }
 
@@ -115,6 +116,7 @@ void add_suspect_json(const bisect::Report& report, Json& json) {
     launch = {{"number", report.suspect->launch[side]}, {"kernel", report.suspect->kernel[side]}};
     if (report.outcomes[side] > 0) launch["outcomes"] = report.outcomes[side];
   }
+  json["other_shape"] = report.other_shape;
   json["buffers"] = Json::array();
   for (const bisect::DifferingBuffer& buffer : report.buffers) {
     json["buffers"].push_back({{"name", buffer.name},

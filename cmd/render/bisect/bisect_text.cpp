@@ -76,12 +76,21 @@ void add_suspect(const Report& report, Page& page) {
   if (!suspect.called_from.empty()) text += ", called from " + suspect.called_from;
   if (report.verdict == Verdict::same) {
     page.line("same: both builds' code gives the same results in " + text, Ink::green);
+    if (report.comparison.verdict == Verdict::different) {
+      page.line(
+          "  that is on the good build's arguments and inputs. The runs differ, as `diff` shows");
+    }
     return;
   }
   const char* found = suspect.is_chosen ? "different: " : "first difference: ";
   page.line((report.verdict == Verdict::different ? found : "cannot tell: ") + text, Ink::bold);
-  if (!report.buffers.empty())
-    page.line("  on the same inputs, the bad build's code gives other results");
+  if (!report.buffers.empty()) {
+    const char* cause = report.other_shape.empty() ? "code gives"
+                        : report.has_other_code    ? "code and launch shape give"
+                                                   : "launch shape gives";
+    page.line(fmt::format("  on the same inputs, the bad build's {} other results", cause));
+  }
+  for (const std::string& shape : report.other_shape) page.line("  " + shape);
   add_buffers(report, page);
   if (report.outcomes[bisect::kBad] > 1) {
     page.line(
@@ -93,6 +102,11 @@ void add_suspect(const Report& report, Page& page) {
 }
 
 void add_advice(const Report& report, Page& page) {
+  if (report.suspect) {
+    for (const std::string& gap : report.comparison.unseen)
+      page.line("not seen: " + gap, Ink::yellow);
+    for (const std::string& note : report.comparison.notes) page.line(note);
+  }
   for (const std::string& note : report.notes) page.line(note);
   const auto& [good, bad] = report.has_lines;
   if (!good || !bad) {
@@ -116,6 +130,9 @@ std::string bisect_text(const Report& report, bool colour) {
   add_self_doubt(report, page);
   if (report.suspect) {
     add_suspect(report, page);
+  } else if (report.verdict == Verdict::unknown && report.comparison.verdict == Verdict::same) {
+    page.line("cannot tell: the hashes agree, but they do not show all that the builds wrote",
+              Ink::yellow);
   } else {
     add_comparison(report.comparison, report.runs[bisect::kGood]->typed,
                    report.runs[bisect::kBad]->typed, page);

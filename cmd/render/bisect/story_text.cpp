@@ -132,12 +132,28 @@ void add_source(const bisect::Report& report, const Parting& parting, Page& page
   }
 }
 
+bool may_approximate(const Parting& parting) {
+  return parting.kind == PartingKind::computation &&
+         std::ranges::any_of(parting.builds, [](const Account& account) {
+           return std::ranges::any_of(account.steps, [](const divergence::ShownStep& step) {
+             return step.instruction.find("MUFU") != std::string::npos ||
+                    step.instruction.find(".FTZ") != std::string::npos;
+           });
+         });
+}
+
 void add_conclusion(const divergence::Story& story, Page& page) {
   const Parting* last = story.trail.empty() ? nullptr : &story.trail.back();
   if (last != nullptr && last->kind <= PartingKind::rounding) {
-    page.line(story.is_all_rounding ? "nothing but rounding differs on the way to this element"
-                                    : "rounding differs first. That nothing else does on the way "
-                                      "to this element is not proved");
+    page.line(!story.is_all_rounding ? "rounding differs first. That nothing else does on the way "
+                                       "to this element is not proved"
+              : story.has_unverified_rounding
+                  ? "each difference on the way to this element is as small as "
+                    "rounding or an approximation leaves. That those are the cause is not verified"
+                  : "nothing but rounding differs on the way to this element");
+  } else if (last != nullptr && last->is_start && may_approximate(*last)) {
+    page.line(
+        "an approximation or a flush to zero is among these instructions, and can be this far off");
   } else if (last != nullptr && last->is_start) {
     // An approximation can be far off, and a compiler can fold constants into one that is close.
     const bool may_be_rounding = last->ulps && *last->ulps <= divergence::kUlpsOfApproximation;

@@ -105,6 +105,7 @@ void add_report(const Report& report, const std::string& kernel, Page& page) {
                                                            : Ink::yellow);
   if (!report.reason.empty()) page.line("  " + report.reason);
   std::vector<Row> rows;
+  rows.reserve(report.changes.size());
   for (const std::string& change : report.changes) rows.push_back({{"changed"}, {change}});
   if (is_same && report.outputs) {
     rows.push_back({{"compared"}, {count_of(report.compared, "byte")}});

@@ -57,7 +57,7 @@ class Script {
   void load_kernels(const std::string& file) {
     module_ = load(file);
     for (const char* name :
-         {"multiply", "multiply_in_tiles", "spread", "stamp", "follow", "look"}) {
+         {"multiply", "multiply_in_tiles", "spread", "stamp", "follow", "deposit", "look"}) {
       kernels_[name] = function(module_, name);
     }
     buffers_["source"] = symbol(module_, "source");

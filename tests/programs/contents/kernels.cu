@@ -35,6 +35,10 @@ __global__ void follow(int* out) {
   *out = *source[0];
 }
 
+__global__ void deposit(unsigned* const* place) {
+  **place = kRounding;
+}
+
 // As far as its code tells, it may follow its first pointer. It never reads the second.
 __global__ void look(int* maybe, const void* /*stale*/) {
   if (threadIdx.x == 1) *maybe = 0;

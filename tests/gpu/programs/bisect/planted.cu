@@ -227,6 +227,25 @@ void play(void (*kernel)(Out*, const In*, int), In* in, int blocks = 1, int n = 
 #kernel, [] { play(kernel, random_words(kCount)); } \
   }
 
+__global__ void by_blocks(float* out, const float* in, int) {
+  out[blockIdx.x] = in[blockIdx.x];
+}
+
+__device__ float total;
+
+// No argument leads to its result.
+__global__ void hidden(const float* in) {
+  printf("summing\n");
+  total = in[0] * EITHER(1.7f, 1.9f);  // hidden
+}
+
+void play_hidden() {
+  hidden<<<1, 1>>>(random_reals(1));
+  void* place = nullptr;
+  CHECK(cudaGetSymbolAddress(&place, total));
+  print_digest(static_cast<float*>(place), 1);
+}
+
 int main(int argc, char** argv) {
   return play_scenario(
       argc, argv,
@@ -252,6 +271,8 @@ int main(int argc, char** argv) {
        ON_WORDS(mix),
        ON_WORDS(count),
        ON_WORDS(atomic),
+       Scenario{"hidden", play_hidden},
+       Scenario{"shape", [] { play(by_blocks, random_reals(kCount), EITHER(2, 1)); }},
        Scenario{"doubles", [] { play(doubles, random_reals<double>(kCount)); }},
        Scenario{"race", [] { play(race, random_reals(kCount), 4096); }},
        Scenario{"argument", [] { play(guard, random_reals(kCount), 1, EITHER(9, 10)); }},

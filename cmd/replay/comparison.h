@@ -57,8 +57,8 @@ class Comparer {
            bool is_as_recorded)
       : plan_(plan), sections_(sections), tolerance_(tolerance), is_as_recorded_(is_as_recorded) {}
 
-  // On any thread. A blob that is missing or altered throws Error.
-  void add(size_t piece, Bytes replayed);
+  // For the piece with that index, on any thread. A blob that is missing or altered throws Error.
+  void add(size_t index, Bytes replayed);
   Comparison result() const;
 
  private:

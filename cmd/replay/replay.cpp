@@ -65,8 +65,9 @@ void run_all(Gpu& gpu, const Subject& subject, const Planned& planned, const Set
   }
   report.outcomes = outcomes.size() + (report.result != CUDA_SUCCESS ? 1 : 0);
   report.is_still_running = !report.result;
-  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the process is about to end.
-  if (report.is_still_running) static_cast<void>(held.release());
+  // The process is about to end.
+  [[maybe_unused]] static const OnGpu* abandoned = nullptr;
+  if (report.is_still_running) abandoned = held.release();
   std::ranges::sort(report.microseconds);
 }
 

@@ -67,6 +67,7 @@ CUresult LoadedKernel::launch() const {
   }
   ByteBuffer params = plan_.params;
   std::vector<void*> slots;
+  slots.reserve(plan_.layout.size());
   for (const run::Parameter& parameter : plan_.layout) {
     slots.push_back(params.data() + parameter.offset);
   }

@@ -70,9 +70,10 @@ def test_a_result_behind_a_pointer_in_a_buffer_is_found_by_replays(cudatap, afte
     assert [buffer["differing"] for buffer in report["buffers"]] == [1]
 
 
+@pytest.mark.stand_in
 def test_builds_whose_hidden_results_are_not_all_replayed_are_not_the_same(cudatap):
-    # Launches that the driver rejects cannot be captured.
-    deposit = "upload_address a c; refused deposit a;"
+    # Another process's memory cannot be captured.
+    deposit = "imported far; upload_address a far; launch deposit a;"
     result = bisecting.run(cudatap, script(after=deposit), script(after=CHANGED + deposit))
     assert result.exit_code == 2 and result.stdout.startswith("cannot tell")
     assert "--launch 2 tries the first" in result.stdout

@@ -147,6 +147,7 @@ __global__ void count(uint32_t* out, const uint32_t* in, int n) {
 
 __global__ void atomic(uint32_t* out, const uint32_t* in, int) {
   const uint32_t word = in[threadIdx.x];
+  // NOLINTNEXTLINE(bugprone-branch-clone): they differ with -DPLANT
   const uint32_t weight = word >> (threadIdx.x == 21 ? EITHER(9, 8) : 9);  // atomic
   atomicAdd(&out[word % 4], weight);
 }

@@ -173,3 +173,10 @@ def test_a_good_build_that_races_is_said_to(cudatap):
     result = bisecting.run(cudatap, *planted("race", good="-lineinfo"))
     assert result.exit_code == 2
     assert result.stdout.startswith("the good build disagrees with itself")
+
+
+def test_a_chosen_launch_is_judged_apart_from_an_earlier_rounding(cudatap):
+    builds = [built("ten_kernels.cu", options)
+              for options in ("-lineinfo -fmad=false", "-lineinfo")]
+    report = bisecting.report(cudatap, *builds, "--launch", 7, exit_code=0)
+    assert (report["verdict"], report["diff"]["verdict"]) == ("same", "different")

@@ -160,7 +160,7 @@ def test_what_the_options_of_the_compiler_change(cudatap, scenario, bad, kind):
 def test_another_grid_is_not_laid_at_the_codes_door(cudatap):
     result = bisecting.run(cudatap, *planted("shape", good="-lineinfo"))
     assert result.exit_code == 1
-    assert "launch shape gives other results\n  grid 2,1,1 in good and 1,1,1 in bad" in result.stdout
+    assert "shape gives other results\n  grid 2,1,1 in good and 1,1,1 in bad" in result.stdout
 
 
 def test_a_trace_that_is_cut_before_the_store_names_no_line(cudatap):

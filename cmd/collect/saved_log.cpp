@@ -105,6 +105,7 @@ void add_saved_records(RunInProgress& run, const std::string& folder, run::End& 
     }
     while (std::getline(lines, line)) {
       if (line.find('/') != std::string::npos) continue;
+      // NOLINTNEXTLINE(performance-inefficient-string-concatenation): it is made once, and kept.
       run.files_beside.emplace(line, (line.ends_with(kCubinSuffix) ? folder + '/' : saved) + line);
     }
   }

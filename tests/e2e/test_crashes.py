@@ -148,7 +148,6 @@ def test_one_of_many_equal_launches(cudatap, streams, healthy):
     assert fault.launch == healthy
 
 
-@PLAIN_ONLY
 def test_a_fault_at_the_end_of_a_context_that_was_not_followed_has_its_launch(cudatap):
     recording = crash_runs.record(cudatap, "crashes", "unawaited", options=["--crash"], exit_code=0,
                                   env={"STAND_IN_END_WAITS": 1,

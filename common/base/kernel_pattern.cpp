@@ -3,6 +3,7 @@
 #include <array>
 
 #include "common/base/error.h"
+#include "common/base/pattern_cost.h"
 
 namespace cudatap {
 namespace {
@@ -31,8 +32,11 @@ std::string expand_digit_classes(const std::string& expression) {
 }  // namespace
 
 KernelPattern::KernelPattern(const std::string& expression) {
-  const int failure =
-      regcomp(&compiled_, expand_digit_classes(expression).c_str(), REG_EXTENDED | REG_NOSUB);
+  const std::string expanded = expand_digit_classes(expression);
+  if (const char* why = why_too_costly(expanded)) {
+    throw Error("--kernel '" + expression + "' could take too long to match: " + why);
+  }
+  const int failure = regcomp(&compiled_, expanded.c_str(), REG_EXTENDED | REG_NOSUB);
   if (failure != 0) {
     std::array<char, 128> cause{};
     regerror(failure, &compiled_, cause.data(), cause.size());

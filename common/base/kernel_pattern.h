@@ -13,7 +13,7 @@ namespace cudatap {
 // the C library, so the preloaded library and the reading commands select the same kernels.
 class KernelPattern {
  public:
-  // Throws Error for a malformed expression.
+  // Throws Error for a malformed expression, and for one that pattern_cost.h finds too costly.
   explicit KernelPattern(const std::string& expression);
   ~KernelPattern();
   KernelPattern(const KernelPattern&) = delete;

@@ -10,6 +10,8 @@
 #include <optional>
 #include <stdexcept>
 
+#include "common/base/demangler_work.h"
+
 namespace cudatap {
 namespace {
 
@@ -127,6 +129,7 @@ std::optional<std::string> demangle_here(const std::string& name) {
   };
   constexpr int kOptions = DMGL_PARAMS | DMGL_TYPES | DMGL_NO_RECURSE_LIMIT;
   try {
+    if (!demangles_quickly(name, kOptions)) return std::nullopt;
     std::string text;
     if (cplus_demangle_v3_callback(name.c_str(), kOptions, append, &text) == 0) return std::nullopt;
     return text;

@@ -12,8 +12,8 @@ namespace cudatap {
 std::string without_file_id(std::string_view name);
 
 // The name as its source spells it, so without file identifiers. It stays mangled if it is
-// malformed, longer than 64 KiB, or would grow beyond 4 MiB. A long name does not need more of the
-// caller's stack than a short one.
+// malformed, longer than 64 KiB, would grow beyond 4 MiB, or would take the demangler too long. A
+// long name does not need more of the caller's stack than a short one.
 std::string demangle(const std::string& name);
 
 }  // namespace cudatap

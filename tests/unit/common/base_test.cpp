@@ -184,6 +184,23 @@ TEST(Demangle, GivesUpOnANameThatKeepsDoubling) {
   EXPECT_EQ(demangle(name), name);
 }
 
+// These print nothing while the demangler's time doubles.
+TEST(Demangle, GivesUpOnAPackThatKeepsDoubling) {
+  std::string name = "_Z1kDp1aI1bIiiE";
+  for (const char last : "123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"sv) {
+    name += {'S', '0', '_', 'I', 'S', last, '_', 'S', last, '_', 'E'};
+  }
+  EXPECT_EQ(demangle(name.substr(0, 26) + 'E'),
+            "k((a<b<int, int>, b<b<int, int>, b<int, int> > >)...)");
+  EXPECT_EQ(demangle(name + 'E'), name + 'E');
+}
+
+TEST(Demangle, GivesUpOnAConversionThatIsParsedOverAndOver) {
+  EXPECT_EQ(demangle("_ZN1acvT_IiEEv"), "a::operator int<int>()");
+  const std::string name = "_ZN1acv" + repeated("T_I", 60) + 'i' + repeated("E", 60) + "Ev";
+  EXPECT_EQ(demangle(name), name);
+}
+
 TEST(KernelPattern, SearchesTheNameThatIsShown) {
   EXPECT_TRUE(KernelPattern("^sk\\(").matches("__nv_static_19__d10542e2_4_k_cu_pl__Z2skPi"));
   EXPECT_TRUE(KernelPattern("\\(float\\)$").matches("_Z" + counted(repeated("k", 2000)) + 'f'));
@@ -205,6 +222,23 @@ TEST(KernelPattern, KnowsTheDigitClass) {
 TEST(KernelPattern, QuotesAMalformedExpression) {
   const std::string message = error_of([] { const KernelPattern pattern("add("); });
   EXPECT_TRUE(message.starts_with("--kernel 'add(' is not a regular expression: ")) << message;
+}
+
+TEST(KernelPattern, RefusesWhatWouldExhaustTheCLibrary) {
+  for (const std::string& costly :
+       {"a{30000}{30000}"s, "a{3\\0\\0}{3\\0\\0}"s, "(|)(\\1\\1)*"s, "(^|$|\\b)*{9}"s,
+        'a' + repeated("+", 40), repeated("(", 50000), repeated("\\b", 40), repeated("a?", 50000),
+        '^' + repeated("(a?|b?)", 40), "[]]" + repeated("|", 50000)}) {
+    const std::string message = error_of([&costly] { const KernelPattern pattern(costly); });
+    EXPECT_NE(message.find("could take too long to match: "), message.npos) << costly.substr(0, 20);
+  }
+}
+
+TEST(KernelPattern, TakesLongNamesAndListsOfThem) {
+  EXPECT_TRUE(KernelPattern(repeated("k\\*", 3000)).matches(repeated("k*", 3000)));
+  EXPECT_TRUE(KernelPattern('(' + repeated("^other$|", 500) + "^k$)").matches("k"));
+  EXPECT_TRUE(KernelPattern("^(.*::)?\\bk\\d{1,3}(_\\w+)*[[:punct:]]?$").matches("n::k12_a"));
+  EXPECT_TRUE(KernelPattern('[' + repeated("(+", 200) + "\\1]").matches("1"));
 }
 
 class FileTest : public testing::Test {

@@ -10,8 +10,6 @@
 namespace cudatap::core_dump {
 namespace {
 
-constexpr uint16_t kMachineCuda = 190;
-
 enum class Type : uint32_t {
   managed_memory = SHT_LOUSER + 1,
   global_memory = SHT_LOUSER + 2,
@@ -106,7 +104,7 @@ class Reader {
     if (file_.size() < sizeof(Elf64_Ehdr)) throw Error("it is cut off before its header ends");
     const auto header = file_.at<Elf64_Ehdr>(0);
     if (std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_type != ET_CORE ||
-        header.e_machine != kMachineCuda || header.e_shentsize != sizeof(Elf64_Shdr)) {
+        header.e_machine != EM_CUDA || header.e_shentsize != sizeof(Elf64_Shdr)) {
       throw Error("it does not start as a GPU core dump does");
     }
     if (header.e_shoff > file_.size() - sizeof(Elf64_Shdr)) {

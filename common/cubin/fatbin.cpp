@@ -20,6 +20,8 @@ constexpr const char* kFatbin = "the fat binary";
 constexpr uint64_t kLargestUnpackedSize = uint64_t{1} << 30;
 // A byte of an LZ4 block lengthens a match by at most this much.
 constexpr uint64_t kBestLz4Ratio = 255;
+// A zstd block takes at least 4 bytes, and gives at most 128 KiB.
+constexpr uint64_t kBestZstdRatio = ZSTD_BLOCKSIZE_MAX / 4;
 
 [[noreturn]] void fatbin_damaged(const std::string& cause) {
   throw Error(std::string(kFatbin) + " is damaged: " + cause);
@@ -72,7 +74,8 @@ ByteBuffer unpack_lz4(Bytes packed, uint64_t size) {
 
 ByteBuffer unpack_zstd(Bytes packed, uint64_t size) {
   const uint64_t frame_size = ZSTD_getFrameContentSize(packed.data(), packed.size());
-  if (frame_size != size && frame_size != ZSTD_CONTENTSIZE_UNKNOWN) {
+  if ((frame_size != size && frame_size != ZSTD_CONTENTSIZE_UNKNOWN) ||
+      size > packed.size() * kBestZstdRatio) {
     fatbin_damaged("a zstd entry does not have the size that it claims");
   }
   ByteBuffer unpacked(size);

@@ -190,6 +190,19 @@ TEST(Damage, FalseUnpackedSizesAreRefused) {
   }
 }
 
+TEST(Damage, NoRoomIsMadeForMoreThanZstdCanGive) {
+  // A frame that does not tell its size, with one empty block.
+  const std::array<uint8_t, 9> frame{0x28, 0xb5, 0x2f, 0xfd, 0, 0, 1, 0, 0};
+  try {
+    unpack({.compression = Compression::zstd,
+            .payload = bytes_of(frame),
+            .unpacked_size = uint64_t{1} << 30});
+    ADD_FAILURE();
+  } catch (const Error& error) {
+    EXPECT_TRUE(std::string_view(error.what()).ends_with("the size that it claims"));
+  }
+}
+
 TEST(Damage, MalformedPtxIsRefused) {
   const std::string endless_nesting = ".const .u32 a[1] = " + std::string(100000, '{');
   for (const char* declaration : {".entry k() { ret;", ".entry k() { /* }", ".const .u32 a",

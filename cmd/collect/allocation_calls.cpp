@@ -7,8 +7,7 @@ namespace cudatap {
 namespace {
 
 run::Allocation allocation_in(CheckedReader& content, const segment::Allocation& raw) {
-  const uint64_t highest = std::max(raw.address, raw.device_address);
-  if (raw.size > UINT64_MAX - highest) damaged_segment("an allocation has no end");
+  check_range(std::max(raw.address, raw.device_address), raw.size);
   return {.context = raw.context,
           .kind = checked(raw.kind),
           .address = raw.address,

@@ -3,11 +3,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <list>
 #include <queue>
 
 #include "cmd/collect/bank_log.h"
-#include "cmd/collect/kept_cubins.h"
+#include "cmd/collect/kept_files.h"
 #include "cmd/collect/nan_log.h"
 #include "cmd/collect/process_decoder.h"
 #include "cmd/collect/saved_log.h"
@@ -25,8 +26,9 @@ constexpr size_t kBatch = 20'000;
 // These keep the file's ending within the room that RunWriter holds for it.
 constexpr size_t kMostRemarks = 8;
 constexpr size_t kLongestMessage = 500;
-// More than a machine can have run: a count above it is damage.
-constexpr uint32_t kMostProcesses = 1U << 22;
+// A process counts itself just before it makes its first file. A count that is further ahead of
+// the files than this is damage.
+constexpr size_t kMostStartingProcesses = 4096;
 
 std::vector<std::string> abridged(const std::set<std::string>& messages) {
   std::vector<std::string> kept;
@@ -39,6 +41,11 @@ std::vector<std::string> abridged(const std::set<std::string>& messages) {
                                                     : message);
   }
   return kept;
+}
+
+size_t files_in(const std::string& folder) {
+  std::error_code unreadable;
+  return std::distance(std::filesystem::directory_iterator(folder, unreadable), {});
 }
 
 run::Gap gap_for(StopCause cause, const std::string& detail) {
@@ -85,7 +92,11 @@ struct Collector::State {
   }
 
   void find_processes() {
-    while (sources.size() < std::min(control.processes.load(), kMostProcesses)) {
+    size_t count = control.processes;
+    if (count > sources.size() + kMostStartingProcesses) {
+      count = std::min(count, files_in(folder.path()) + kMostStartingProcesses);
+    }
+    while (sources.size() < count) {
       sources.emplace_back(run, graphs, folder.path(), static_cast<uint32_t>(sources.size()));
     }
   }

@@ -7,8 +7,18 @@
 #include "common/driver/result_name.h"
 
 namespace cudatap {
+namespace {
 
-bool FaultDecoder::decode(SegmentRecord& record, bool /*last_chance*/) {
+// Empty if the file is missing, or is not yet that long.
+template <class Head>
+std::optional<Head> head_of(const std::string& path) {
+  if (version_of(path).value_or(FileVersion{}).size < sizeof(Head)) return std::nullopt;
+  return CheckedReader(as_bytes(read_file(path)), "a file of a fault").at<Head>(0);
+}
+
+}  // namespace
+
+void FaultDecoder::decode(SegmentRecord& record) {
   if (record.type != segment::Fault::kType) damaged_segment("a record has an unknown type");
   const auto raw = record.content.next<segment::Fault>();
   process_.run.writer.write(
@@ -16,7 +26,6 @@ bool FaultDecoder::decode(SegmentRecord& record, bool /*last_chance*/) {
                  record.time, std::string(record.content.next_string()),
                  static_cast<int32_t>(raw.result), sites_.site_of_thread(raw.thread)});
   process_.run.has_trouble = true;
-  return true;
 }
 
 void FaultDecoder::add_progress(const std::vector<ProgressTable>& tables) {
@@ -66,23 +75,16 @@ void FaultDecoder::add_core_dump() {
                      .core = keep(crashes::kCoreSuffix, run::kCoreFileSuffix),
                      .memory = keep(crashes::kMemorySuffix, run::kMemoryFileSuffix)};
   if (!dump.core && !dump.memory && !version_of(path(crashes::kStoppedSuffix))) return;
-  if (version_of(path(crashes::kStoppedSuffix)).value_or(FileVersion{}).size >=
-      sizeof(crashes::Stop)) {
-    const std::string stop = read_file(path(crashes::kStoppedSuffix));
-    dump.time = process_.run.since_start(
-        CheckedReader(as_bytes(stop), "the notice of a fault").at<crashes::Stop>(0).time);
+  if (const auto stop = head_of<crashes::Stop>(path(crashes::kStoppedSuffix))) {
+    dump.time = process_.run.since_start(stop->time);
   }
   if (dump.core) {
     post_mortem::examine(Mapping(path(crashes::kCoreSuffix)).bytes(), dump);
   } else {
     dump.problems.emplace_back("none of the core dump was written");
   }
-  if (version_of(path(crashes::kWantedSuffix)).value_or(FileVersion{}).size >=
-      sizeof(crashes::RescuePlan)) {
-    const std::string plan = read_file(path(crashes::kWantedSuffix));
-    dump.left_out = CheckedReader(as_bytes(plan), "the list of memory to save")
-                        .at<crashes::RescuePlan>(0)
-                        .left_out;
+  if (const auto plan = head_of<crashes::RescuePlan>(path(crashes::kWantedSuffix))) {
+    dump.left_out = plan->left_out;
   }
   process_.run.writer.write(dump);
   process_.run.has_trouble = true;

@@ -12,8 +12,8 @@ class FaultDecoder {
  public:
   FaultDecoder(ProcessInProgress& process, SiteDecoder& sites) : process_(process), sites_(sites) {}
 
-  // Takes a record of its family. It never has to wait, so it returns true.
-  bool decode(SegmentRecord& record, bool last_chance);
+  // Takes a record of its family.
+  void decode(SegmentRecord& record);
   // These come once the calls are written. The first takes the tables of all processes.
   void add_progress(const std::vector<ProgressTable>& tables);
   void add_core_dump();

@@ -11,8 +11,8 @@ class HostMemoryDecoder {
  public:
   explicit HostMemoryDecoder(ProcessInProgress& process) : process_(process) {}
 
-  // Takes a record of its family, from either series. False if it has to wait.
-  bool decode(SegmentRecord& record, bool last_chance);
+  // Takes a record of its family.
+  void decode(SegmentRecord& record);
 
  private:
   ProcessInProgress& process_;

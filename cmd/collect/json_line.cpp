@@ -43,7 +43,8 @@ JsonLine& JsonLine::value(std::string_view text) {
 }
 
 bool is_json_object(std::string_view text) {
-  return text.starts_with('{') && nlohmann::json::accept(text);
+  // The parser takes a NUL for the end, and would let anything pass behind it.
+  return text.starts_with('{') && text.find('\0') == text.npos && nlohmann::json::accept(text);
 }
 
 }  // namespace cudatap

@@ -11,8 +11,8 @@ class LimitsDecoder {
  public:
   LimitsDecoder(ProcessInProgress& process, SiteDecoder& /*sites*/) : process_(process) {}
 
-  // Takes a record of its family. It never has to wait.
-  bool decode(SegmentRecord& record, bool last_chance);
+  // Takes a record of its family.
+  void decode(SegmentRecord& record);
 
  private:
   ProcessInProgress& process_;

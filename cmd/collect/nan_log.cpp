@@ -1,10 +1,6 @@
 #include "cmd/collect/nan_log.h"
 
-#include <fcntl.h>
-
-#include <cstdio>
-
-#include "common/base/error.h"
+#include "cmd/collect/replaced_file.h"
 
 namespace cudatap {
 
@@ -76,12 +72,7 @@ void write_nan_log(const std::string& folder, const std::vector<run::Nan>& nans,
   }
   write_nan_coverage(line, coverage);
   text.append(line.text()) += '\n';
-
-  const std::string path = folder + kNanLogFile;
-  File draft(path + ".new", O_WRONLY | O_CREAT | O_TRUNC);
-  draft.write_at(0, as_bytes(text));
-  if (std::rename(draft.path().c_str(), path.c_str()) != 0)
-    throw SystemError("cannot write " + path);
+  replace_file(folder + kNanLogFile, text);
 }
 
 void add_nan_records(RunInProgress& run, const std::string& folder, run::End& end) {

@@ -64,25 +64,29 @@ bool ProcessDecoder::decode_next(bool last_chance) {
 
 bool ProcessDecoder::decode(SegmentRecord& record, bool last_chance) {
   if (record.type == Type::launch) return decode_launch(record, last_chance);
-  if (record.type == Type::graph_launch) return graphs_.decode(record, last_chance);
+  const Type family = segment::family_of(record.type);
+  if (family == Type::first_of_graphs || record.type == Type::graph_launch) {
+    return graphs_.decode(record, last_chance);
+  }
+  if (family == Type::first_of_contents) return contents_.decode(record, last_chance);
+  decode_at_once(record);
+  return true;
+}
+
+void ProcessDecoder::decode_at_once(SegmentRecord& record) {
   switch (segment::family_of(record.type)) {
-    case Type::first_of_graphs:
-      return graphs_.decode(record, last_chance);
     case Type::first_of_sites:
-      return sites_.decode(record, last_chance);
-    case Type::first_of_contents:
-      return contents_.decode(record, last_chance);
+      return sites_.decode(record);
     case Type::first_of_host_memory:
-      return host_memory_.decode(record, last_chance);
+      return host_memory_.decode(record);
     case Type::first_of_synchronisation:
-      return synchronisation_.decode(record, last_chance);
+      return synchronisation_.decode(record);
     case Type::first_of_limits:
-      return limits_.decode(record, last_chance);
+      return limits_.decode(record);
     case Type::first_of_faults:
-      return faults_.decode(record, last_chance);
+      return faults_.decode(record);
     default:
-      decode_call(record);
-      return true;
+      return decode_call(record);
   }
 }
 
@@ -163,6 +167,7 @@ void ProcessDecoder::decode_call(SegmentRecord& record) {
     }
     case Type::map_change: {
       const auto raw = content.next<segment::MapChange>();
+      check_range(raw.address, raw.size);
       writer.write(run::MapChange{raw.mapped != 0, defined(process_.threads, raw.thread),
                                   record.time, raw.address, raw.size});
       return;
@@ -221,6 +226,7 @@ bool ProcessDecoder::decode_launch(SegmentRecord& record, bool last_chance) {
 
 void ProcessDecoder::decode_allocation(SegmentRecord& record) {
   const auto raw = record.content.next<segment::Allocation>();
+  check_range(std::max(raw.address, raw.device_address), raw.size);
   run::Allocation allocation{.thread = defined(process_.threads, raw.thread),
                              .context = defined(process_.contexts, raw.context),
                              .time = record.time,

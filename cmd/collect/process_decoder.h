@@ -38,6 +38,8 @@ class ProcessDecoder {
 
  private:
   bool decode(SegmentRecord& record, bool last_chance);
+  // Of the types that wait for nothing from the GPU.
+  void decode_at_once(SegmentRecord& record);
   void decode_call(SegmentRecord& record);
   void decode_process(SegmentRecord& record);
   bool decode_launch(SegmentRecord& record, bool last_chance);

@@ -1,13 +1,11 @@
 #include "cmd/collect/saved_log.h"
 
-#include <fcntl.h>
-
-#include <cstdio>
 #include <filesystem>
 #include <sstream>
 
 #include "cmd/blobs/blobs.h"
-#include "common/base/error.h"
+#include "cmd/collect/kept_files.h"
+#include "cmd/collect/replaced_file.h"
 
 namespace cudatap {
 namespace {
@@ -81,11 +79,7 @@ void write_saved_log(const std::string& folder, const run::SavedLaunch& saved, c
     add_blob(piece.before);
     add_blob(piece.after);
   }
-  const std::string path = folder + kSavedFolder + '/' + std::to_string(saved.launch);
-  File draft(path + ".new", O_WRONLY | O_CREAT | O_TRUNC);
-  draft.write_at(0, as_bytes(text));
-  if (std::rename(draft.path().c_str(), (path + kLaunchSuffix).c_str()) != 0)
-    throw SystemError("cannot write " + path + kLaunchSuffix);
+  replace_file(folder + kSavedFolder + '/' + std::to_string(saved.launch) + kLaunchSuffix, text);
 }
 
 void add_saved_records(RunInProgress& run, const std::string& folder, run::End& end) {
@@ -104,7 +98,7 @@ void add_saved_records(RunInProgress& run, const std::string& folder, run::End& 
       return;
     }
     while (std::getline(lines, line)) {
-      if (line.find('/') != std::string::npos) continue;
+      if (!is_named_by_hash(line)) continue;
       // NOLINTNEXTLINE(performance-inefficient-string-concatenation): it is made once, and kept.
       run.files_beside.emplace(line, (line.ends_with(kCubinSuffix) ? folder + '/' : saved) + line);
     }

@@ -13,6 +13,10 @@ namespace cudatap {
   throw Error(std::string("a segment is damaged: ") + how);
 }
 
+inline void check_range(uint64_t address, uint64_t size) {
+  if (size > UINT64_MAX - address) damaged_segment("a range of memory has no end");
+}
+
 template <class Known>
 auto& defined(Known& known, uint32_t id) {
   if (id >= known.size()) damaged_segment("a record refers to one that is not there");

@@ -4,7 +4,7 @@
 
 namespace cudatap {
 
-bool SiteDecoder::decode(SegmentRecord& record, bool /*last_chance*/) {
+void SiteDecoder::decode(SegmentRecord& record) {
   CheckedReader& content = record.content;
   if (record.type == segment::ThreadSite::kType) {
     const auto raw = content.next<segment::ThreadSite>();
@@ -23,7 +23,6 @@ bool SiteDecoder::decode(SegmentRecord& record, bool /*last_chance*/) {
   } else {
     damaged_segment("a record has an unknown type");
   }
-  return true;
 }
 
 void SiteDecoder::add_ranges(CheckedReader& content) {

@@ -14,8 +14,8 @@ class SiteDecoder {
  public:
   explicit SiteDecoder(ProcessInProgress& process) : process_(process) {}
 
-  // Takes a record of its family. It never has to wait, so it returns true.
-  bool decode(SegmentRecord& record, bool last_chance);
+  // Takes a record of its family.
+  void decode(SegmentRecord& record);
 
   // Where the thread made the call whose record comes next. It takes the process's own id, and
   // writes the site's records at their first use.

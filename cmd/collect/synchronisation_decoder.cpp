@@ -5,7 +5,7 @@
 
 namespace cudatap {
 
-bool SynchronisationDecoder::decode(SegmentRecord& record, bool /*last_chance*/) {
+void SynchronisationDecoder::decode(SegmentRecord& record) {
   if (record.type != segment::Sync::kType) damaged_segment("a record has an unknown type");
   const auto raw = record.content.next<segment::Sync>();
   run::Sync sync{.call = checked(raw.call),
@@ -20,7 +20,6 @@ bool SynchronisationDecoder::decode(SegmentRecord& record, bool /*last_chance*/)
   if (const char* flaw = run_file::flaw_in(sync, marks_)) damaged_segment(flaw);
   if (sync.call == SyncCall::record_event) ++marks_;
   process_.run.writer.write(sync);
-  return true;
 }
 
 void SynchronisationDecoder::context_ended(uint32_t context, uint32_t thread, uint64_t time) {

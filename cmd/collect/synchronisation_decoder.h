@@ -11,8 +11,8 @@ class SynchronisationDecoder {
  public:
   explicit SynchronisationDecoder(ProcessInProgress& process) : process_(process) {}
 
-  // Takes a record of its family. It never has to wait, so it returns true.
-  bool decode(SegmentRecord& record, bool last_chance);
+  // Takes a record of its family.
+  void decode(SegmentRecord& record);
   // Nothing runs in a context that has ended. It takes the process's own ids.
   void context_ended(uint32_t context, uint32_t thread, uint64_t time);
 

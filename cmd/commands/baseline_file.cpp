@@ -6,7 +6,7 @@
 #include <set>
 
 #include "cmd/collect/json_line.h"
-#include "cmd/collect/kept_cubins.h"
+#include "cmd/collect/kept_files.h"
 #include "cmd/log/log.h"
 #include "cmd/wording/counts.h"
 #include "common/base/error.h"

@@ -33,6 +33,11 @@ TEST(JsonLine, TextIsEscapedAndMadeUtf8) {
   EXPECT_EQ(json_of(std::string_view("\xc3\xa9\xff")), "\"\xc3\xa9\xef\xbf\xbd\"");
 }
 
+TEST(JsonLine, AnObjectWithZerosBehindItIsDamaged) {
+  EXPECT_TRUE(is_json_object("{}"));
+  EXPECT_FALSE(is_json_object({"{}\0x", 4}));
+}
+
 TEST(RecordClock, NeverGoesBackAndStaysWithTheSystemClock) {
   constexpr uint64_t kSlack = 1'000'000;
   RecordClock clock;
@@ -81,9 +86,9 @@ TEST(Attributes, AnUnknownOneKeepsItsIdAlone) {
   EXPECT_FALSE(decode_attribute(stale_attribute(0)));
 }
 
-class InFolder : public testing::Test {
+class InFolder : public ::testing::Test {
  protected:
-  InFolder() : folder_(testing::TempDir() + "cudatap-XXXXXX") {
+  InFolder() : folder_(::testing::TempDir() + "cudatap-XXXXXX") {
     if (mkdtemp(folder_.data()) == nullptr) throw SystemError("cannot create " + folder_);
   }
   ~InFolder() override {

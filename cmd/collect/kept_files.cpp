@@ -1,4 +1,4 @@
-#include "cmd/collect/kept_cubins.h"
+#include "cmd/collect/kept_files.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -18,14 +18,6 @@ fs::path folder_beside(const std::string& output) {
   return output + ".d";
 }
 
-bool is_named_by_hash(const fs::path& file) {
-  const std::string stem = file.stem().string();
-  const fs::path suffix = file.extension();
-  return (suffix == kCubinSuffix || suffix == run::kCoreFileSuffix ||
-          suffix == run::kMemoryFileSuffix || suffix == blobs::kSuffix) &&
-         stem.size() == 32 && stem.find_first_not_of("0123456789abcdef") == std::string::npos;
-}
-
 bool link_or_copy(const fs::path& from, const fs::path& to) {
   std::error_code failure;
   // One that is there from an earlier run may have been damaged since.
@@ -37,6 +29,14 @@ bool link_or_copy(const fs::path& from, const fs::path& to) {
 }
 
 }  // namespace
+
+bool is_named_by_hash(std::string_view name) {
+  constexpr size_t kDigits = 32;
+  if (name.find_first_not_of("0123456789abcdef") != kDigits) return false;
+  const std::string_view suffix = name.substr(kDigits);
+  return suffix == kCubinSuffix || suffix == run::kCoreFileSuffix ||
+         suffix == run::kMemoryFileSuffix || suffix == blobs::kSuffix;
+}
 
 size_t keep_cubins(const std::set<std::string>& hashes, const std::string& recording,
                    const std::string& output, uint64_t spare_size) {
@@ -67,8 +67,9 @@ void remove_other_files(const std::set<std::string>& cubins, const std::set<std:
   const fs::path folder = folder_beside(output);
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
-    if (is_named_by_hash(entry.path()) && !cubins.contains(entry.path().stem().string()) &&
-        !names.contains(entry.path().filename().string())) {
+    const std::string name = entry.path().filename().string();
+    if (is_named_by_hash(name) && !cubins.contains(entry.path().stem().string()) &&
+        !names.contains(name)) {
       fs::remove(entry.path(), ignored);
     }
   }

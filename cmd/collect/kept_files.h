@@ -8,6 +8,9 @@
 
 namespace cudatap {
 
+// Whether it is a name that cudatap gives there. Any other file is the user's.
+bool is_named_by_hash(std::string_view name);
+
 // Puts the cubins with these hashes from `recording` beside `output`, in at most `spare_size`
 // bytes. Returns how many did not fit or could not be written.
 size_t keep_cubins(const std::set<std::string>& hashes, const std::string& recording,

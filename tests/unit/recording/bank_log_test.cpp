@@ -7,7 +7,7 @@
 namespace cudatap {
 namespace {
 
-class BankLog : public testing::Test {
+class BankLog : public ::testing::Test {
  protected:
   ~BankLog() override {
     for (const char* name : {"/banks", "/draft", "/run"}) unlink((folder_ + name).c_str());
@@ -15,7 +15,7 @@ class BankLog : public testing::Test {
   }
 
   static std::string new_folder() {
-    std::string path = testing::TempDir() + "bank-log-XXXXXX";
+    std::string path = ::testing::TempDir() + "bank-log-XXXXXX";
     if (mkdtemp(path.data()) == nullptr) throw SystemError("cannot create " + path);
     return path;
   }

@@ -6,6 +6,7 @@ option(CUDATAP_UNIT_TESTS "Build the unit tests with the others" ON)
 option(CUDATAP_WERROR "Treat warnings as errors" ON)
 option(CUDATAP_UNITY "Compile each library as one unit, which is faster from scratch" OFF)
 option(CUDATAP_JOIN "With CUDATAP_UNITY, put several libraries in a unit, which is faster still" OFF)
+option(CUDATAP_FUZZ "Instrument the code for libFuzzer, as scripts/fuzz.sh does" OFF)
 set(CUDATAP_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefined or thread")
 set(CUDATAP_PLAIN_PROGRAM "" CACHE FILEPATH "A built cudatap to test this build's library with")
 

@@ -31,6 +31,10 @@ if(CUDATAP_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
   add_compile_options(-fsanitize-address-use-after-return=never
     "-fsanitize-ignorelist=${CMAKE_CURRENT_LIST_DIR}/sanitizer-ignore.txt")
 endif()
+if(CUDATAP_FUZZ)
+  # ASan does not see a read past a span or a string view that stays within the file.
+  add_compile_options(-fsanitize=fuzzer-no-link -D_GLIBCXX_ASSERTIONS)
+endif()
 
 # The build tree has the layout of an installation, so bin/cudatap finds its library the same way.
 set(CUDATAP_LIBRARY_DIR lib/cudatap)

@@ -201,7 +201,8 @@ class DetourPlanner {
         first.claimed_chunks + stop.chunks > probe_log::kMostChunks) {
       return false;
     }
-    const Needs together = last_needs_.with(needs);
+    Needs together = last_needs_.with(needs);
+    together.cells = 1 + Detour::kThreadCells;
     const std::optional<Workspace> space = workspace_for(together);
     if (!space) return false;
 

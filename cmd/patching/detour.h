@@ -35,10 +35,16 @@ struct Step {
   std::vector<computation::KernelRegister> remembered;
 };
 
-// Several steps have one stop each, with one condition that is fixed for a thread, and one claim.
+// Several steps make a chain. They have one stop each, with one condition that is fixed for a
+// thread, and one claim.
 struct Detour {
+  // In a chain, the cells after that of the claim keep the words that tell the thread.
+  static constexpr unsigned kThreadCells = 3;
+
   std::vector<Step> steps;
   Workspace space;
+
+  bool is_chain() const { return steps.size() > 1; }
 };
 
 struct RoutineFacts {

@@ -39,21 +39,26 @@ Register RingWriter::claim(Register block, uint32_t chunks, uint32_t records) {
 
 void RingWriter::select_lanes(Register place) {
   code_.compare(kMatches, machine::Comparison::greater_or_equal, machine::Sign::with, place, 0U);
+}
+
+void RingWriter::branch_if_none_matches(machine::Label target) {
   code_.vote(machine::kZero, kAnyMatches, kMatches);
+  code_.when(!kAnyMatches).branch(target);
 }
 
-void RingWriter::locate(Register block, Register position) {
-  const Register address = block + kRecordAddress;
-  const Register mask = block + kFreeFrom;
-  code_.load_constant(mask, 4, kParameterBank, extra_parameter_ + offsetof(ExtraParameter, mask));
-  code_.load_constant(address, 8, kParameterBank,
-                      extra_parameter_ + offsetof(ExtraParameter, ring));
-  code_.logic(machine::Logic::both, mask, position, mask);
-  code_.multiply_add_wide(address, mask, uint32_t{sizeof(probe_log::Chunk)}, address);
+void RingWriter::load_field(Register to, uint32_t size, size_t field) {
+  code_.load_constant(to, size, kParameterBank, extra_parameter_ + static_cast<uint32_t>(field));
 }
 
-void RingWriter::open(Register block, Register place, uint32_t skip, uint32_t site) {
-  code_.add(block + kArgument, place, skip);
+// The mask is in the first free register.
+void RingWriter::locate(Register block, Register position, Register ring) {
+  const Register index = block + kFreeFrom;
+  code_.logic(machine::Logic::both, index, position, index);
+  code_.multiply_add_wide(block + kRecordAddress, index, uint32_t{sizeof(probe_log::Chunk)}, ring);
+}
+
+void RingWriter::open(Register block, Register place, uint32_t site) {
+  if (place != block + kArgument) code_.move(block + kArgument, place);
   code_.move(block + kTag, probe_log::tag_of(site, 0));
   code_.call(label_for(openings_, block), block + kLink);
   block_ = block;
@@ -62,39 +67,65 @@ void RingWriter::open(Register block, Register place, uint32_t skip, uint32_t si
   words_ = 1;
 }
 
+std::array<Register, 3> RingWriter::read_thread(Register block) {
+  const Register thread = block + kChunk + 1;
+  const Register block_x = thread + 1;
+  const Register y = block + kChunk;
+  const Register block_yz = block + kFreeFrom;
+  const Register z = block_yz + 1;
+  code_.read_special(thread, SpecialRegister::thread_x);
+  code_.read_special(y, SpecialRegister::thread_y);
+  code_.read_special(z, SpecialRegister::thread_z);
+  code_.read_special(block_x, SpecialRegister::block_x);
+  code_.read_special(block_yz, SpecialRegister::block_y);
+  code_.multiply_add(thread, y, 1U << 16, thread);
+  code_.read_special(y, SpecialRegister::block_z);
+  code_.multiply_add(thread, z, 1U << 26, thread);
+  code_.multiply_add(block_yz, y, 1U << 16, block_yz);
+  return {thread, block_x, block_yz};
+}
+
 // Stores the first three words of probe_log::RecordStart, and starts the next chunk with the last.
 void RingWriter::write_opening(Register block) {
-  const Register chunk = block + kChunk;
-  const Register x = block + kFreeFrom;
-  const Register y = x + 1;
-  locate(block, block + kArgument);
-  code_.load_constant(chunk, 4, kParameterBank,
-                      extra_parameter_ + offsetof(ExtraParameter, launch));
-  code_.read_special(chunk + 1, SpecialRegister::thread_x);
-  code_.read_special(y, SpecialRegister::thread_y);
-  code_.read_special(block + kArgument, SpecialRegister::thread_z);
-  code_.read_special(chunk + 2, SpecialRegister::block_x);
-  code_.read_special(x, SpecialRegister::block_y);
-  code_.multiply_add(chunk + 1, y, 1U << 16, chunk + 1);
-  code_.read_special(y, SpecialRegister::block_z);
-  code_.multiply_add(chunk + 1, block + kArgument, 1U << 26, chunk + 1);
+  const Register launch = block + kArgument;
+  load_field(block + kFreeFrom, 4, offsetof(ExtraParameter, mask));
+  load_field(block + kRecordAddress, 8, offsetof(ExtraParameter, ring));
+  locate(block, block + kArgument, block + kRecordAddress);
+  load_field(launch, 4, offsetof(ExtraParameter, launch));
+  const Register last = read_thread(block).back();
+  code_.move(block + kChunk, launch);
   store_chunk(code_, block, 0);
-  code_.multiply_add(chunk, y, 1U << 16, x);
+  code_.move(block + kChunk, last);
   code_.return_through(block + kLink);
 }
 
-void RingWriter::reopen(Register block, Register place, uint32_t skip, uint32_t site,
-                        uint32_t chunk) {
-  code_.add(block + kArgument, place, skip);
-  locate(block, block + kArgument);
+void RingWriter::find_ring(Register block) {
+  load_field(block + kLink, 8, offsetof(ExtraParameter, ring));
+}
+
+void RingWriter::go_to(Register block, Register place, uint32_t skip, uint32_t site,
+                       uint32_t chunk) {
+  const Register position = block + kFreeFrom + 1;
+  load_field(block + kFreeFrom, 4, offsetof(ExtraParameter, mask));
+  code_.add(position, place, skip);
+  locate(block, position, block + kLink);
   block_ = block;
   site_ = site;
   chunk_ = chunk;
   words_ = 0;
 }
 
+void RingWriter::append_launch() {
+  load_field(next_word(), 4, offsetof(ExtraParameter, launch));
+  append(next_word());
+}
+
+Register RingWriter::next_word() const {
+  return block_ + kChunk + words_;
+}
+
 void RingWriter::append(Register word) {
-  code_.move(block_ + kChunk + words_, word);
+  if (word != next_word()) code_.move(next_word(), word);
   if (++words_ == probe_log::kWordsInChunk) end_part();
 }
 

@@ -1,6 +1,7 @@
 // The GPU's end of the log: code that claims room in the ring and stores records there.
 #pragma once
 
+#include <array>
 #include <map>
 
 #include "cmd/lowering/lowering.h"
@@ -24,13 +25,25 @@ class RingWriter {
   // Claims `chunks` for each lane with kMatches, for `records` records. Returns the register with
   // their place, which is negative in the other lanes, and in all if the records are dropped.
   machine::Register claim(machine::Register block, uint32_t chunks, uint32_t records);
-  // Sets kMatches and kAnyMatches from such a place.
+  // Sets kMatches from such a place.
   void select_lanes(machine::Register place);
+  void branch_if_none_matches(machine::Label target);
 
-  // These start a record's first or second part. The record lies `skip` chunks after `place`.
-  void open(machine::Register block, machine::Register place, uint32_t skip, uint32_t site);
-  void reopen(machine::Register block, machine::Register place, uint32_t skip, uint32_t site,
-              uint32_t chunk);
+  // Starts the record at `place`.
+  void open(machine::Register block, machine::Register place, uint32_t site);
+
+  // Whoever writes many records makes the parts of `open` once, and has no call in each.
+  // Returns the registers with the words of probe_log::RecordStart that tell the thread.
+  std::array<machine::Register, 3> read_thread(machine::Register block);
+  // It holds until a call, and leaves the register that `claim` returns alone.
+  void find_ring(machine::Register block);
+  // After `find_ring`: goes to a chunk of the record that lies `skip` chunks after `place`.
+  void go_to(machine::Register block, machine::Register place, uint32_t skip, uint32_t site,
+             uint32_t chunk);
+  void append_launch();
+
+  // A word that is made in this register need not be moved.
+  machine::Register next_word() const;
   void append(machine::Register word);
   // The next word starts a chunk.
   void end_part();
@@ -45,7 +58,8 @@ class RingWriter {
 
  private:
   machine::Label label_for(std::map<uint8_t, machine::Label>& labels, machine::Register block);
-  void locate(machine::Register block, machine::Register position);
+  void load_field(machine::Register to, uint32_t size, size_t field);
+  void locate(machine::Register block, machine::Register position, machine::Register ring);
   void write_opening(machine::Register block);
 
   machine::Assembler& code_;

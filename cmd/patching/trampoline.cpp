@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cmd/patching/breaks.h"
+#include "cmd/patching/ring_claim.h"
 #include "cmd/patching/scoreboards.h"
 
 namespace cudatap::patching {
@@ -12,6 +13,14 @@ using machine::kWordSize;
 
 // A branch that is taken costs at least this.
 constexpr unsigned kBranchCycles = 5;
+
+bool takes_long(const computation::NodeRef& tree) {
+  using computation::Operation;
+  return computation::any_node(*tree, [](const computation::Node& node) {
+    return node.operation == Operation::load || node.operation == Operation::divide ||
+           node.operation == Operation::remainder;
+  });
+}
 
 }  // namespace
 
@@ -37,14 +46,23 @@ uint32_t Trampolines::write(const Detour& detour) {
   for (const Step& step : detour.steps) {
     origins_.push_back({step.instruction == detour.steps.front().instruction ? start : code_.here(),
                         step.instruction * kWordSize});
-    if (detour.steps.size() == 1 && can_test_first(step)) test_first(step);
-    write_before(step);
+    if (detour.is_chain()) {
+      if (&step == &first) start_chain(step.stops.front());
+      write_in_chain(step.stops.front(), false);
+    } else {
+      if (can_test_first(step)) test_first(step);
+      write_before(step);
+    }
     leave();
     moves_[step.instruction * kWordSize] = run_instruction(step.instruction);
     awaited_ = false;
     space_->stack_moved(
         stack_step(facts_.routine.instructions[step.instruction], facts_.sm).value_or(0));
-    write_after(step);
+    if (!detour.is_chain()) {
+      write_after(step);
+    } else if (!step.stops.front().site->after.empty()) {
+      write_in_chain(step.stops.front(), true);
+    }
   }
   leave();
   go_back_after(detour.steps.back().instruction);
@@ -82,6 +100,7 @@ void Trampolines::enter(unsigned count) {
 void Trampolines::leave() {
   if (entered_) space_->leave(code_);
   entered_ = false;
+  chain_place_.reset();
 }
 
 void Trampolines::test(const Site& site) {
@@ -142,23 +161,24 @@ void Trampolines::write_after(const Step& step) {
   space_->forget();
 }
 
+machine::Register Trampolines::claim(const Stop& stop) {
+  test(*stop.site);
+  if (stop.site->is_sampled) ring_.keep_sample(space_->block(), stop.number);
+  const machine::Register place =
+      ring_.claim(space_->block(), stop.claimed_chunks, stop.claimed_records);
+  space_->put(code_, stop.cell, place);
+  return place;
+}
+
 void Trampolines::write_record(const Stop& stop) {
   const Site& site = *stop.site;
   const machine::Register block = space_->block();
   const machine::Label done = code_.new_label();
   enter();
-  machine::Register place = block;
-  if (stop.claimed_chunks != 0) {
-    test(site);
-    if (site.is_sampled) ring_.keep_sample(block, stop.number);
-    place = ring_.claim(block, stop.claimed_chunks, stop.claimed_records);
-    space_->put(code_, stop.cell, place);
-  } else {
-    place = space_->get(code_, stop.cell, place);
-  }
+  const machine::Register place = claim(stop);
   ring_.select_lanes(place);
-  code_.when(!kAnyMatches).branch(done);
-  ring_.open(block, place, stop.skip, stop.number);
+  ring_.branch_if_none_matches(done);
+  ring_.open(block, place, stop.number);
   append(site.before);
   if (stop.is_late) append(site.after);
   if (site.breaks) {
@@ -175,19 +195,63 @@ void Trampolines::write_second_part(const Stop& stop) {
   const machine::Register block = space_->block();
   const machine::Label done = code_.new_label();
   enter();
-  const machine::Register place = space_->get(code_, stop.cell, block);
+  const machine::Register place = space_->get(code_, stop.cell, block + kArgument);
+  ring_.find_ring(block);
   ring_.select_lanes(place);
-  code_.when(!kAnyMatches).branch(done);
-  ring_.reopen(block, place, stop.skip, stop.number, stop.first_part_chunks);
+  ring_.branch_if_none_matches(done);
+  ring_.go_to(block, place, 0, stop.number, stop.first_part_chunks);
   append(stop.site->after);
   code_.place(done);
+}
+
+void Trampolines::start_chain(const Stop& first) {
+  enter();
+  claim(first);
+  unsigned cell = first.cell;
+  for (const machine::Register word : ring_.read_thread(space_->block())) {
+    space_->put(code_, ++cell, word);
+  }
+}
+
+// A chain is what tracing a thread consists of, and its warp waits out every latency. So it has no
+// call, and no branch around its stores, which are guarded.
+void Trampolines::write_in_chain(const Stop& stop, bool is_second_part) {
+  const machine::Register block = space_->block();
+  const std::vector<computation::NodeRef>& trees =
+      is_second_part ? stop.site->after : stop.site->before;
+  enter();
+  const bool selects = !chain_place_;
+  if (selects) {
+    chain_place_ = space_->get(code_, stop.cell, block + kArgument);
+    ring_.find_ring(block);
+  }
+  ring_.go_to(block, *chain_place_, stop.skip, stop.number,
+              is_second_part ? stop.first_part_chunks : 0);
+  if (selects) ring_.select_lanes(*chain_place_);
+
+  std::optional<machine::Label> done;
+  if (std::ranges::any_of(trees, takes_long)) {
+    ring_.branch_if_none_matches(done.emplace(code_.new_label()));
+  }
+  if (!is_second_part) {
+    ring_.append_launch();
+    for (unsigned i = 1; i <= Detour::kThreadCells; ++i) {
+      ring_.append(space_->get(code_, stop.cell + i, ring_.next_word()));
+    }
+  }
+  append(trees);
+  if (done) code_.place(*done);
 }
 
 void Trampolines::append(const std::vector<computation::NodeRef>& trees) {
   const lowering::Workplace place =
       space_->workplace(code_, RingWriter::kFreeFrom, extra_parameter_);
   for (const computation::NodeRef& tree : trees) {
-    lowering::compute(place, *tree, [&](machine::Register word) { ring_.append(word); });
+    if (tree->operation == computation::Operation::kernel_register) {
+      ring_.append(space_->fetch(code_, tree->source, ring_.next_word()));
+    } else {
+      lowering::compute(place, *tree, [&](machine::Register word) { ring_.append(word); });
+    }
   }
   ring_.end_part();
 }

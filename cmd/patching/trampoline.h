@@ -34,8 +34,11 @@ class Trampolines {
   void test_first(const Step& step);
   void write_before(const Step& step);
   void write_after(const Step& step);
+  machine::Register claim(const Stop& stop);
   void write_record(const Stop& stop);
   void write_second_part(const Stop& stop);
+  void start_chain(const Stop& first);
+  void write_in_chain(const Stop& stop, bool is_second_part);
   void append(const std::vector<computation::NodeRef>& trees);
 
   machine::Assembler& code_;
@@ -52,6 +55,8 @@ class Trampolines {
   // Of the detour that is being written.
   std::optional<Workspace> space_;
   bool entered_ = false;
+  // In a chain, from its first record after `enter` until `leave`: the place that it has claimed.
+  std::optional<machine::Register> chain_place_;
   // Whether the kernel has had nothing under way since its last instruction.
   bool awaited_ = false;
 };

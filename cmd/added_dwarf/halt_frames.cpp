@@ -5,7 +5,7 @@
 #include <map>
 
 #include "cmd/debug_info/debug_sections.h"
-#include "cmd/debug_info/leb128.h"
+#include "common/base/leb128.h"
 
 namespace cudatap::added_dwarf {
 namespace {
@@ -55,13 +55,13 @@ uint64_t code_alignment_of(Bytes table, uint64_t common) {
   CheckedReader reader(table.subspan(common), kFrameTable);
   reader.take(kEntryHeaderSize + sizeof(uint64_t) + 1);
   reader.next_string();
-  return debug_info::next_unsigned(reader);
+  return next_unsigned(reader);
 }
 
 // Reads one rule. Returns by how many units it moves on, if that is what it does.
 std::optional<uint64_t> next_frame_rule(CheckedReader& reader) {
   const auto numbers = [&](int count) {
-    for (; count > 0; --count) debug_info::next_unsigned(reader);
+    for (; count > 0; --count) next_unsigned(reader);
     return std::nullopt;
   };
   const auto opcode = reader.next<uint8_t>();
@@ -100,7 +100,7 @@ std::optional<uint64_t> next_frame_rule(CheckedReader& reader) {
       numbers(1);
       [[fallthrough]];
     case DW_CFA_def_cfa_expression:
-      reader.take(debug_info::next_unsigned(reader));
+      reader.take(next_unsigned(reader));
       return std::nullopt;
     default:
       throw Error(std::string(kFrameTable) + " has a rule of an unknown kind");

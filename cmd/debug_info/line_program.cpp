@@ -5,7 +5,7 @@
 #include <map>
 
 #include "cmd/debug_info/debug_sections.h"
-#include "cmd/debug_info/leb128.h"
+#include "common/base/leb128.h"
 
 namespace cudatap::debug_info {
 namespace {

@@ -1,8 +1,6 @@
 #include "interposer/sites/cpython.h"
 
 #include <dlfcn.h>
-#include <sys/uio.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -82,17 +80,6 @@ const CPython::Layout* CPython::layout_of(int minor_version) {
   return found != std::end(kLayouts) ? found : nullptr;
 }
 
-Bytes PythonMemory::view(uintptr_t address, size_t size) {
-  if (address == 0) return {};
-  if (access_ == Access::direct) return {reinterpret_cast<const std::byte*>(address), size};
-  std::string& copy = new_text();
-  copy.resize(size);
-  const iovec to{copy.data(), size};
-  const iovec from{reinterpret_cast<void*>(address), size};
-  const bool whole = process_vm_readv(getpid(), &to, 1, &from, 1, 0) == static_cast<ssize_t>(size);
-  return whole ? as_bytes(copy) : Bytes{};
-}
-
 std::optional<CPython> CPython::find(std::string& obstacle) {
   const char* (*version_text)() = nullptr;
   if (!bind_python_symbol("Py_GetVersion", version_text)) return std::nullopt;
@@ -137,12 +124,10 @@ uintptr_t CPython::top_of(Bytes thread, PythonMemory& memory) const {
   return through == kAbsent ? top : field_in(memory.view(top, through + sizeof top), through);
 }
 
-std::vector<PythonFrame> CPython::own_frames(size_t most) const {
+std::vector<PythonFrame> CPython::own_frames(size_t most, PythonMemory& state_memory) const {
   const uintptr_t thread = is_running() ? own_thread_() : 0;
-  // As Python ends, it frees the states of its daemon threads under them. Their frames stay.
-  PythonMemory copied(PythonMemory::Access::through_kernel);
   PythonMemory memory(PythonMemory::Access::direct);
-  Bytes state = copied.view(thread, kThreadSize);
+  Bytes state = state_memory.view(thread, kThreadSize);
   if (state.empty() && is_running()) state = memory.view(thread, kThreadSize);
   return frames_from(top_of(state, memory), most, memory);
 }
@@ -164,7 +149,9 @@ std::vector<PythonFrame> CPython::frames_from(uintptr_t top, size_t most,
   const auto& at = layout_->frame;
   const bool is_object = at.owner == kAbsent;
   const size_t size = is_object ? at.position + sizeof(int32_t) : at.owner + 1;
+  constexpr size_t kUsualDepth = 32;
   std::vector<PythonFrame> frames;
+  if (top != 0) frames.reserve(std::min(most, kUsualDepth));
   // At most every other frame is the interpreter's. The bound ends a cycle in reused memory.
   for (size_t seen = 0; frames.size() < most && seen <= 2 * most; ++seen) {
     const Bytes frame = memory.view(top, size);

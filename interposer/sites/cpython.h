@@ -3,32 +3,13 @@
 #pragma once
 
 #include <cstdint>
-#include <forward_list>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "common/base/bytes.h"
+#include "interposer/sites/python_memory.h"
 
 namespace cudatap {
-
-// A thread's own frames, and all that they refer to, stand still while it is in this library.
-// Another thread's may be freed at any moment, so the kernel copies them, and reports a bad
-// address.
-class PythonMemory {
- public:
-  enum class Access { direct, through_kernel };
-  explicit PythonMemory(Access access) : access_(access) {}
-
-  // Empty if it cannot be read. It lasts as long as this object.
-  Bytes view(uintptr_t address, size_t size);
-  // What was made from it must last as long.
-  std::string& new_text() { return texts_.emplace_front(); }
-
- private:
-  Access access_;
-  std::forward_list<std::string> texts_;
-};
 
 struct PythonFrame {
   uintptr_t code;
@@ -55,8 +36,9 @@ class CPython {
   uint32_t minor_version() const;
   uintptr_t an_address_in_its_code() const { return reinterpret_cast<uintptr_t>(own_thread_); }
 
-  // Innermost first.
-  std::vector<PythonFrame> own_frames(size_t most) const;
+  // Innermost first. As Python ends, it frees the states of its daemon threads under them, so the
+  // state is read from `state_memory`. Their frames stay.
+  std::vector<PythonFrame> own_frames(size_t most, PythonMemory& state_memory) const;
   // These return the address of each thread's innermost frame, and the frames from one on.
   std::vector<uintptr_t> tops_of_other_threads(PythonMemory& memory) const;
   std::vector<PythonFrame> frames_from(uintptr_t top, size_t most, PythonMemory& memory) const;

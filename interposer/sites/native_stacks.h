@@ -4,6 +4,7 @@
 #include <mutex>
 #include <vector>
 
+#include "interposer/sites/frame_rule.h"
 #include "interposer/sites/loaded_object.h"
 #include "interposer/sites/stack_records.h"
 
@@ -22,6 +23,21 @@ class NativeStacks {
     uint32_t id;
   };
 
+  // What is known of a return address.
+  struct Place {
+    uintptr_t address = 0;
+    uint64_t offset = 0;
+    uint32_t binary = 0;
+    bool has_rule = false;
+    FrameRule rule;
+  };
+  static constexpr int kPlaceBits = 14;
+
+  // These fill `frames_`. The first gives up at a frame without a FrameRule.
+  [[gnu::noinline]] bool follow_rules(const LoadedObject& boundary);
+  void unwind(const LoadedObject& boundary);
+  const Place& place_of(uintptr_t return_address);
+  void forget_places();
   segment::Frame frame_at(uintptr_t return_address);
   uint32_t record_binary(const LoadedObject& object);
 
@@ -29,9 +45,13 @@ class NativeStacks {
   StackRecords& records_;
   const LoadedObject own_;
   std::mutex mutex_;
-  // `loaded_` holds while this does: after an unload, another library may lie at an address.
+  // The next two hold while this does: after an unload, another library may lie at an address.
   uint64_t unloads_ = 0;
   std::vector<Binary> loaded_;
+  // A hash table, of which at most half is taken.
+  std::vector<Place> places_ = std::vector<Place>(size_t{1} << kPlaceBits);
+  size_t taken_places_ = 0;
+  std::vector<segment::Frame> frames_;
   Interned binaries_;
 };
 

@@ -1,6 +1,9 @@
 #include "interposer/sites/python_stacks.h"
 
+#include <sys/auxv.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -14,15 +17,24 @@ namespace {
 constexpr std::string_view kAutogradThread = "pt_autograd";
 constexpr std::string_view kBackwardFunction = "_engine_run_backward";
 
-bool is_autograd_worker() {
-  enum class Role : uint8_t { unknown, worker, other };
+enum class Role : uint8_t { unknown, main, autograd_worker, other };
+
+// After a fork, the thread that is left keeps its role. No other could free its state.
+Role role_of_thread() {
   [[gnu::tls_model("initial-exec")]] static constinit thread_local Role role = Role::unknown;
   if (role == Role::unknown) {
     std::array<char, 17> name{};
     prctl(PR_GET_NAME, name.data());
-    role = std::string_view(name.data()).starts_with(kAutogradThread) ? Role::worker : Role::other;
+    role = syscall(SYS_gettid) == getpid() ? Role::main : Role::other;
+    if (std::string_view(name.data()).starts_with(kAutogradThread)) role = Role::autograd_worker;
   }
-  return role == Role::worker;
+  return role;
+}
+
+std::string name_of_file_at(uintptr_t address, const std::string& otherwise) {
+  const std::optional<MappedFile> file = file_mapped_at(reinterpret_cast<void*>(address));
+  const std::string& path = file ? file->path : otherwise;
+  return path.substr(path.rfind('/') + 1);
 }
 
 }  // namespace
@@ -30,41 +42,64 @@ bool is_autograd_worker() {
 PythonStacks::PythonStacks(const CPython& python, Series& calls, StackRecords& records)
     : python_(python), calls_(calls), records_(records) {
   LoadedObject object = object_at(python.an_address_in_its_code());
-  const std::optional<MappedFile> file = file_mapped_at(reinterpret_cast<void*>(object.start));
-  const std::string& path = file ? file->path : object.name;
-  const std::string name = path.substr(path.rfind('/') + 1);
+  const std::string name = name_of_file_at(object.start, object.name);
   if (name.starts_with("python") || name.starts_with("libpython")) interpreter_ = std::move(object);
+  is_python_executable_ = name_of_file_at(getauxval(AT_ENTRY), "").starts_with("python");
 }
 
 void PythonStacks::take(segment::Site& site) {
-  PythonMemory memory(PythonMemory::Access::direct);
-  site.python = id_of(python_.own_frames(kDeepestStack), memory);
-  if (is_autograd_worker()) {
-    site.waiting = take_waiting();
-  } else {
-    program_calls_.fetch_add(1, std::memory_order_relaxed);
+  const Role role = role_of_thread();
+  if (role == Role::autograd_worker) {
+    const std::lock_guard lock(waiting_mutex_);
+    PythonMemory memory(pieces_of_waiting_);
+    site.python = own_stack(memory);
+    site.waiting = take_waiting(memory);
+    if (memory.was_surprised()) pieces_of_waiting_ = memory.viewed();
+    return;
   }
+  PythonMemory memory(role == Role::main && is_python_executable_
+                          ? PythonMemory::Access::direct
+                          : PythonMemory::Access::through_kernel);
+  site.python = own_stack(memory);
+  program_calls_.fetch_add(1, std::memory_order_relaxed);
+}
+
+uint32_t PythonStacks::own_stack(PythonMemory& state_memory) {
+  PythonMemory memory(PythonMemory::Access::direct);
+  return id_of(python_.own_frames(kDeepestStack, state_memory), memory);
 }
 
 uint32_t PythonStacks::id_of(const std::vector<PythonFrame>& frames, PythonMemory& memory) {
   std::vector<segment::Frame> places;
   places.reserve(frames.size());
+  const std::lock_guard lock(codes_mutex_);
   for (const PythonFrame& frame : frames) {
     if (const auto code = python_.code_of(frame, memory)) {
-      places.push_back({id_of(*code), code->offset});
+      places.push_back({id_of(frame.code, *code), code->offset});
     }
   }
   return records_.id_of(places, true);
 }
 
-// By its content, since Python soon gives the address of a freed code object to another.
-uint32_t PythonStacks::id_of(const PythonCodeView& code) {
+uint32_t PythonStacks::id_of(uintptr_t address, const PythonCodeView& code) {
+  constexpr size_t kLongestKeptTable = 4096;
+  if (code.line_table.size() > kLongestKeptTable) return id_by_content(code);
+  RecentCode& recent = recent_codes_[address * 0x9e3779b97f4a7c15 >> (64 - kRecentBits)];
+  if (recent.id == segment::kNone || recent.first_line != code.first_line ||
+      recent.function != code.function || recent.file != code.file ||
+      recent.line_table != as_text(code.line_table)) {
+    recent = {std::string(code.function), std::string(code.file),
+              std::string(as_text(code.line_table)), code.first_line, id_by_content(code)};
+  }
+  return recent.id;
+}
+
+// Python soon gives the address of a freed code object to another.
+uint32_t PythonStacks::id_by_content(const PythonCodeView& code) {
   const std::array parts = {hash_of(as_bytes(code.function)), hash_of(as_bytes(code.file)),
                             hash_of(code.line_table),
                             Hash{0, static_cast<uint64_t>(code.first_line)}};
-  const Hash hash = hash_of(bytes_of(parts));
-  const std::lock_guard lock(codes_mutex_);
-  return codes_.id_of(hash, [&](uint32_t) {
+  return codes_.id_of(hash_of(bytes_of(parts)), [&](uint32_t) {
     const auto up_to_nul = [](std::string_view text) { return text.substr(0, text.find('\0')); };
     Tail tail;
     tail.add_string(up_to_nul(code.function)).add_string(up_to_nul(code.file));
@@ -97,9 +132,7 @@ bool PythonStacks::reads_other_threads(PythonMemory& memory) {
 }
 
 // Where two threads wait, nothing tells whose pass the worker is at.
-uint32_t PythonStacks::take_waiting() {
-  const std::lock_guard lock(waiting_mutex_);
-  PythonMemory memory(PythonMemory::Access::through_kernel);
+uint32_t PythonStacks::take_waiting(PythonMemory& memory) {
   if (!reads_other_threads(memory)) return segment::kNone;
   std::vector<uintptr_t> tops = python_.tops_of_other_threads(memory);
   std::erase_if(tops, [&](uintptr_t top) { return !waits_for_backward_pass(top, memory); });
@@ -109,9 +142,10 @@ uint32_t PythonStacks::take_waiting() {
   if (now.frames.empty() || now.frames.front().code != waiting_code_) return segment::kNone;
   if (now.frames == waiting_.frames && now.calls_before == waiting_.calls_before)
     return waiting_.id;
-  now.id = id_of(now.frames, memory);
+  PythonMemory later(PythonMemory::Access::through_kernel);
+  now.id = id_of(now.frames, later);
   // It may have gone on meanwhile.
-  if (python_.frames_from(tops.front(), kDeepestStack, memory) != now.frames) return segment::kNone;
+  if (python_.frames_from(tops.front(), kDeepestStack, later) != now.frames) return segment::kNone;
   waiting_ = std::move(now);
   return waiting_.id;
 }

@@ -27,9 +27,21 @@ class PythonStacks {
     uint32_t id = segment::kNone;
   };
 
+  // The code that was last seen at an address. Comparing takes less time than hashing.
+  struct RecentCode {
+    std::string function;
+    std::string file;
+    std::string line_table;
+    int32_t first_line = 0;
+    uint32_t id = segment::kNone;
+  };
+  static constexpr int kRecentBits = 9;
+
+  uint32_t own_stack(PythonMemory& state_memory);
   uint32_t id_of(const std::vector<PythonFrame>& frames, PythonMemory& memory);
-  uint32_t id_of(const PythonCodeView& code);
-  uint32_t take_waiting();
+  uint32_t id_of(uintptr_t address, const PythonCodeView& code);
+  uint32_t id_by_content(const PythonCodeView& code);
+  uint32_t take_waiting(PythonMemory& memory);
   bool reads_other_threads(PythonMemory& memory);
   bool waits_for_backward_pass(uintptr_t top, PythonMemory& memory);
 
@@ -37,8 +49,11 @@ class PythonStacks {
   Series& calls_;
   StackRecords& records_;
   LoadedObject interpreter_;
+  // The program is Python itself, so its main thread is the one that ends the interpreter.
+  bool is_python_executable_ = false;
   std::mutex codes_mutex_;
   Interned codes_;
+  std::vector<RecentCode> recent_codes_ = std::vector<RecentCode>(size_t{1} << kRecentBits);
 
   // The calls that threads other than PyTorch's workers have made.
   std::atomic<uint64_t> program_calls_ = 0;
@@ -47,6 +62,8 @@ class PythonStacks {
   // The code in which a thread waits, once it has been seen. It lives as long as PyTorch.
   uintptr_t waiting_code_ = 0;
   Waiting waiting_;
+  // What a worker has read to find that stack, and will most likely read again.
+  std::vector<PythonMemory::Piece> pieces_of_waiting_;
 };
 
 }  // namespace cudatap

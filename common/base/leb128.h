@@ -1,9 +1,11 @@
 // DWARF's numbers of variable length.
 #pragma once
 
+#include <algorithm>
+
 #include "common/base/checked_reader.h"
 
-namespace cudatap::debug_info {
+namespace cudatap {
 
 inline uint64_t next_leb128(CheckedReader& reader, bool is_signed) {
   uint64_t value = 0;
@@ -24,4 +26,4 @@ inline int64_t next_signed(CheckedReader& reader) {
   return static_cast<int64_t>(next_leb128(reader, true));
 }
 
-}  // namespace cudatap::debug_info
+}  // namespace cudatap

@@ -61,29 +61,56 @@ struct AddressTable {
   }
 };
 
-// Null if none has `address` in it, or just past its end.
-constexpr const Span* span_around(const Span* spans, uint32_t count, uint64_t address) {
-  uint32_t low = 0;
-  while (low < count) {
-    const uint32_t middle = (low + count) / 2;
-    if (spans[middle].start <= address) {
-      low = middle + 1;
-    } else {
-      count = middle;
-    }
-  }
-  return low > 0 && address <= spans[low - 1].end ? &spans[low - 1] : nullptr;
-}
+// What words count as in the relative hash: (word & kept) + added, from `first` to `last`. The
+// pointers of a buffer mostly lead to one allocation, so a thread keeps the last of these.
+struct Relocation {
+  uint64_t first = 1;
+  uint64_t last = 0;
+  uint64_t kept = ~uint64_t{0};
+  uint64_t added = 0;
 
-// What `word` counts as in the relative hash.
-constexpr uint64_t relocated(uint64_t word, const AddressTable& table, const Span* spans) {
+  constexpr bool holds(uint64_t word) const { return word >= first && word <= last; }
+  constexpr uint64_t of(uint64_t word) const { return (word & kept) + added; }
+
+  // Returns the span that has `word` in it or just past its end, or null. Narrows this to the words
+  // that would get the same answer.
+  constexpr const Span* narrow(const Span* spans, uint32_t count, uint64_t word) {
+    uint32_t low = 0;
+    while (low < count) {
+      const uint32_t middle = (low + count) / 2;
+      const uint64_t start = spans[middle].start;
+      if (start <= word) {
+        low = middle + 1;
+        first = start > first ? start : first;
+      } else {
+        count = middle;
+        last = start <= last ? start - 1 : last;
+      }
+    }
+    if (low == 0) return nullptr;
+    const uint64_t end = spans[low - 1].end;
+    if (word <= end) {
+      last = end < last ? end : last;
+      return &spans[low - 1];
+    }
+    first = end >= first ? end + 1 : first;
+    return nullptr;
+  }
+};
+
+constexpr Relocation relocation_of(uint64_t word, const AddressTable& table, const Span* spans) {
   constexpr uint64_t kOffsetMark = uint64_t{0xa5c3} << 48;
   constexpr uint64_t kHostAddress = uint64_t{0xa5c4} << 48;
-  const Span* span = span_around(spans, table.inner, word);
-  if (span == nullptr) span = span_around(spans + table.inner, table.outer, word);
-  if (span != nullptr) return kOffsetMark + (word - span->start);
-  const Span* on_host = span_around(spans + table.inner + table.outer, table.host, word);
-  return on_host != nullptr ? kHostAddress : word;
+  Relocation found{0, ~uint64_t{0}};
+  const Span* span = found.narrow(spans, table.inner, word);
+  if (span == nullptr) span = found.narrow(spans + table.inner, table.outer, word);
+  if (span != nullptr) {
+    found.added = kOffsetMark - span->start;
+  } else if (found.narrow(spans + table.inner + table.outer, table.host, word) != nullptr) {
+    found.kept = 0;
+    found.added = kHostAddress;
+  }
+  return found;
 }
 
 // Hashes of only what a launch changed, for a buffer whose other bytes may be leftovers. A byte
@@ -174,19 +201,22 @@ struct RangeView {
     return word;
   }
 
-  // Returns what the word counts as in the relative hash.
-  constexpr uint64_t add_address(uint64_t word, uint64_t index, uint64_t* sums) const {
-    const uint64_t relative =
-        table.may_hold(word) && table.is_covered(word) ? relocated(word, table, spans) : word;
-    if (relative != word) sums[kRelativeLessRaw] += term(relative, index) - term(word, index);
-    return relative;
+  // What the word counts as in the relative hash.
+  constexpr uint64_t relocated(uint64_t word, Relocation& recent) const {
+    if (!recent.holds(word)) {
+      if (!table.may_hold(word) || !table.is_covered(word)) return word;
+      recent = relocation_of(word, table, spans);
+    }
+    return recent.of(word);
   }
 
   // All that the kernel does for one word.
-  constexpr void add(uint64_t index, bool is_after, uint64_t* sums) const {
+  constexpr void add(uint64_t index, bool is_after, Relocation& recent, uint64_t* sums) const {
     const uint64_t now = word(index);
-    sums[kRaw] += term(now, index);
-    const uint64_t relative = add_address(now, index, sums);
+    const uint64_t raw = term(now, index);
+    const uint64_t relative = relocated(now, recent);
+    sums[kRaw] += raw;
+    if (relative != now) sums[kRelativeLessRaw] += term(relative, index) - raw;
     if (copy == nullptr) return;
     if (!is_after) {
       copy[index] = now;

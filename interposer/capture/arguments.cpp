@@ -96,4 +96,10 @@ void Arguments::copy_to(std::byte* bank) const {
   });
 }
 
+ByteBuffer Arguments::bank() const {
+  ByteBuffer bank(bank_size_);
+  copy_to(bank.data());
+  return bank;
+}
+
 }  // namespace cudatap

@@ -36,6 +36,7 @@ class Arguments {
 
   // `bank` holds bank_size() zeros.
   void copy_to(std::byte* bank) const;
+  ByteBuffer bank() const;
 
  private:
   // Calls `visit(offset, bytes)` for what there is of each parameter.

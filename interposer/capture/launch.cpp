@@ -77,8 +77,7 @@ uint64_t RecordedLaunch::write(Recorder& recorder, const LaunchRequest& request,
         record.fill(number, launch, tail);
       });
   if (turn_ && recorder.hasher.is_on()) {
-    ByteBuffer bank(arguments.bank_size());
-    arguments.copy_to(bank.data());
+    const ByteBuffer bank = arguments.bank();
     hashed_.emplace(recorder.hasher, LaunchToHash{number, kernel, target.stream, bank});
   }
   return number;

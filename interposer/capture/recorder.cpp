@@ -58,7 +58,7 @@ Recorder::Recorder(const Recording& joined)
       ring(driver, late, ring_path(joined.folder(), process)),
       sites(joined, calls),
       host_memory(calls),
-      hasher(joined, driver, calls, late, contexts, process),
+      hasher(joined, driver, calls, late, process),
       crash_watch(control.watches_crashes != 0
                       ? std::make_unique<CrashWatch>(joined, calls, process)
                       : nullptr),

@@ -82,10 +82,19 @@ class Recorder {
   // Null without probes and --capture.
   const std::unique_ptr<IdleWait> idle_wait;
   std::atomic<bool> has_multicast = false;
-  // The layers above fill these in.
+  // The layers above fill these in, with `made_once`.
   std::atomic<Graphs*> graphs = nullptr;
   std::atomic<Probes*> probes = nullptr;
   std::atomic<Saver*> saver = nullptr;
+
+  // Like the recorder, a part is never destroyed.
+  template <class Part>
+  Part& made_once(std::atomic<Part*>& place) {
+    Part* part = place.load(std::memory_order_acquire);
+    if (part != nullptr) return *part;
+    std::unique_ptr<Part> made(new Part(*this));
+    return place.compare_exchange_strong(part, made.get()) ? *made.release() : *part;
+  }
 
  private:
   [[gnu::noinline]] static Recorder* create();

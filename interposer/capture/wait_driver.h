@@ -12,10 +12,6 @@ namespace cudatap {
 
 struct WaitDriver : Driver {
   F<PFN_cuGetErrorName_v6000> error_name{"cuGetErrorName"};
-  F<PFN_cuStreamQuery_v2000> query_stream{"cuStreamQuery"};
-  F<PFN_cuEventCreate_v2000> create_event{"cuEventCreate"};
-  F<PFN_cuEventDestroy_v4000> destroy_event{"cuEventDestroy_v2"};
-  F<PFN_cuEventRecord_v2000> record_event{"cuEventRecord"};
   F<PFN_cuEventQuery_v2000> query_event{"cuEventQuery"};
   F<PFN_cuCtxRecordEvent_v12050> record_context{"cuCtxRecordEvent"};
 

@@ -37,7 +37,7 @@ ContextProgress::ContextProgress(const CrashDriver& driver, CUcontext context,
   const RelaxedCaptureScope relaxed(driver);
   table().pid = getpid();
   if (saves_memory) staging_ = mapped(File::in_memory("cudatap-rescue"), kStagingSize);
-  if (!driver.new_stream.ok(&stream_, CU_STREAM_NON_BLOCKING) ||
+  if (!driver.create_stream.ok(&stream_, CU_STREAM_NON_BLOCKING) ||
       !driver.host_register.ok(table_.data(), table_.size(), CU_MEMHOSTREGISTER_DEVICEMAP)) {
     throw Error("the driver gave no stream, or would not pin memory");
   }
@@ -109,7 +109,7 @@ void ContextProgress::freeze() {
 
 CUresult ContextProgress::fault() const {
   const RelaxedCaptureScope relaxed(driver_);
-  const CUresult state = driver_.stream_state(stream_);
+  const CUresult state = driver_.query_stream(stream_);
   return ends_context(state) ? state : CUDA_SUCCESS;
 }
 

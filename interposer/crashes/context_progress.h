@@ -49,7 +49,7 @@ class ContextProgress {
 
   // Starts to copy up to `size` bytes, and returns where they go, or nothing if the driver refuses.
   Bytes start_copy(CUdeviceptr from, size_t size) const;
-  CUresult copy_state() const { return driver_.stream_state(stream_); }
+  CUresult copy_state() const { return driver_.query_stream(stream_); }
 
  private:
   crashes::Progress& table() const { return *reinterpret_cast<crashes::Progress*>(table_.data()); }

@@ -8,10 +8,7 @@ namespace cudatap {
 struct CrashDriver : Driver {
   F<PFN_cuCoredumpSetAttributeGlobal_v12010> set_dump_attribute{"cuCoredumpSetAttributeGlobal"};
   F<PFN_cuStreamBatchMemOp_v11070> stream_operations{"cuStreamBatchMemOp_v2"};
-  F<PFN_cuPointerGetAttribute_v4000> pointer_attribute{"cuPointerGetAttribute"};
   F<PFN_cuStreamSynchronize_v2000> finish_stream{"cuStreamSynchronize"};
-  F<PFN_cuStreamCreate_v2000> new_stream{"cuStreamCreate"};
-  F<PFN_cuStreamQuery_v2000> stream_state{"cuStreamQuery"};
 };
 
 }  // namespace cudatap

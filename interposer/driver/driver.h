@@ -25,6 +25,7 @@ class DriverFunction<CUresult (*)(Arguments...)> {
   CUresult operator()(Arguments... arguments) const {
     return function_ != nullptr ? function_(arguments...) : CUDA_ERROR_NOT_SUPPORTED;
   }
+  bool exists() const { return function_ != nullptr; }
   // Calls it, and tells whether it succeeded.
   bool ok(Arguments... arguments) const { return (*this)(arguments...) == CUDA_SUCCESS; }
 
@@ -32,7 +33,8 @@ class DriverFunction<CUresult (*)(Arguments...)> {
   CUresult (*function_)(Arguments...);
 };
 
-// Construct it once the driver is loaded.
+// Construct it once the driver is loaded. A part that alone needs further functions derives from
+// it.
 struct Driver {
   template <class Pointer>
   using F = DriverFunction<Pointer>;
@@ -45,9 +47,13 @@ struct Driver {
   F<PFN_cuCtxPushCurrent_v4000> push_context{"cuCtxPushCurrent_v2"};
   F<PFN_cuCtxPopCurrent_v4000> pop_context{"cuCtxPopCurrent_v2"};
   F<PFN_cuCtxGetDevice_v2000> context_device{"cuCtxGetDevice"};
+  F<PFN_cuCtxGetLimit_v3010> get_limit{"cuCtxGetLimit"};
   F<PFN_cuCtxFromGreenCtx_v12040> green_context{"cuCtxFromGreenCtx"};
   F<PFN_cuDevicePrimaryCtxGetState_v7000> primary_context_state{"cuDevicePrimaryCtxGetState"};
 
+  F<PFN_cuStreamCreate_v2000> create_stream{"cuStreamCreate"};
+  F<PFN_cuStreamQuery_v2000> query_stream{"cuStreamQuery"};
+  F<PFN_cuStreamWaitEvent_v3020> wait_event{"cuStreamWaitEvent"};
   F<PFN_cuStreamGetCtx_v9020> stream_context{"cuStreamGetCtx"};
   F<PFN_cuStreamGetFlags_v5050> stream_flags{"cuStreamGetFlags"};
   F<PFN_cuStreamIsCapturing_v10000> stream_is_capturing{"cuStreamIsCapturing"};
@@ -55,6 +61,14 @@ struct Driver {
   F<PFN_cuThreadExchangeStreamCaptureMode_v10010> exchange_capture_mode{
       "cuThreadExchangeStreamCaptureMode"};
 
+  F<PFN_cuEventCreate_v2000> create_event{"cuEventCreate"};
+  F<PFN_cuEventDestroy_v4000> destroy_event{"cuEventDestroy_v2"};
+  F<PFN_cuEventRecord_v2000> record_event{"cuEventRecord"};
+
+  F<PFN_cuLaunchKernel_v4000> launch{"cuLaunchKernel"};
+  F<PFN_cuLaunchKernelEx_v11060> launch_ex{"cuLaunchKernelEx"};
+  F<PFN_cuModuleLoadData_v2000> load_module{"cuModuleLoadData"};
+  F<PFN_cuModuleGetFunction_v2000> module_function{"cuModuleGetFunction"};
   F<PFN_cuLibraryGetGlobal_v12000> library_global{"cuLibraryGetGlobal"};
   F<PFN_cuLibraryGetManaged_v12000> library_managed{"cuLibraryGetManaged"};
   F<PFN_cuLibraryGetKernelCount_v12040> library_kernel_count{"cuLibraryGetKernelCount"};
@@ -68,6 +82,8 @@ struct Driver {
   F<PFN_cuModuleGetGlobal_v3020> module_global{"cuModuleGetGlobal_v2"};
   F<PFN_cuModuleGetLoadingMode_v11070> module_loading_mode{"cuModuleGetLoadingMode"};
 
+  F<PFN_cuMemAlloc_v3020> allocate{"cuMemAlloc_v2"};
+  F<PFN_cuPointerGetAttribute_v4000> pointer_attribute{"cuPointerGetAttribute"};
   F<PFN_cuMemHostRegister_v6050> host_register{"cuMemHostRegister_v2"};
   F<PFN_cuMemHostGetDevicePointer_v3020> host_device_pointer{"cuMemHostGetDevicePointer_v2"};
   F<PFN_cuMemcpyDtoHAsync_v3020> copy_to_host_async{"cuMemcpyDtoHAsync_v2"};

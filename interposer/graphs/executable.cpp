@@ -117,6 +117,7 @@ void Executable::write_graph(Series& calls, uint32_t& next_id) {
 
 std::vector<segment::NodeState> Executable::plan_nodes() {
   plan_.kernels = plan_.selected = plan_.in_range = 0;
+  plan_.has_node_to_save = false;
   plan_.gap = GraphGap::none;
   std::vector<segment::NodeState> states(graph_.nodes.size());
   for (uint32_t i = 0; i < states.size(); ++i) {
@@ -130,6 +131,7 @@ std::vector<segment::NodeState> Executable::plan_nodes() {
     states[i].in_range = setting->in_range;
     if (!node.enabled) continue;
     ++plan_.kernels;
+    plan_.has_node_to_save |= setting->kernel.is_to_save;
     plan_.selected += setting->is_selected() ? 1 : 0;
     plan_.in_range += setting->is_selected() && setting->in_range ? 1 : 0;
   }

@@ -25,6 +25,8 @@ struct LaunchPlan {
   uint32_t kernels = 0;
   uint32_t selected = 0;
   uint32_t in_range = 0;
+  // --capture matches one of the enabled ones.
+  bool has_node_to_save = false;
   std::vector<Bank> banks;
   // By node, as the records have them.
   std::vector<segment::NodeState> states;

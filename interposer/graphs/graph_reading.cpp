@@ -72,15 +72,8 @@ class GraphReader {
     std::unordered_map<CUgraphNode, uint32_t> indices(handles.size());
     for (uint32_t i = 0; i < handles.size(); ++i) indices.emplace(handles[i], i);
     std::vector<CUgraphNode> dependencies;
-    // Without room for these, the driver refuses a node that has a programmatic edge.
-    std::vector<CUgraphEdgeData> edges;
     for (CUgraphNode handle : handles) {
-      size_t count = 0;
-      if (!driver_.dependencies.ok(handle, nullptr, nullptr, &count)) return false;
-      dependencies.resize(count);
-      edges.resize(count);
-      if (count != 0 && !driver_.dependencies.ok(handle, dependencies.data(), edges.data(), &count))
-        return false;
+      if (!driver_.list_dependencies(handle, dependencies)) return false;
       listed.push_back({handle});
       for (CUgraphNode dependency : dependencies) {
         const auto index = indices.find(dependency);

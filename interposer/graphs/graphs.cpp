@@ -3,11 +3,7 @@
 namespace cudatap {
 
 Graphs& Graphs::of(Recorder& recorder) {
-  Graphs* graphs = recorder.graphs.load(std::memory_order_acquire);
-  if (graphs != nullptr) return *graphs;
-  // Like the recorder, it is never destroyed.
-  std::unique_ptr<Graphs> made(new Graphs(recorder));
-  return recorder.graphs.compare_exchange_strong(graphs, made.get()) ? *made.release() : *graphs;
+  return recorder.made_once(recorder.graphs);
 }
 
 void Graphs::instantiated(CUgraphExec handle, CUgraph graph, uint64_t flags) {

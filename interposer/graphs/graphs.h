@@ -32,6 +32,8 @@ class Graphs {
   NodeOrigins origins;
 
  private:
+  friend class Recorder;
+
   struct Entry {
     std::shared_ptr<Executable> executable;
     bool is_device_launchable = false;

@@ -8,12 +8,6 @@
 namespace cudatap {
 namespace {
 
-ByteBuffer bank_of(const Arguments& arguments) {
-  ByteBuffer bank(arguments.bank_size());
-  arguments.copy_to(bank.data());
-  return bank;
-}
-
 bool still_holds(const KernelSetting& setting, const CUDA_KERNEL_NODE_PARAMS& now) {
   if (now.func != setting.kernel.function && now.func != setting.handle &&
       reinterpret_cast<CUfunction>(now.kern) != setting.handle) {
@@ -26,7 +20,7 @@ bool still_holds(const KernelSetting& setting, const CUDA_KERNEL_NODE_PARAMS& no
   }
   ReadableMemory readable;
   return setting.parameters ==
-         bank_of(Arguments({now.kernelParams, now.extra}, setting.kernel.parameters, readable));
+         Arguments({now.kernelParams, now.extra}, setting.kernel.parameters, readable).bank();
 }
 
 }  // namespace
@@ -65,7 +59,7 @@ KernelWork NodeOrigins::record(const LaunchRequest& request, const StreamRef& st
       .block = request.block,
       .shared = request.shared,
       .attributes = {launch.attributes().begin(), launch.attributes().end()},
-      .parameters = bank_of(arguments),
+      .parameters = arguments.bank(),
       .handed_constants = bank.size != 0 && arguments.point_into({bank.address, bank.size}),
       .in_range = captured && has_range_filter() && site.selected &&
                   !range_encloses_capture(stream.handle)});

@@ -93,7 +93,7 @@ void RecordedReplay::plan_launch(const LaunchPlan& plan, bool in_range) {
   record_.out_of_range = !in_range;
   choose_window(in_range ? plan.selected : plan.in_range);
   // A graph that is launched as it is may come before or after a launch of it that is not.
-  const bool saves = recorder_.saves_launches && has_node_to_save();
+  const bool saves = plan.has_node_to_save;
   keeps_order_ = recorder_.hasher.is_on() || (recorder_.has_probes && plan.selected != 0) ||
                  saves || executable_->last_launch.event != nullptr;
   if (recorder_.steps_graphs) plan_steps(saves);
@@ -101,12 +101,6 @@ void RecordedReplay::plan_launch(const LaunchPlan& plan, bool in_range) {
     recorder_.host_memory.before_launch();
     take_snapshots(plan);
   }
-}
-
-bool RecordedReplay::has_node_to_save() const {
-  return std::ranges::any_of(executable_->nodes(), [](const Node& node) {
-    return is_launched(node) && node.kernel()->kernel.is_to_save;
-  });
 }
 
 // A graph with no kernel may still fill buffers, which hashing has to know of.

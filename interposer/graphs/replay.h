@@ -30,7 +30,6 @@ class RecordedReplay {
   };
 
   void plan_launch(const LaunchPlan& plan, bool in_range);
-  bool has_node_to_save() const;
   void plan_steps(bool saves);
   void choose_window(uint32_t selected);
   void take_snapshots(const LaunchPlan& plan);

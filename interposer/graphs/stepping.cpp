@@ -87,7 +87,7 @@ CUresult run_kernel(const GraphDriver& driver, const KernelSetting& setting, CUs
     slots.push_back(const_cast<std::byte*>(setting.parameters.data()) + parameter.offset);
   }
   const CUlaunchConfig config = launch.request().config();
-  return driver.launch_kernel(&config, setting.handle, slots.data(), nullptr);
+  return driver.launch_ex(&config, setting.handle, slots.data(), nullptr);
 }
 
 // A captured plain copy is a node of one row, which may be wider than the largest pitch.

@@ -4,8 +4,11 @@ cudatap_library(interposer_hashing PUBLIC interposer_state PRIVATE interposer_cu
 cudatap_nvcc(OUTPUT kernel.ptx SOURCES kernel.cu
   FLAGS -ptx -std=c++17 --expt-relaxed-constexpr -arch=compute_75
   DEPENDS "${PROJECT_SOURCE_DIR}/common/format/content_hash.h")
+# nvcc states its own version of PTX, which an older driver refuses. The code needs only CUDA 12.0's.
+set(for_old_drivers "s/^[.]version .*/.version 8.0/")
 add_custom_command(OUTPUT kernel_ptx.inc
-  COMMAND sh -c "echo 'R\"ptx(' && cat kernel.ptx && echo ')ptx\"'" > kernel_ptx.inc
+  COMMAND sh -c "echo 'R\"ptx(' && sed '${for_old_drivers}' kernel.ptx && echo ')ptx\"'"
+    > kernel_ptx.inc
   DEPENDS kernel.ptx
   VERBATIM)
 # clang-tidy needs it too.

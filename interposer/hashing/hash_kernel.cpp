@@ -36,9 +36,9 @@ CUresult HashKernel::load() {
   if (!loaded_) {
     const RelaxedCaptureScope relaxed(driver_);
     CUmodule module = nullptr;
-    loaded_ = calls_.load_module(&module, kKernelPtx);
+    loaded_ = driver_.load_module(&module, kKernelPtx);
     if (loaded_ == CUDA_SUCCESS) {
-      loaded_ = calls_.module_function(&function_, module, content::kKernelName);
+      loaded_ = driver_.module_function(&function_, module, content::kKernelName);
     }
   }
   return *loaded_;
@@ -62,7 +62,7 @@ void HashKernel::grow(Workspace& workspace, uint64_t wanted) {
   if (room > allowance_) return;
   const RelaxedCaptureScope relaxed(driver_);
   CUdeviceptr copies = 0;
-  if (calls_.allocate.ok(&copies, room)) {
+  if (driver_.allocate.ok(&copies, room)) {
     workspace.copies = copies;
     workspace.room = room;
     allowance_ -= room;
@@ -109,8 +109,8 @@ CUresult HashKernel::run(const Work& work, bool is_after) const {
       range.end_block = blocks += blocks_for(range);
     }
     void* parameter = &job;
-    const CUresult result = calls_.launch(function_, blocks, 1, 1, content::kThreadsOfBlock, 1, 1,
-                                          0, work.stream, &parameter, nullptr);
+    const CUresult result = driver_.launch(function_, blocks, 1, 1, content::kThreadsOfBlock, 1, 1,
+                                           0, work.stream, &parameter, nullptr);
     if (result != CUDA_SUCCESS) {
       skip(work, is_after, first);
       return result;

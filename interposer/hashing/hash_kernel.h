@@ -9,18 +9,6 @@
 
 namespace cudatap {
 
-// The driver's functions that only --hash needs.
-struct HashDriver {
-  template <class Pointer>
-  using F = DriverFunction<Pointer>;
-
-  F<PFN_cuModuleLoadData_v2000> load_module{"cuModuleLoadData"};
-  F<PFN_cuModuleGetFunction_v2000> module_function{"cuModuleGetFunction"};
-  F<PFN_cuLaunchKernel_v4000> launch{"cuLaunchKernel"};
-  F<PFN_cuMemAlloc_v3020> allocate{"cuMemAlloc_v2"};
-  F<PFN_cuPointerGetAttribute_v4000> pointer_attribute{"cuPointerGetAttribute"};
-};
-
 // The context must be current in all its functions.
 class HashKernel {
  public:
@@ -33,8 +21,7 @@ class HashKernel {
     uint32_t workspace = 0;
   };
 
-  HashKernel(const Driver& driver, const HashDriver& calls, DigestRing& ring)
-      : driver_(driver), calls_(calls), ring_(ring) {}
+  HashKernel(const Driver& driver, DigestRing& ring) : driver_(driver), ring_(ring) {}
 
   // Loads it the first time, which waits for the kernels that are running.
   CUresult load();
@@ -56,7 +43,6 @@ class HashKernel {
   void grow(Workspace& workspace, uint64_t wanted);
 
   const Driver& driver_;
-  const HashDriver& calls_;
   DigestRing& ring_;
   std::mutex mutex_;
   std::optional<CUresult> loaded_;

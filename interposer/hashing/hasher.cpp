@@ -5,7 +5,7 @@
 namespace cudatap {
 
 Hasher::Hasher(const Recording& recording, const Driver& driver, Series& calls, Series& late,
-               Contexts& /*contexts*/, uint32_t process) {
+               uint32_t process) {
   if (recording.control().hash != 0) {
     state_ = std::make_unique<State>(recording, driver, calls, late, process);
   }

@@ -25,7 +25,7 @@ struct LaunchToHash {
 class Hasher {
  public:
   Hasher(const Recording& recording, const Driver& driver, Series& calls, Series& late,
-         Contexts& contexts, uint32_t process);
+         uint32_t process);
   ~Hasher();
 
   bool is_on() const { return state_ != nullptr; }

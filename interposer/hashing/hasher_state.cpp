@@ -1,7 +1,5 @@
 #include "interposer/hashing/hasher_state.h"
 
-#include "interposer/hashing/address_covers.h"
-
 namespace cudatap {
 
 void Hasher::State::note(const std::string& cause) {
@@ -13,25 +11,21 @@ void Hasher::State::note(const std::string& cause) {
 Hasher::State::Operation Hasher::State::operation_in(const StreamRef& stream) {
   Lock lock(mutex);
   std::shared_ptr<HashKernel>& known = kernels[stream.context.id];
-  if (!known) known = std::make_shared<HashKernel>(driver, hash_driver, ring);
+  if (!known) known = std::make_shared<HashKernel>(driver, ring);
   auto operation = std::make_shared<HashedOperation>(driver, ring, known, stream);
   lock.unlock();
   const CUresult result = operation->kernel().load();
   if (result == CUDA_SUCCESS) return operation;
   lock.lock();
   note("the driver did not load cudatap's kernel (error " + std::to_string(result) +
-       "); it must compile PTX, and be as new as the CUDA that cudatap was built with");
+       "); it must compile PTX, and be for CUDA 12.0 or later");
   return nullptr;
 }
 
 // Call it with the mutex.
 bool Hasher::State::take_slot(HashedOperation& operation, const StreamRef& stream, size_t room) {
   HashKernel::Work& work = operation.work;
-  std::vector<content::Span> spans;
-  buffers.list(work.table, spans);
-  work.table.host = host_spans.append_to(spans);
-  cover(spans, work.table);
-
+  const std::vector<content::Span>& spans = address_lists.of(buffers, work.table);
   std::vector<content::Span> reads;
   reads.reserve(work.ranges.size());
   for (const content::Range& range : work.ranges) {
@@ -57,7 +51,7 @@ std::optional<bool> Hasher::State::can_read(content::Span span) {
   for (const uint64_t address : buffers.probes_of(span)) {
     unsigned flags = 0;
     const CUresult result =
-        hash_driver.pointer_attribute(&flags, CU_POINTER_ATTRIBUTE_ACCESS_FLAGS, address);
+        driver.pointer_attribute(&flags, CU_POINTER_ATTRIBUTE_ACCESS_FLAGS, address);
     if (result != CUDA_SUCCESS && result != CUDA_ERROR_INVALID_VALUE) {
       note("the driver does not tell whether they can be read (error " + std::to_string(result) +
            ")");

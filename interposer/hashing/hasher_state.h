@@ -5,9 +5,9 @@
 #include <mutex>
 #include <set>
 
+#include "interposer/hashing/address_lists.h"
 #include "interposer/hashing/hashed_operation.h"
 #include "interposer/hashing/hasher.h"
-#include "interposer/hashing/host_spans.h"
 #include "interposer/hashing/live_buffers.h"
 
 namespace cudatap {
@@ -55,14 +55,13 @@ struct Hasher::State {
   void note(const std::string& cause);
 
   const Driver& driver;
-  const HashDriver hash_driver;
   Series& calls;
   DigestRing ring;
   // For all below. It is held from when buffers are chosen until their slot is taken, so a thread
   // that frees one either comes before that or finds the slot.
   std::mutex mutex;
   LiveBuffers buffers;
-  HostSpans host_spans;
+  AddressLists address_lists;
   std::map<uint32_t, std::shared_ptr<HashKernel>> kernels;
   // By their address.
   std::map<uint64_t, ByteBuffer> last_constants;

@@ -56,16 +56,14 @@ void HostSpans::look_again(uint64_t heap_end) {
   std::ranges::sort(spans_, {}, &content::Span::start);
 }
 
-uint32_t HostSpans::append_to(std::vector<content::Span>& spans) {
+bool HostSpans::update() {
   const auto heap_end = reinterpret_cast<uintptr_t>(sbrk(0));
   const uint64_t loads = count_of_loads();
-  if (heap_end > heap_end_ || loads != loads_) {
-    heap_end_ = std::max(heap_end_, heap_end);
-    loads_ = loads;
-    look_again(heap_end_);
-  }
-  spans.insert(spans.end(), spans_.begin(), spans_.end());
-  return static_cast<uint32_t>(spans_.size());
+  if (heap_end <= heap_end_ && loads == loads_) return false;
+  heap_end_ = std::max(heap_end_, heap_end);
+  loads_ = loads;
+  look_again(heap_end_);
+  return true;
 }
 
 }  // namespace cudatap

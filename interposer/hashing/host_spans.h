@@ -10,8 +10,10 @@ namespace cudatap {
 // For one thread at a time.
 class HostSpans {
  public:
-  // Appends the executable, the libraries, the heap and the main stack, sorted. Returns how many.
-  uint32_t append_to(std::vector<content::Span>& spans);
+  // Returns whether they may have changed.
+  bool update();
+  // The executable, the libraries, the heap and the main stack, sorted.
+  const std::vector<content::Span>& spans() const { return spans_; }
 
  private:
   void look_again(uint64_t heap_end);

@@ -28,26 +28,74 @@ __device__ uint64_t nanoseconds() {
   return now;
 }
 
-// Hashes a whole round, as RangeView::add would.
-__device__ void add_round(const RangeView& view, uint64_t round, uint64_t* sums) {
+__device__ uint64_t first_pair_of(uint64_t round) {
+  return round * (kWordsOfRound / 2) + threadIdx.x;
+}
+
+// Hashes a whole round, as RangeView::add would where it compares nothing.
+__device__ void add_round(const RangeView& view, uint64_t round, Relocation& recent,
+                          uint64_t* sums) {
   const auto* pairs = reinterpret_cast<const ulonglong2*>(view.bytes);
-  const uint64_t own = round * (kWordsOfRound / 2) + threadIdx.x;
+  const uint64_t own = first_pair_of(round);
   ulonglong2 loaded[kLoads];
 #pragma unroll
   for (uint32_t i = 0; i < kLoads; ++i) loaded[i] = __ldg(pairs + own + i * kThreadsOfBlock);
+  uint64_t raw = 0;
   bool may_have_address = false;
 #pragma unroll
   for (uint32_t i = 0; i < kLoads; ++i) {
     const uint64_t pair = own + i * kThreadsOfBlock;
-    sums[kRaw] += term(loaded[i].x, 2 * pair) + term(loaded[i].y, 2 * pair + 1);
+    raw += term(loaded[i].x, 2 * pair) + term(loaded[i].y, 2 * pair + 1);
     may_have_address |= view.table.may_hold(loaded[i].x) | view.table.may_hold(loaded[i].y);
     if (view.copy != nullptr) reinterpret_cast<ulonglong2*>(view.copy)[pair] = loaded[i];
   }
+  sums[kRaw] += raw;
   if (!may_have_address) return;
+
+  sums[kRelativeLessRaw] -= raw;
+  bool are_alike = true;
+#pragma unroll
+  for (const ulonglong2& words : loaded) are_alike &= recent.holds(words.x) & recent.holds(words.y);
+  if (are_alike) {
+#pragma unroll
+    for (uint32_t i = 0; i < kLoads; ++i) {
+      const uint64_t pair = own + i * kThreadsOfBlock;
+      sums[kRelativeLessRaw] +=
+          term(recent.of(loaded[i].x), 2 * pair) + term(recent.of(loaded[i].y), 2 * pair + 1);
+    }
+    return;
+  }
 #pragma unroll 1
   for (uint32_t i = 0; i < 2 * kLoads; ++i) {
     const uint64_t index = 2 * (own + i / 2 * kThreadsOfBlock) + i % 2;
-    view.add_address(__ldg(reinterpret_cast<const uint64_t*>(pairs) + index), index, sums);
+    const uint64_t word = __ldg(reinterpret_cast<const uint64_t*>(pairs) + index);
+    sums[kRelativeLessRaw] += term(view.relocated(word, recent), index);
+  }
+}
+
+// Hashes a whole round and compares it with its copy. Most of a workspace stays as it was, and
+// where it has not, these loads have brought the words to the cache.
+__device__ void compare_round(const RangeView& view, uint64_t round, uint64_t* sums) {
+  const uint64_t own = first_pair_of(round);
+  uint64_t raw = 0;
+  bool is_plain = true;
+#pragma unroll
+  for (uint32_t i = 0; i < kLoads; ++i) {
+    const uint64_t pair = own + i * kThreadsOfBlock;
+    const ulonglong2 now = __ldg(reinterpret_cast<const ulonglong2*>(view.bytes) + pair);
+    const ulonglong2 before = __ldg(reinterpret_cast<const ulonglong2*>(view.copy) + pair);
+    raw += term(now.x, 2 * pair) + term(now.y, 2 * pair + 1);
+    is_plain &= (now.x == before.x) & (now.y == before.y) & !view.table.may_hold(now.x) &
+                !view.table.may_hold(now.y);
+  }
+  if (is_plain) {
+    sums[kRaw] += raw;
+    return;
+  }
+  Relocation recent;
+#pragma unroll 1
+  for (uint32_t i = 0; i < 2 * kLoads; ++i) {
+    view.add(2 * (own + i / 2 * kThreadsOfBlock) + i % 2, true, recent, sums);
   }
 }
 
@@ -68,6 +116,28 @@ __device__ void add_up(const uint64_t* sums, uint32_t count, Totals& totals) {
     for (const unsigned long long part : of_warps[i]) sum += part;
     if (sum != 0) atomicAdd(&totals.sums[i], sum);
   }
+}
+
+// Hashes every `blocks`-th round. Each kind is compiled by itself, since the one that compares has
+// no registers to spare.
+template <bool kCompares>
+__device__ void add_rounds(const RangeView& view, uint64_t round, uint32_t blocks, Totals& totals) {
+  Relocation recent;
+  const Range& range = view.range;
+  uint64_t sums[kSums] = {};
+  const bool is_even = range.pitch == 0 && range.address % sizeof(ulonglong2) == 0;
+  for (const uint64_t whole = is_even ? range.size / kBytesOfRound : 0; round < whole;
+       round += blocks) {
+    kCompares ? compare_round(view, round, sums) : add_round(view, round, recent, sums);
+  }
+  for (; round * kWordsOfRound < range.words(); round += blocks) {
+    const uint64_t end = min((round + 1) * kWordsOfRound, range.words());
+    for (uint64_t index = round * kWordsOfRound + threadIdx.x; index < end;
+         index += kThreadsOfBlock) {
+      view.add(index, kCompares, recent, sums);
+    }
+  }
+  add_up(sums, kCompares ? kSums : kWords, totals);
 }
 
 __device__ void hand_over(Totals& totals, Digest& out) {
@@ -96,22 +166,12 @@ extern "C" __global__ void __launch_bounds__(kThreadsOfBlock, 4)
   const RangeView view{range, job.table, reinterpret_cast<const Span*>(job.table.address),
                        reinterpret_cast<const uint8_t*>(range.address),
                        reinterpret_cast<uint64_t*>(range.copy)};
-  const bool compares = job.is_after != 0 && range.copy != 0;
-  uint64_t sums[kSums] = {};
   const uint32_t blocks = range.end_block - first_block;
-  uint64_t round = blockIdx.x - first_block;
-  if (!compares && range.pitch == 0 && range.address % sizeof(ulonglong2) == 0) {
-    for (; round < range.size / kBytesOfRound; round += blocks) add_round(view, round, sums);
+  if (job.is_after != 0 && range.copy != 0) {
+    add_rounds<true>(view, blockIdx.x - first_block, blocks, totals);
+  } else {
+    add_rounds<false>(view, blockIdx.x - first_block, blocks, totals);
   }
-  for (; round * kWordsOfRound < range.words(); round += blocks) {
-    const uint64_t end = min((round + 1) * kWordsOfRound, range.words());
-    for (uint64_t index = round * kWordsOfRound + threadIdx.x; index < end;
-         index += kThreadsOfBlock) {
-      view.add(index, job.is_after != 0, sums);
-    }
-  }
-
-  add_up(sums, compares ? kSums : kWords, totals);
   if (threadIdx.x != 0) return;
   __threadfence();
   if (atomicAdd(&totals.ended_blocks, 1) + 1 == blocks) {

@@ -1,6 +1,7 @@
 #include "interposer/hashing/live_buffers.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace cudatap {
 namespace {
@@ -20,6 +21,14 @@ std::shared_ptr<LiveBuffer> holder_in(const Layer& layer, uint64_t address) {
   return std::prev(after)->second;
 }
 
+template <class Layer>
+std::vector<Span> spans_of(const Layer& layer) {
+  std::vector<Span> spans;
+  spans.reserve(layer.size());
+  for (const auto& [start, buffer] : layer) spans.push_back({start, buffer->end()});
+  return spans;
+}
+
 }  // namespace
 
 void LiveBuffers::add(const segment::Allocation& allocation) {
@@ -37,7 +46,20 @@ void LiveBuffers::add(const segment::Allocation& allocation) {
     place->is_freed = true;
   }
   place = buffer;
+  if (kind == AllocationKind::tensor) {
+    note_tensor(buffer->start(), buffer.get());
+  } else {
+    ++version_;
+  }
   if (allocation.device_address != 0) device_addresses_[allocation.address] = buffer->start();
+}
+
+// `buffer` is what starts there now, or null.
+void LiveBuffers::note_tensor(uint64_t start, const LiveBuffer* buffer) {
+  if (version_of_spans_ != version_) return;
+  auto place = std::ranges::lower_bound(inner_spans_, start, {}, &Span::start);
+  if (place != inner_spans_.end() && place->start == start) place = inner_spans_.erase(place);
+  if (buffer != nullptr) inner_spans_.insert(place, {start, buffer->end()});
 }
 
 void LiveBuffers::add_tensor(uint64_t address, uint64_t size) {
@@ -65,6 +87,7 @@ std::shared_ptr<LiveBuffer> LiveBuffers::remove(uint64_t address) {
   const auto on_device = device_addresses_.extract(address);
   const auto entry = outer_.extract(on_device ? on_device.mapped() : address);
   if (!entry) return nullptr;
+  ++version_;
   LiveBuffer& buffer = *entry.mapped();
   buffer.is_freed = true;
   auto inside = inner_.lower_bound(buffer.start());
@@ -76,11 +99,15 @@ std::shared_ptr<LiveBuffer> LiveBuffers::remove(uint64_t address) {
 }
 
 void LiveBuffers::remove_tensor(uint64_t address) {
-  if (const auto entry = inner_.extract(address)) entry.mapped()->is_freed = true;
+  const auto entry = inner_.extract(address);
+  if (!entry) return;
+  entry.mapped()->is_freed = true;
+  note_tensor(address, nullptr);
 }
 
 template <class Predicate>
 void LiveBuffers::remove_if(const Predicate& gone) {
+  ++version_;
   for (Layer* layer : {&inner_, &outer_}) {
     std::erase_if(*layer, [&](const auto& entry) {
       LiveBuffer& buffer = *entry.second;
@@ -110,9 +137,17 @@ std::shared_ptr<LiveBuffer> LiveBuffers::find(uint64_t address) const {
 }
 
 void LiveBuffers::find_all(Bytes words, PointedBuffers& found) {
+  // Most words are numbers, far from any buffer.
+  Span all{UINT64_MAX, 0};
+  for (const Layer* layer : {&inner_, &outer_}) {
+    if (layer->empty()) continue;
+    all = {std::min(all.start, layer->begin()->first),
+           std::max(all.end, layer->rbegin()->second->end())};
+  }
   for (size_t at = 0; at + content::kWord <= words.size(); at += content::kWord) {
     uint64_t word = 0;
     std::memcpy(&word, &words[at], sizeof word);
+    if (word < all.start || word > all.end) continue;
     if (auto buffer = find(word)) {
       id_of(*buffer);
       found.list.push_back({word, std::move(buffer)});
@@ -173,16 +208,13 @@ bool LiveBuffers::has_multicast(Span part) const {
   return after != multicast_mappings_.begin() && std::prev(after)->second > part.start;
 }
 
-void LiveBuffers::list(content::AddressTable& table, std::vector<Span>& spans) const {
-  // With more, the table would cost each launch milliseconds. Offsets in segments count then.
-  constexpr size_t kLongestList = 16384;
-  const auto append = [&spans](const Layer& layer) {
-    if (layer.size() > kLongestList) return uint32_t{0};
-    for (const auto& [start, buffer] : layer) spans.push_back({start, buffer->end()});
-    return static_cast<uint32_t>(layer.size());
-  };
-  table.inner = append(inner_);
-  table.outer = append(outer_);
+const std::vector<Span>& LiveBuffers::inner_spans() {
+  if (std::exchange(version_of_spans_, version_) != version_) inner_spans_ = spans_of(inner_);
+  return inner_spans_;
+}
+
+std::vector<Span> LiveBuffers::outer_spans() const {
+  return spans_of(outer_);
 }
 
 }  // namespace cudatap

@@ -67,14 +67,18 @@ class LiveBuffers {
   std::vector<uint64_t> probes_of(content::Span part) const;
   bool has_multicast(content::Span part) const;
 
-  // Appends the first two lists of an address table.
-  void list(content::AddressTable& table, std::vector<content::Span>& spans) const;
+  // Sorted: tensors and variables, and the allocations that are neither.
+  const std::vector<content::Span>& inner_spans();
+  std::vector<content::Span> outer_spans() const;
+  // It rises with every change, but where a tensor comes or goes within its allocation.
+  uint64_t version() const { return version_; }
 
  private:
   using Layer = std::map<uint64_t, std::shared_ptr<LiveBuffer>>;
 
   template <class Predicate>
   void remove_if(const Predicate& gone);
+  void note_tensor(uint64_t start, const LiveBuffer* buffer);
   std::optional<content::Span> mapped_around(uint64_t address, content::Span within) const;
 
   Series& calls_;
@@ -87,6 +91,11 @@ class LiveBuffers {
   std::map<uint64_t, uint64_t> mappings_;
   std::map<uint64_t, uint64_t> multicast_mappings_;
   uint32_t ids_ = 0;
+  uint64_t version_ = 1;
+  // Those of `inner_`, while the two versions are equal. A framework's tensors come and go between
+  // any two launches.
+  std::vector<content::Span> inner_spans_;
+  uint64_t version_of_spans_ = 0;
 };
 
 }  // namespace cudatap

@@ -156,6 +156,7 @@ void load_library_file(Call& call, CUlibrary* library, const char* path, CUjit_o
                        void** jit_values, unsigned jit_count, CUlibraryOption* options,
                        void** values, unsigned option_count);
 void unload(Call& call, const void* module_or_library);
+void get_function(Call& call, CUfunction* function, CUmodule module, const char* name);
 void get_kernel(Call& call, CUkernel* kernel, CUlibrary library, const char* name);
 void enumerate_kernels(Call& call, CUkernel* kernels, unsigned count, CUlibrary library);
 void get_library_module(Call& call, CUmodule* module, CUlibrary library);

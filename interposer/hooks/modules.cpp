@@ -113,9 +113,15 @@ void unload(Call& call, const void* module_or_library) {
   for (const void* handle : handles) recorder.images.note(handle, image);
 }
 
-void get_kernel(Call& call, CUkernel* kernel, CUlibrary library, const char* /*name*/) {
-  Images& images = call.recorder().images;
-  if (call.succeeds()) images.note(*kernel, images.of(library));
+void get_function(Call& call, CUfunction* function, CUmodule /*module*/, const char* name) {
+  if (call.succeeds()) call.recorder().kernels.names.note(*function, name, false);
+}
+
+void get_kernel(Call& call, CUkernel* kernel, CUlibrary library, const char* name) {
+  if (!call.succeeds()) return;
+  Recorder& recorder = call.recorder();
+  recorder.images.note(*kernel, recorder.images.of(library));
+  recorder.kernels.names.note(*kernel, name, true);
 }
 
 void enumerate_kernels(Call& call, CUkernel* kernels, unsigned count, CUlibrary library) {
@@ -138,11 +144,10 @@ void get_library_module(Call& call, CUmodule* module, CUlibrary library) {
 void get_kernel_function(Call& call, CUfunction* function, CUkernel kernel) {
   Recorder& recorder = call.recorder();
   const ImageRef image = recorder.images.of(kernel);
+  if (!succeeds_loading(call, image, kernel)) return;
+  recorder.kernels.names.note_function_of(kernel, *function);
   CUmodule module = nullptr;
-  if (succeeds_loading(call, image, kernel) &&
-      recorder.driver.function_module.ok(&module, *function)) {
-    recorder.images.note(module, image);
-  }
+  if (recorder.driver.function_module.ok(&module, *function)) recorder.images.note(module, image);
 }
 
 void get_variable(Call& call, CUdeviceptr* address, size_t* /*size*/, CUmodule module,

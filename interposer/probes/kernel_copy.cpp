@@ -86,8 +86,7 @@ probe_log::ExtraParameter KernelCopy::parameter_for(const LaunchRequest& request
 
 CUresult KernelCopy::launch(const LaunchRequest& request, const Arguments& arguments,
                             probe_log::ExtraParameter extra) const {
-  ByteBuffer bank(arguments.bank_size());
-  arguments.copy_to(bank.data());
+  ByteBuffer bank = arguments.bank();
   std::vector<void*> slots;
   slots.reserve(original_.parameters->size() + 1);
   for (const segment::Parameter& parameter : *original_.parameters) {

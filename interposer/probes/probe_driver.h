@@ -6,15 +6,10 @@
 namespace cudatap {
 
 struct ProbeDriver : WaitDriver {
-  F<PFN_cuModuleLoadData_v2000> load_module{"cuModuleLoadData"};
   F<PFN_cuModuleUnload_v2000> unload_module{"cuModuleUnload"};
-  F<PFN_cuModuleGetFunction_v2000> module_function{"cuModuleGetFunction"};
   F<PFN_cuFuncSetAttribute_v9000> set_attribute{"cuFuncSetAttribute"};
   F<PFN_cuFuncSetCacheConfig_v3000> set_cache{"cuFuncSetCacheConfig"};
-  F<PFN_cuLaunchKernel_v4000> launch{"cuLaunchKernel"};
-  F<PFN_cuLaunchKernelEx_v11060> launch_ex{"cuLaunchKernelEx"};
   F<PFN_cuLaunchCooperativeKernel_v9000> launch_cooperative{"cuLaunchCooperativeKernel"};
-  F<PFN_cuCtxGetLimit_v3010> get_limit{"cuCtxGetLimit"};
   F<PFN_cuCtxSetLimit_v3010> set_limit{"cuCtxSetLimit"};
 
   F<PFN_cuLinkCreate_v6050> create_link{"cuLinkCreate_v2"};
@@ -22,14 +17,9 @@ struct ProbeDriver : WaitDriver {
   F<PFN_cuLinkComplete_v5050> complete_link{"cuLinkComplete"};
   F<PFN_cuLinkDestroy_v5050> destroy_link{"cuLinkDestroy"};
 
-  F<PFN_cuMemAlloc_v3020> allocate{"cuMemAlloc_v2"};
   F<PFN_cuMemsetD8Async_v3020> fill{"cuMemsetD8Async"};
   F<PFN_cuMemcpyDtoDAsync_v3020> copy_on_device{"cuMemcpyDtoDAsync_v2"};
   F<PFN_cuMemcpyHtoDAsync_v3020> upload{"cuMemcpyHtoDAsync_v2"};
-  F<PFN_cuPointerGetAttribute_v4000> pointer_attribute{"cuPointerGetAttribute"};
-
-  F<PFN_cuStreamCreate_v2000> create_stream{"cuStreamCreate"};
-  F<PFN_cuStreamWaitEvent_v3020> wait_event{"cuStreamWaitEvent"};
 };
 
 }  // namespace cudatap

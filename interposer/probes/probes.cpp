@@ -12,10 +12,7 @@ constexpr const char* kContextStaysBusy =
 }  // namespace
 
 Probes& Probes::made(Recorder& recorder) {
-  Probes* probes = recorder.probes.load(std::memory_order_acquire);
-  if (probes != nullptr) return *probes;
-  std::unique_ptr<Probes> fresh(new Probes(recorder));
-  return recorder.probes.compare_exchange_strong(probes, fresh.get()) ? *fresh.release() : *probes;
+  return recorder.made_once(recorder.probes);
 }
 
 Probes::Probes(Recorder& recorder)

@@ -54,6 +54,8 @@ class Probes {
   ReadableRanges memory{driver};
 
  private:
+  friend class Recorder;
+
   // What is known of one kernel in one context.
   struct Swap {
     std::mutex mutex;

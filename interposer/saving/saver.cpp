@@ -29,10 +29,7 @@ ByteBuffer next_order(const Descriptor& socket, Descriptor& passed) {
 }  // namespace
 
 Saver& Saver::of(Recorder& recorder) {
-  Saver* saver = recorder.saver.load(std::memory_order_acquire);
-  if (saver != nullptr) return *saver;
-  std::unique_ptr<Saver> fresh(new Saver(recorder));
-  return recorder.saver.compare_exchange_strong(saver, fresh.get()) ? *fresh.release() : *saver;
+  return recorder.made_once(recorder.saver);
 }
 
 void Saver::refuse(uint64_t launch, const std::string& why) const {
@@ -66,8 +63,7 @@ Tail Saver::wish_for(const LaunchToSave& launch, const std::string& doubt) {
   ReadableMemory readable;
   const Arguments arguments(launch.request.arguments, kernel.parameters, readable);
   if (const char* flaw = flaw_of(launch.request, arguments)) throw Error(flaw);
-  ByteBuffer bank(arguments.bank_size());
-  arguments.copy_to(bank.data());
+  const ByteBuffer bank = arguments.bank();
 
   std::vector<protocol::Attribute> attributes;
   for (const CUfunction_attribute id : kSettableAttributes) {

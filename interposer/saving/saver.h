@@ -17,11 +17,6 @@ struct LaunchToSave {
   bool is_node = false;
 };
 
-struct SavingDriver : WaitDriver {
-  F<PFN_cuCtxGetLimit_v3010> get_limit{"cuCtxGetLimit"};
-  F<PFN_cuPointerGetAttribute_v4000> pointer_attribute{"cuPointerGetAttribute"};
-};
-
 // What a process keeps from one saved launch to the next.
 class Saver {
  public:
@@ -39,6 +34,7 @@ class Saver {
   void refuse(uint64_t launch, const std::string& why) const;
 
  private:
+  friend class Recorder;
   friend class SavedLaunch;
 
   explicit Saver(Recorder& recorder) : recorder_(recorder) {}
@@ -52,7 +48,7 @@ class Saver {
   CUresult state_of(CUstream stream) const;
 
   Recorder& recorder_;
-  const SavingDriver driver_;
+  const WaitDriver driver_;
   std::mutex mutex_;
   Mapping staging_;
   // By module.

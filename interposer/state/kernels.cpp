@@ -2,47 +2,41 @@
 
 #include "common/base/error.h"
 #include "common/format/limits.h"
-#include "interposer/driver/readable_memory.h"
 
 namespace cudatap {
 namespace {
 
 constexpr const char* kInvalidHandleName = "(invalid handle)";
+// Where the driver cannot tell whether it is one.
+constexpr const char* kUnknownHandleName = "(unknown handle)";
 
-// The launch calls take both kinds of handle, but each kind has its own queries.
-struct Identity {
-  std::string name;
-  bool is_library_kernel;
-};
-
-// A failed call shows up as an error in compute-sanitizer and cuda-gdb, so the kind that the hooks
-// saw being handed out is tried first.
-std::optional<Identity> identify(const Driver& driver, CUfunction handle, bool from_library) {
-  if (!ReadableMemory()(handle, sizeof(void*))) return std::nullopt;
-  for (const bool as_kernel : {from_library, !from_library}) {
-    const char* name = nullptr;
-    const bool known = as_kernel ? driver.kernel_name.ok(&name, reinterpret_cast<CUkernel>(handle))
-                                 : driver.function_name.ok(&name, handle);
-    if (known && name != nullptr) return Identity{name, as_kernel};
-  }
-  return std::nullopt;
-}
-
-// No call gives the number of parameters: without the code's `count`, ask until the driver objects.
+// No call gives the number of parameters: without those `of_code`, ask until the driver objects.
+// A driver before CUDA 12.4 cannot be asked at all.
 std::optional<ParameterLayout> query_parameters(const Driver& driver, CUfunction handle,
                                                 bool is_library_kernel,
-                                                std::optional<size_t> count) {
+                                                const std::optional<ParameterLayout>& of_code) {
+  if (!driver.function_parameter.exists()) return of_code;
   ParameterLayout layout;
-  while (!count || layout.size() < *count) {
+  while (!of_code || layout.size() < of_code->size()) {
     size_t offset = 0;
     size_t size = 0;
     const CUresult result = is_library_kernel
                                 ? driver.kernel_parameter(reinterpret_cast<CUkernel>(handle),
                                                           layout.size(), &offset, &size)
                                 : driver.function_parameter(handle, layout.size(), &offset, &size);
-    if (result == CUDA_ERROR_INVALID_VALUE && !count) break;
+    if (result == CUDA_ERROR_INVALID_VALUE && !of_code) break;
     if (result != CUDA_SUCCESS || offset + size > kLargestParameterBank) return std::nullopt;
     layout.push_back({static_cast<uint32_t>(offset), static_cast<uint32_t>(size)});
+  }
+  return layout;
+}
+
+std::optional<ParameterLayout> layout_of(const std::optional<std::vector<ParameterSlot>>& slots) {
+  if (!slots) return std::nullopt;
+  ParameterLayout layout;
+  for (const auto& [offset, size] : *slots) {
+    if (uint64_t{offset} + size > kLargestParameterBank) return std::nullopt;
+    layout.push_back({offset, size});
   }
   return layout;
 }
@@ -60,14 +54,13 @@ std::array<uint16_t, 3> cluster_size_of(const Driver& driver, CUfunction functio
 
 struct CodeFacts {
   std::optional<KernelCode> kernel;
-  std::optional<size_t> parameter_count;
+  std::optional<ParameterLayout> parameters;
 };
 
-CodeFacts facts_of(const Module& module, const std::string& name) {
-  if (!module.code) return {};
+CodeFacts facts_of(const DeviceCode* code, const std::string& name) {
+  if (code == nullptr) return {};
   try {
-    const auto slots = module.code->reader->parameters(name);
-    return {module.code->reader->kernel(name), slots ? std::optional(slots->size()) : std::nullopt};
+    return {code->reader->kernel(name), layout_of(code->reader->parameters(name))};
   } catch (const Error&) {
     // The kernel goes without a hash, and counts as reading constants.
     return {};
@@ -96,7 +89,8 @@ struct Kernels::Description {
 
 Kernels::Kernels(const Recording& recording, const Driver& driver, Series& calls, Images& images,
                  Modules& modules)
-    : driver_(driver),
+    : names(driver),
+      driver_(driver),
       calls_(calls),
       images_(images),
       modules_(modules),
@@ -133,7 +127,7 @@ KernelOrigin Kernels::origin_of(CUfunction handle, const ContextRef& context) {
 }
 
 std::optional<std::string> Kernels::name_of(CUfunction handle) {
-  const auto identity = identify(driver_, handle, images_.of(handle) != nullptr);
+  const auto identity = names.identify(handle, images_.of(handle) != nullptr);
   return identity ? std::optional(identity->name) : std::nullopt;
 }
 
@@ -165,8 +159,10 @@ Kernels::Description Kernels::describe(CUfunction handle, const ContextRef& cont
   const RelaxedCaptureScope relaxed(driver_);
   Description kernel;
   kernel.image = images_.of(handle);
-  const auto identity = identify(driver_, handle, kernel.image != nullptr);
-  kernel.name = identity ? identity->name : kInvalidHandleName;
+  const auto identity = names.identify(handle, kernel.image != nullptr);
+  kernel.name = identity                   ? identity->name
+                : names.come_from_driver() ? kInvalidHandleName
+                                           : kUnknownHandleName;
   kernel.selected = !pattern_ || pattern_->matches(kernel.name);
 
   // The launch itself would load the module, so this adds no work.
@@ -177,6 +173,7 @@ Kernels::Description Kernels::describe(CUfunction handle, const ContextRef& cont
         function = nullptr;
       }
     });
+    if (function != nullptr) names.note(function, kernel.name.c_str(), false);
   }
   CUmodule module = nullptr;
   kernel.settled = function != nullptr && driver_.function_module.ok(&module, function);
@@ -186,7 +183,12 @@ Kernels::Description Kernels::describe(CUfunction handle, const ContextRef& cont
   if (!identity || !identity->is_library_kernel) kernel.image = images_.of(module);
   if (!kernel.selected) {
     if (identity && steps_graphs_) {
-      kernel.parameters = query_parameters(driver_, handle, identity->is_library_kernel, {});
+      const bool needs_code =
+          !driver_.function_parameter.exists() && kernel.settled && kernel.image;
+      const auto code =
+          needs_code ? modules_.read_code(*kernel.image, context.sm, kernel.name) : nullptr;
+      kernel.parameters = query_parameters(driver_, handle, identity->is_library_kernel,
+                                           facts_of(code.get(), kernel.name).parameters);
     }
     return kernel;
   }
@@ -194,7 +196,7 @@ Kernels::Description Kernels::describe(CUfunction handle, const ContextRef& cont
   note_device(context);
   kernel.module =
       modules_.find(module, context, kernel.settled ? kernel.image.get() : nullptr, kernel.name);
-  const CodeFacts facts = facts_of(*kernel.module, kernel.name);
+  const CodeFacts facts = facts_of(kernel.module->code.get(), kernel.name);
   kernel.code = facts.kernel;
   kernel.constants = constant_use(*kernel.module, kernel.code);
   if (kernel.constants == ConstantUse::read) {
@@ -204,7 +206,7 @@ Kernels::Description Kernels::describe(CUfunction handle, const ContextRef& cont
   }
   if (identity) {
     kernel.parameters =
-        query_parameters(driver_, handle, identity->is_library_kernel, facts.parameter_count);
+        query_parameters(driver_, handle, identity->is_library_kernel, facts.parameters);
   }
   return kernel;
 }

@@ -10,6 +10,7 @@
 
 #include "common/base/kernel_pattern.h"
 #include "interposer/state/images.h"
+#include "interposer/state/kernel_names.h"
 #include "interposer/state/modules.h"
 
 namespace cudatap {
@@ -25,8 +26,8 @@ struct KernelRef {
   uint32_t serial = 0;
   // The handle's CUfunction in this context, or null.
   CUfunction function = nullptr;
-  // Null where the driver cannot tell. For a kernel that --kernel leaves out, only --hash and
-  // probes ask.
+  // Null where neither the driver nor the cubin tells. For a kernel that --kernel leaves out, only
+  // --hash and probes ask.
   const ParameterLayout* parameters = nullptr;
   // False where --kernel leaves it out. Nothing below is set then.
   bool selected = false;
@@ -68,6 +69,8 @@ class Kernels {
   // The driver is about to destroy these, and will reuse their handles.
   void forget_image(const LoadedImage* image);
   void forget_context(uint32_t context);
+
+  KernelNames names;
 
  private:
   struct Key {

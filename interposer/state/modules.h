@@ -42,6 +42,10 @@ class Modules {
   std::shared_ptr<Module> find(CUmodule handle, const ContextRef& context, LoadedImage* image,
                                const std::string& kernel);
 
+  // The code that has `kernel`, which is not recorded by this. Null if it cannot be read.
+  std::shared_ptr<const DeviceCode> read_code(LoadedImage& image, unsigned sm,
+                                              const std::string& kernel);
+
   // Records all of the module's variables as allocations, once: constants may point to any.
   void record_all_variables(Module& module);
   void record_variables(const Module& module, std::vector<Variable> variables);
@@ -57,9 +61,6 @@ class Modules {
   }
 
  private:
-  std::shared_ptr<const DeviceCode> read_code(LoadedImage& image, unsigned sm,
-                                              const std::string& kernel);
-
   const Driver& driver_;
   Series& calls_;
   Threads& threads_;

@@ -160,6 +160,9 @@ ENTRY(cuGraphNodeGetDependencies, _v2, 12030, 4,
       [](CUgraphNode node, auto* nodes, auto*, size_t* count) {
         list(node_at(node).dependencies, nodes, count);
       });
+ENTRY(cuGraphNodeGetDependencies, , 10000, 3, [](CUgraphNode node, auto* nodes, size_t* count) {
+  list(node_at(node).dependencies, nodes, count);
+});
 ENTRY(cuGraphNodeGetType, , 10000, 2,
       [](CUgraphNode node, CUgraphNodeType* type) { *type = node_at(node).task.type; });
 ENTRY(cuGraphChildGraphNodeGetGraph, , 10000, 2, [](CUgraphNode node, CUgraph* graph) {

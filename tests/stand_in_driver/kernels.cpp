@@ -47,7 +47,8 @@ void hash(const cudatap::content::Job& job) {
                          array_at<uint64_t>(range.copy, range.copy != 0 ? range.size : 0)};
     const uint64_t start = nanoseconds();
     uint64_t sums[kSums] = {};
-    for (uint64_t i = 0; i < range.words(); ++i) view.add(i, job.is_after != 0, sums);
+    Relocation recent;
+    for (uint64_t i = 0; i < range.words(); ++i) view.add(i, job.is_after != 0, recent, sums);
     auto& digest = at<Digest>(range.digest) = digest_of(sums);
     digest.start = start;
     digest.end = nanoseconds();

@@ -308,6 +308,11 @@ TWINS(cuStreamGetCaptureInfo, _v3, _ptsz, 12030, 7,
         *count = queue.last_nodes.size();
       });
 
+ENTRY(cuStreamGetCaptureInfo, _v2, 11030, 6,
+      [](CUstream stream, auto* status, auto* id, auto* graph, auto* nodes, size_t* count) {
+        cuStreamGetCaptureInfo_v3_body(stream, status, id, graph, nodes, id, count);
+      });
+
 TWINS(cuStreamEndCapture, , _ptsz, 10000, 2, [](CUstream stream, CUgraph* graph) {
   const std::shared_ptr<Queue::Capture> capture = queue_of(stream).capture;
   require(capture != nullptr, CUDA_ERROR_ILLEGAL_STATE);

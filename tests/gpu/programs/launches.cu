@@ -87,7 +87,7 @@ void cooperative() {
   CHECK(cudaMemcpy(counts, start, sizeof(start), cudaMemcpyHostToDevice));
   int step = 3;
   void* slots[] = {&step, &counts};
-  CHECK(cudaLaunchCooperativeKernel(count_grid, dim3(4), dim3(32), slots));
+  CHECK(cudaLaunchCooperativeKernel(reinterpret_cast<void*>(count_grid), dim3(4), dim3(32), slots));
   std::printf("%d\n", fetch(counts + 1));
 }
 

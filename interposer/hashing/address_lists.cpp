@@ -1,4 +1,4 @@
-#include "interposer/hashing/address_covers.h"
+#include "interposer/hashing/address_lists.h"
 
 #include <algorithm>
 #include <numeric>
@@ -27,10 +27,8 @@ std::vector<Span> joined(const std::vector<Span>& spans, size_t count) {
   return wide;
 }
 
-std::vector<Span> without_overlaps(std::vector<Span> spans, const content::AddressTable& table) {
-  const auto outer = spans.begin() + table.inner;
-  std::ranges::inplace_merge(outer, outer + table.outer, spans.end(), {}, &Span::start);
-  std::ranges::inplace_merge(spans, outer, {}, &Span::start);
+std::vector<Span> without_overlaps(std::vector<Span> spans) {
+  std::ranges::sort(spans, {}, &Span::start);
   std::vector<Span> apart;
   for (const Span& span : spans) {
     if (!apart.empty() && span.start <= apart.back().end) {
@@ -42,16 +40,42 @@ std::vector<Span> without_overlaps(std::vector<Span> spans, const content::Addre
   return apart;
 }
 
-}  // namespace
-
-void cover(const std::vector<Span>& spans, content::AddressTable& table) {
-  const std::vector<Span> apart = without_overlaps(spans, table);
+void cover(const std::vector<Span>& apart, content::AddressTable& table) {
   const std::vector<Span> covers = joined(apart, content::kCovers);
   std::ranges::copy(covers, table.covers);
   std::ranges::transform(joined(apart, std::size(table.halves)), table.halves, [](Span span) {
     const auto lowest = static_cast<uint32_t>(span.start >> 32);
     return content::UpperHalves{lowest, static_cast<uint32_t>(span.end >> 32) - lowest};
   });
+}
+
+// Returns how many it has appended.
+uint32_t append(const std::vector<Span>& list, std::vector<Span>& spans, size_t most = SIZE_MAX) {
+  if (list.size() > most) return 0;
+  spans.insert(spans.end(), list.begin(), list.end());
+  return static_cast<uint32_t>(list.size());
+}
+
+}  // namespace
+
+const std::vector<Span>& AddressLists::of(LiveBuffers& buffers, content::AddressTable& table) {
+  // With more, the table would cost each launch milliseconds. Offsets in segments count then.
+  constexpr size_t kLongestList = 16384;
+  const std::vector<Span>& inner = buffers.inner_spans();
+  if (host_.update() || version_ != buffers.version()) {
+    version_ = buffers.version();
+    outer_ = buffers.outer_spans();
+    std::vector<Span> all = inner;
+    append(outer_, all);
+    append(host_.spans(), all);
+    cover(without_overlaps(std::move(all)), covered_);
+  }
+  table = covered_;
+  lists_.clear();
+  table.inner = append(inner, lists_, kLongestList);
+  table.outer = append(outer_, lists_, kLongestList);
+  table.host = append(host_.spans(), lists_);
+  return lists_;
 }
 
 }  // namespace cudatap

@@ -4,6 +4,8 @@
 parts:
   loop    a loop of small launches with default options, against native
   peers   the same with --timing, with constants, under CUPTI tracing and compute-sanitizer
+  threads the same loop, from eight threads at once
+  start   the whole time of a program that does next to nothing
   wait    from the program's exit to cudatap's, after a million launches
   memory  the program's resident memory, against native
   growth  that memory over ten million launches (needs about 3 GB of disk)
@@ -23,6 +25,7 @@ from typing import Any
 import final_wait
 import loop_time
 import machine
+import start_up
 import target_memory
 from loop_process import Folders, LoopFailed
 
@@ -46,6 +49,12 @@ PARTS = {
     "peers": Part("Other settings and tools",
                   lambda folders, sizes: loop_time.measure_peers(folders, sizes.peer_rounds),
                   loop_time.table),
+    "threads": Part("Eight threads at once",
+                    lambda folders, sizes: loop_time.measure_threads(folders, sizes.peer_rounds),
+                    loop_time.table),
+    "start": Part("Starting and ending",
+                  lambda folders, sizes: start_up.measure(folders, sizes.peer_rounds),
+                  start_up.table),
     "wait": Part("The wait at the end",
                  lambda folders, sizes: final_wait.measure(folders, sizes.wait_rounds),
                  final_wait.table),

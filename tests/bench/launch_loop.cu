@@ -1,7 +1,7 @@
 // The program that the benchmark measures: bursts of small launches, each reported as a line of
 // JSON with its time and the process's memory.
 //
-// usage: launch_loop [--read-constants] [--trace LIBCUPTI] [--cpu N] [LAUNCHES...]
+// usage: launch_loop [--read-constants] [--trace LIBCUPTI] [--threads N] [--cpu N] [LAUNCHES...]
 // With no LAUNCHES it takes them from stdin, so that several processes can take turns.
 
 #include <sched.h>
@@ -13,6 +13,7 @@
 #include <fstream>
 #include <iostream>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "activity_trace.h"
@@ -42,20 +43,33 @@ void check(cudaError_t error) {
 
 class Loop {
  public:
-  explicit Loop(Kernel kernel) : kernel_(kernel) { check(cudaMalloc(&sum_, sizeof(int))); }
+  // One thread uses the default stream, and of several each has its own.
+  Loop(Kernel kernel, int threads) : kernel_(kernel), streams_(threads), sums_(threads) {
+    for (int*& sum : sums_) check(cudaMalloc(&sum, sizeof(int)));
+    for (cudaStream_t& stream : streams_) {
+      if (threads > 1) check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    }
+  }
 
   // Returns the seconds from the first launch until the GPU has finished the last.
   double run(int launches) {
-    constexpr int kAddend = 15;
+    const int threads = static_cast<int>(streams_.size());
+    const auto share_of = [&](int thread) { return (launches + thread) / threads; };
     const auto start = std::chrono::steady_clock::now();
-    for (int i = 1; i <= launches; ++i) kernel_<<<1, 1>>>(i, kAddend, sum_);
-    check(cudaGetLastError());
+    std::vector<std::thread> others;
+    for (int thread = 1; thread < threads; ++thread) {
+      others.emplace_back([&, thread] { launch(thread, share_of(thread)); });
+    }
+    launch(0, share_of(0));
+    for (std::thread& other : others) other.join();
     check(cudaDeviceSynchronize());
     const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
 
-    int sum = 0;
-    check(cudaMemcpy(&sum, sum_, sizeof(sum), cudaMemcpyDeviceToHost));
-    if (sum != launches + kAddend) fail("the last kernel computed a wrong sum");
+    for (int thread = 0; thread < threads; ++thread) {
+      int sum = 0;
+      check(cudaMemcpy(&sum, sums_[thread], sizeof(sum), cudaMemcpyDeviceToHost));
+      if (sum != share_of(thread) + kAddend) fail("the last kernel computed a wrong sum");
+    }
     launches_ += launches;
     return elapsed.count();
   }
@@ -63,8 +77,18 @@ class Loop {
   long launches() const { return launches_; }
 
  private:
+  static constexpr int kAddend = 15;
+
+  void launch(int thread, int count) const {
+    cudaStream_t stream = streams_[thread];
+    int* sum = sums_[thread];
+    for (int i = 1; i <= count; ++i) kernel_<<<1, 1, 0, stream>>>(i, kAddend, sum);
+    check(cudaGetLastError());
+  }
+
   Kernel kernel_;
-  int* sum_ = nullptr;
+  std::vector<cudaStream_t> streams_;
+  std::vector<int*> sums_;
   long launches_ = 0;
 };
 
@@ -103,6 +127,7 @@ void pin_this_thread(int cpu) {
 int main(int argc, char** argv) {
   Kernel kernel = add;
   const char* cupti = nullptr;
+  int threads = 1;
   int cpu = -1;
   std::vector<int> bursts;
   for (int i = 1; i < argc; ++i) {
@@ -111,21 +136,23 @@ int main(int argc, char** argv) {
       kernel = add_scaled;
     } else if (word == "--trace" && i + 1 < argc) {
       cupti = argv[++i];
+    } else if (word == "--threads" && i + 1 < argc) {
+      threads = std::atoi(argv[++i]);
     } else if (word == "--cpu" && i + 1 < argc) {
       cpu = std::atoi(argv[++i]);
     } else if (std::atoi(argv[i]) > 0) {
       bursts.push_back(std::atoi(argv[i]));
     } else {
-      fail("usage: launch_loop [--read-constants] [--trace LIBCUPTI] [--cpu N] [LAUNCHES...]");
+      fail("an option is unknown: see the head of launch_loop.cu");
     }
   }
 
   if (cupti != nullptr) activity_trace::start(cupti);
-  Loop loop(kernel);
+  Loop loop(kernel, threads);
   constexpr int kWarmUpLaunches = 2000;
   loop.run(kWarmUpLaunches);
   // Only now, so that the threads which the driver and the tools have started keep other cores.
-  if (cpu >= 0) pin_this_thread(cpu);
+  if (cpu >= 0 && threads == 1) pin_this_thread(cpu);
   std::printf("{\"pid\":%d}\n", getpid());
   std::fflush(stdout);
 

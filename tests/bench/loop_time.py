@@ -61,6 +61,17 @@ def measure_peers(folders: Folders, rounds: int) -> list[LoopTime]:
     return times + _measure_sanitizer(folders, times[0].microseconds.samples)
 
 
+def measure_threads(folders: Folders, rounds: int) -> list[LoopTime]:
+    """A launch's time is that of all threads' launches, divided by their number."""
+    eight = ("--threads", "8")
+    native = Setting("Native, 8 threads", arguments=eight)
+    pairs = [(native, native), (Setting("cudatap", arguments=eight, cudatap=()), native)]
+    if cupti := machine.find_cupti():
+        tracing = Setting("CUPTI activity tracing", arguments=(*eight, "--trace", cupti))
+        pairs.append((tracing, native))
+    return _measure(folders, rounds, pairs)
+
+
 def table(times: list[LoopTime]) -> list[str]:
     lines = ["| Setting | µs a launch | Against native | Rounds |", "|---|---|---|---|"]
     for time in times:

@@ -22,8 +22,7 @@ def tags(who, count):
     return [(who, step) for step in range(count)]
 
 
-@pytest.mark.parametrize("threads, count", [
-    (4, 50), pytest.param(16, 1000, marks=pytest.mark.stand_in)])
+@pytest.mark.parametrize("threads, count", [(4, 50), (64, 250)])
 def test_threads_that_launch_at_once(cudatap, threads, count):
     recorded = cudatap.record("scenarios", "threads", threads, count)
     assert tags_by(lambda launch: launch.thread.tid, recorded.launches) == {
@@ -34,7 +33,6 @@ def test_threads_that_launch_at_once(cudatap, threads, count):
     assert {launch.result for launch in recorded.launches} == {0}
 
 
-@pytest.mark.stand_in
 def test_threads_that_pass_handles_and_addresses_around(cudatap):
     run = cudatap.record("scenarios", "churn", 6, 40).run
     scales = [record for record in run.all("allocation") if record.name == "scale"]

@@ -41,7 +41,7 @@ add_library(test_scenario OBJECT scenario.cpp)
 set(main $<TARGET_OBJECTS:test_scenario>)
 
 test_program(scenarios ${main}
-  constants.cpp descriptors.cpp launches.cpp lifetimes.cpp manners.cpp memory.cpp)
+  constants.cpp descriptors.cpp launches.cpp lifetimes.cpp manners.cpp memory.cpp stress.cpp)
 target_link_libraries(scenarios PRIVATE stand_in_driver)
 
 test_program(scenarios_per_thread ${main} constants.cpp launches.cpp memory.cpp)

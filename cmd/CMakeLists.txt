@@ -82,6 +82,11 @@ add_subdirectory(divergence)
 add_subdirectory(bisect)
 add_subdirectory(render/bisect)
 
+# What works on this machine
+add_subdirectory(doctor_steps)
+add_subdirectory(doctor)
+add_subdirectory(render/doctor)
+
 add_subdirectory(commands)
 add_subdirectory(command_line)
 

@@ -24,11 +24,6 @@ struct ChildResult {
   std::string last_words;
 };
 
-// A signal has asked cudatap to end. It is no Error, so nothing takes it for a failed step.
-struct Interrupted {
-  int signal;
-};
-
 class Children {
  public:
   // Makes the folder, or takes that of an earlier hunt that has ended. A `limit` of 0 is none. Each
@@ -38,7 +33,7 @@ class Children {
   // In the folder, with nothing left there by an earlier hunt.
   std::string fresh_path(const std::string& name) const;
 
-  // Throws Error if it passes the limit.
+  // Throws Error if it passes the limit, and Interrupted at a signal.
   ChildResult run(const Child& child) { return run_at_once({&child, 1}).front(); }
   // Side by side. Those that exit with `trouble` or more get a second try alone, since a GPU may
   // have room for only one of them.

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <future>
 
+#include "cmd/launch/brood.h"
 #include "cmd/sass/text.h"
 #include "cmd/traces/access.h"
 #include "common/base/error.h"
@@ -73,8 +74,7 @@ Both<traces::Log> ProbedReplays::ask(const Both<std::optional<Question>>& questi
     Child& probe = probes.emplace_back(
         Child{questions[side]->purpose,
               {"probe", "--at", questions[side]->at, "--if", questions[side]->condition, "--first",
-               std::to_string(most_records_), "-o", paths[side], "--",
-               std::filesystem::read_symlink("/proc/self/exe")}});
+               std::to_string(most_records_), "-o", paths[side], "--", own_program()}});
     probe.words.insert(probe.words.end(), replays_.commands[side].begin(),
                        replays_.commands[side].end());
   }

@@ -12,19 +12,12 @@ int dispatch(std::vector<std::string> words) {
   CLI::App app("Shows what an unmodified CUDA program hands to the GPU.", "cudatap");
   app.set_version_flag("--version", "cudatap " CUDATAP_VERSION);
   app.require_subcommand(1);
-  const std::vector<Verb> verbs = {add_run(app),
-                                   add_show(app),
-                                   add_diff(app),
-                                   add_check(app),
-                                   add_baseline(app),
-                                   add_bank(app),
-                                   add_sass(app),
-                                   add_probe(app),
-                                   add_dump(app),
-                                   add_replay(app),
-                                   add_bisect(app),
-                                   add_collect(app),
-                                   add_self_test_program(app)};
+  const std::vector<Verb> verbs = {
+      add_run(app),    add_show(app),        add_diff(app),
+      add_check(app),  add_baseline(app),    add_bank(app),
+      add_sass(app),   add_probe(app),       add_dump(app),
+      add_replay(app), add_bisect(app),      add_collect(app),
+      add_doctor(app), add_doctor_step(app), add_self_test_program(app)};
   const auto verb = std::ranges::find_if(verbs, [&](const Verb& candidate) {
     return !words.empty() && candidate.parser->get_name() == words.front();
   });

@@ -26,6 +26,9 @@ Verb add_probe(CLI::App& app);
 Verb add_bisect(CLI::App& app);
 // Hidden: the self-test of probes runs it.
 Verb add_self_test_program(CLI::App& app);
+Verb add_doctor(CLI::App& app);
+// Hidden: `doctor` runs it.
+Verb add_doctor_step(CLI::App& app);
 
 // Those that read files
 Verb add_collect(CLI::App& app);

@@ -1,6 +1,6 @@
 #include "cmd/commands/bisect.h"
 
-#include "cmd/bisect/children.h"
+#include "cmd/launch/brood.h"
 #include "cmd/launch/environment.h"
 #include "cmd/log/log.h"
 #include "cmd/render/bisect/bisect_json.h"
@@ -27,7 +27,7 @@ int bisect_command(const BisectArguments& arguments) {
     output.flush();
     if (report.verdict == diff::Verdict::unknown) return 2;
     return report.verdict == diff::Verdict::same ? 0 : 1;
-  } catch (const bisect::Interrupted& interrupted) {
+  } catch (const Interrupted& interrupted) {
     return 128 + interrupted.signal;
   }
 }

@@ -17,11 +17,7 @@ namespace {
 namespace fs = std::filesystem;
 
 std::string loadable_library(const std::string& scratch_folder) {
-  const fs::path bin = fs::read_symlink("/proc/self/exe").parent_path();
-  std::string library = (bin / CUDATAP_LIBRARY_FROM_BIN).lexically_normal().string();
-  if (access(library.c_str(), R_OK) != 0) {
-    throw SystemError("cudatap is not completely installed: cannot read " + library);
-  }
+  std::string library = installed_library();
   // The loader splits LD_PRELOAD at spaces and colons, expands $ORIGIN, and has no quoting.
   if (library.find_first_of(" :$") == std::string::npos) return library;
   std::string link = scratch_folder + "/libcudatap.so";
@@ -42,6 +38,15 @@ std::string kernel_setting(const char* path) {
 }
 
 }  // namespace
+
+std::string installed_library() {
+  const fs::path bin = fs::read_symlink("/proc/self/exe").parent_path();
+  std::string library = (bin / CUDATAP_LIBRARY_FROM_BIN).lexically_normal().string();
+  if (access(library.c_str(), R_OK) != 0) {
+    throw SystemError("cudatap is not completely installed: cannot read " + library);
+  }
+  return library;
+}
 
 void set_variable(const char* name, const std::string& value) {
   if (setenv(name, value.c_str(), 1) != 0) throw SystemError(std::string("cannot set ") + name);

@@ -20,6 +20,9 @@ class SavedVariables {
   std::vector<char*> entries_;
 };
 
+// The path of the library that is preloaded. Throws Error if it is not there.
+std::string installed_library();
+
 void set_variable(const char* name, const std::string& value);
 
 // Sets the variables that load the library into the program and lead it to `recording`. If the

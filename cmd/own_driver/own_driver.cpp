@@ -1,6 +1,7 @@
 #include "cmd/own_driver/own_driver.h"
 
 #include <dlfcn.h>
+#include <link.h>
 
 #include "common/base/error.h"
 #include "common/driver/result_name.h"
@@ -9,6 +10,11 @@ namespace cudatap {
 
 OwnDriver::OwnDriver() : library_(dlopen("libcuda.so.1", RTLD_NOW)) {
   if (library_ == nullptr) throw Error(std::string("cannot open the driver: ") + dlerror());
+}
+
+std::string OwnDriver::path() const {
+  const link_map* object = nullptr;
+  return dlinfo(library_, RTLD_DI_LINKMAP, static_cast<void*>(&object)) == 0 ? object->l_name : "";
 }
 
 void* OwnDriver::find(const char* name) const {

@@ -3,12 +3,17 @@
 
 #include <cuda.h>
 
+#include <string>
+
 namespace cudatap {
 
 class OwnDriver {
  public:
   // Throws Error where there is none.
   OwnDriver();
+
+  // As the loader found it.
+  std::string path() const;
 
   template <class Function, class... Arguments>
   CUresult attempt(const char* name, Arguments... arguments) const {

@@ -30,6 +30,8 @@ std::string cause_of(const sass::ToolResult& child) {
   return "it " + child.failure;
 }
 
+}  // namespace
+
 void run_test(unsigned sm) {
   const std::string cudatap = fmt::format("/proc/{}/exe", getpid());
   std::vector<std::string> command{cudatap, "probe", "--no-self-test", "-o", "/dev/stdout"};
@@ -39,8 +41,6 @@ void run_test(unsigned sm) {
   if (!child.failure.empty()) throw Error(cause_of(child));
   check_log(read_log(child.output));
 }
-
-}  // namespace
 
 void SelfTest::require(unsigned sm) {
   if (when_ == When::never || (when_ == When::where_untried && sm == kTriedArchitecture)) return;

@@ -11,6 +11,9 @@
 
 namespace cudatap::self_test {
 
+// Throws Error with the first thing that is wrong.
+void run_test(unsigned sm);
+
 enum class When : uint8_t { where_untried, always, never };
 
 // Any thread may use it.

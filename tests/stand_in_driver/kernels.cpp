@@ -109,6 +109,16 @@ Work emulate(const Function& function, std::string parameters) {
       for (int i = 0; i < count; ++i) at<char>(out + i / run * stride + i % run) = at<char>(in + i);
     });
   }
+  if (function.name == "cudatap_doctor") {
+    return once(
+        [out = pointer(0), start = number(1), wide = pointer(2), weights = variable("weights")] {
+          for (unsigned i = 0; i < 64; ++i) {
+            at<unsigned>(out + 4UL * i) =
+                (start + i) * at<unsigned>(weights) +
+                (at<unsigned>(weights + 4) ^ static_cast<unsigned>(wide >> 32));
+          }
+        });
+  }
   if (function.name == "stamp")
     return once([out = pointer(0)] { at<uint64_t>(out) = nanoseconds(); });
   if (function.name == "follow") {

@@ -1,0 +1,1 @@
+cudatap_library(cmd_render_doctor PUBLIC cmd_doctor PRIVATE cmd_render nlohmann_json::nlohmann_json)

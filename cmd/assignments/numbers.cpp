@@ -107,6 +107,11 @@ uint64_t magnitude_bits(std::string_view text, const run::Type& type) {
   }
   const bool is_float = text.ends_with('f') || text.ends_with('F');
   const std::string digits(text.substr(0, text.size() - (is_float ? 1 : 0)));
+  const bool is_hexadecimal = digits.starts_with("0x") || digits.starts_with("0X");
+  if (is_float && is_hexadecimal && digits.find_first_of("pP") == std::string::npos) {
+    throw Error(fmt::format(
+        "the f of {} could be a digit or a suffix: give an exponent, as in 0x1.8p0", text));
+  }
   char* end = nullptr;
   const double nearest = std::strtod(digits.c_str(), &end);
   if (digits.find_first_of("0123456789.") != 0 || *end != '\0') {

@@ -135,6 +135,8 @@ TEST(Assignments, TakeSpecialFloats) {
   EXPECT_EQ(real.bits("nan"), "7fc00000");
   EXPECT_EQ(real.bits("nan(0xffc00001)"), "ffc00001");
   EXPECT_EQ(real.bits("0x1.8p1"), "40400000");
+  EXPECT_EQ(real.bits("0x1.8fp0f"), "3fc78000");
+  EXPECT_SAYS(real.bits("0x1.8f"), "a digit or a suffix");
   EXPECT_SAYS(real.bits("nan(0x1)"), "bits of a NaN");
   EXPECT_SAYS(real.bits("0x3f800000"), "x+0x0=(uint32_t)0x3f800000");
   EXPECT_SAYS(real.bits("(int)3"), "leave out the cast");

@@ -242,6 +242,7 @@ int dump_command(const DumpArguments& arguments) {
   const bool is_of_fault = arguments.when.value_or("fault") == "fault";
   if (is_of_fault) check_has_memory(run);
   const types::TypedRun typed(run, &signatures);
+  warn_of_idle_signatures(signatures, {&typed});
   const run_file::Launch* launch =
       arguments.launch
           ? run_file::Selection(std::nullopt, arguments.launch).launches_of(run).front()

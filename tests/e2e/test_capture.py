@@ -53,6 +53,12 @@ def test_dump_gives_a_buffer_before_and_after(cudatap, multiplied):
     assert unsaid.exit_code == 2 and "--when before or --when after" in unsaid.stderr
 
 
+def test_dump_tells_of_a_signature_that_does_nothing(cudatap, multiplied):
+    result = cudatap.run("dump", multiplied, "--launch", 0, "--arg", 0, "--when", "after",
+                         "--signature", "mulitply(float*, float*, int, int)")
+    assert "--signature declares mulitply, which was not recorded" in result.stderr
+
+
 def test_a_difference_has_its_buffer_its_count_its_first_and_its_largest(cudatap, multiplied):
     options = ["--launch", 0, "--set", "3=(int)5", "--set", "2=(int)6", "--type", "int32"]
     buffer, = replay_all(cudatap, multiplied, *options, exit_code=1)[0]["buffers"]

@@ -9,6 +9,7 @@
 #include "cmd/commands/signatures.h"
 #include "cmd/commands/skip_commit.h"
 #include "cmd/fault_memory/elements.h"
+#include "cmd/launch/brood.h"
 #include "cmd/render/replay/replay_view.h"
 #include "cmd/run_file/reader.h"
 #include "cmd/run_file/saved_launches.h"
@@ -166,6 +167,8 @@ int replay_command(const ReplayArguments& arguments) {
   if (arguments.repeat == 0) throw Error("--repeat takes a number from 1 up");
   try {
     return replay_launches(arguments);
+  } catch (const Interrupted& interrupted) {
+    return 128 + interrupted.signal;
   } catch (const Error& failure) {
     if (!arguments.exit_125) throw;
     log::error(failure.what());

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <cstring>
-
 #include "cmd/doctor_steps/steps.h"
 #include "cmd/launch/brood.h"
 #include "common/base/trimmed.h"
@@ -18,14 +16,6 @@ std::optional<Ending> ending_within(std::chrono::nanoseconds limit, const Trials
   Brood brood;
   brood.start(command, log, log);
   return brood.wait_for(limit) ? std::nullopt : std::optional(brood.ending_of(0));
-}
-
-// `run` passes a signal on as an exit code.
-std::string how_it_ended(int exit_code) {
-  constexpr int kSignalled = 128;
-  const int signal = exit_code - kSignalled;
-  if (signal <= 0 || signal >= NSIG) return fmt::format("exited with {}", exit_code);
-  return fmt::format("died of signal {} ({})", signal, strsignal(signal));
 }
 
 // `run -o` expands each %.
@@ -70,7 +60,7 @@ Attempt Trials::attempt(const Words& command, const std::string& facts) {
   } else if (ending->as_exit_code() != 0) {
     result.failure = result.facts["failure"];
     if (result.failure.empty()) {
-      result.failure = "the process " + how_it_ended(ending->as_exit_code()) + doing;
+      result.failure = "the process " + how_child_ended(ending->as_exit_code()) + doing;
       if (!result.printed.empty()) result.failure += '\n' + result.printed;
     }
   }

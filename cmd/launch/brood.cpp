@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstring>
 #include <filesystem>
 
 #include "cmd/launch/process_tree.h"
@@ -14,6 +15,13 @@ namespace cudatap {
 
 std::string own_program() {
   return std::filesystem::read_symlink("/proc/self/exe");
+}
+
+std::string how_child_ended(int exit_code) {
+  constexpr int kSignalled = 128;
+  const int signal = exit_code - kSignalled;
+  if (signal <= 0 || signal >= NSIG) return "exited with " + std::to_string(exit_code);
+  return "died of signal " + std::to_string(signal) + " (" + strsignal(signal) + ')';
 }
 
 Brood::Brood() {

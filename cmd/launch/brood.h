@@ -19,6 +19,10 @@ struct Interrupted {
 // The path of cudatap itself.
 std::string own_program();
 
+// "exited with 1", "died of signal 9 (Killed)". `exit_code` is as a shell has it, and as `run`
+// does.
+std::string how_child_ended(int exit_code);
+
 class Brood {
  public:
   Brood();

@@ -1,2 +1,3 @@
 cudatap_library(cmd_sweep PUBLIC cmd_other_code cmd_records
-  PRIVATE cmd_sass cmd_wording common_cubin fmt::fmt nlohmann_json::nlohmann_json)
+  PRIVATE cmd_launch cmd_sass cmd_wording common_cubin fmt::fmt
+    nlohmann_json::nlohmann_json)

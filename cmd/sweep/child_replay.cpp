@@ -2,17 +2,16 @@
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
-#include <unistd.h>
 
-#include "cmd/sass/tool.h"
+#include "cmd/launch/brood.h"
 #include "cmd/sass/toolkit.h"
 #include "common/base/error.h"
+#include "common/base/file.h"
 
 namespace cudatap::sweep {
 namespace {
 
-// A kernel may take any time. --timeout is what bounds it.
-constexpr std::chrono::hours kLongestChildReplay(24 * 365);
+constexpr size_t kMostMessageBytes = 4096;
 
 ChildReport child_report_of(nlohmann::ordered_json json, const std::string& cubin) {
   ChildReport report;
@@ -44,18 +43,25 @@ ChildReport child_report_of(nlohmann::ordered_json json, const std::string& cubi
 
 ChildReport replay_in_child(const std::vector<std::string>& replay_words, const std::string& cubin,
                             const std::string& kernel) {
-  std::vector<std::string> command{fmt::format("/proc/{}/exe", getpid()), "replay", "--json",
-                                   "--code=" + cubin, "--kernel=" + kernel};
+  std::vector<std::string> command{own_program(), "replay", "--json", "--code=" + cubin,
+                                   "--kernel=" + kernel};
   command.insert(command.end(), replay_words.begin(), replay_words.end());
-  const sass::ToolResult child = sass::run_tool(command, {}, {.time = kLongestChildReplay});
+  const std::string report = cubin + ".json";
+  const std::string messages = cubin + ".log";
+  Brood brood;
+  brood.start(command, report, messages);
+  // A kernel may take any time. --timeout is what bounds it.
+  brood.wait_for(std::chrono::nanoseconds(0));
   try {
-    return child_report_of(nlohmann::ordered_json::parse(child.output), cubin);
+    return child_report_of(nlohmann::ordered_json::parse(read_file(report)), cubin);
   } catch (const nlohmann::json::exception&) {
     // It is missing or cut short, and the rest says why.
   }
+  const int exit_code = brood.ending_of(0).as_exit_code();
+  const std::string said(as_text(Mapping(messages).bytes()).substr(0, kMostMessageBytes));
   throw Error(fmt::format("the replay {} with no report{}",
-                          child.failure.empty() ? "ended" : child.failure,
-                          sass::quoted_messages(child.messages, "")));
+                          exit_code == 0 ? "ended" : how_child_ended(exit_code),
+                          sass::quoted_messages(said, "")));
 }
 
 }  // namespace cudatap::sweep

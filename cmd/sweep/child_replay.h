@@ -40,7 +40,8 @@ struct ChildReport {
   std::string json;
 };
 
-// Throws Error if the child gives no report.
+// What the child prints is kept beside `cubin`. Throws Error if it gives no report, and
+// Interrupted.
 ChildReport replay_in_child(const std::vector<std::string>& replay_words, const std::string& cubin,
                             const std::string& kernel);
 

@@ -27,7 +27,7 @@ struct Sweep {
 };
 
 // `code` must have its PTX. `options` are for ptxas. `replay_words` follow `cudatap replay`, and
-// choose the launch. Throws Error if no level could be run.
+// choose the launch. Throws Error if no level could be run, and Interrupted.
 Sweep run_sweep(const other_code::Code& code, unsigned sm, const std::vector<std::string>& options,
                 const std::vector<std::string>& replay_words);
 

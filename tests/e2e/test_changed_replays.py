@@ -1,9 +1,12 @@
 """replay --code, --set, --sweep and --export. The unit tests have the grammar and the choices."""
 
 import json
+import os
 import shlex
 import shutil
+import signal
 import struct
+import time
 
 import pytest
 
@@ -125,6 +128,26 @@ def test_a_sweep_passes_the_tolerance_on(cudatap, recording, ptx):
 def test_a_sweep_blames_no_level_for_a_kernel_that_varies(cudatap, recording, ptx):
     report, _ = sweep(cudatap, recording, "--launch", 2, "--code", ptx, env=TOOLS, exit_code=1)
     assert "does not repeat itself" in report["notes"][-1]
+
+
+@pytest.mark.stand_in
+def test_a_signal_ends_a_sweep_and_the_replay_of_its_level(cudatap, recording, ptx):
+    scratch = cudatap.directory / "scratch"
+    scratch.mkdir()
+    calls = cudatap.directory / "calls"
+    calls.touch()
+    process = cudatap.start(cudatap.executable, "replay", recording, "--launch", 0, "--code", ptx,
+                            "--sweep", "--repeat", 10**12,
+                            env={**TOOLS, "TMPDIR": scratch, "STAND_IN_LOG": calls})
+    deadline = time.monotonic() + harness.PATIENCE_SECONDS
+    while "cuLaunchKernelEx" not in calls.read_text():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    process.send_signal(signal.SIGTERM)
+    assert cudatap.finish(process).exit_code == 128 + signal.SIGTERM
+    assert not list(scratch.iterdir())
+    with pytest.raises(ProcessLookupError):
+        os.killpg(process.pid, 0)
 
 
 @pytest.mark.parametrize("options, words", [

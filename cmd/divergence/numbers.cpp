@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "cmd/types/scalar.h"
+#include "cmd/types/ulps.h"
 
 namespace cudatap::divergence {
 namespace {
@@ -34,7 +35,6 @@ std::optional<uint64_t> ulps_between(const Number& a, const Number& b) {
   if (!is_real(a.kind) || a.kind != b.kind || a.size != b.size) return std::nullopt;
   const uint32_t size = size_of_real(a.kind);
   if (size > a.size) return std::nullopt;
-  const uint64_t sign = uint64_t{1} << (8 * size - 1);
   uint64_t most = 0;
   for (uint32_t at = 0; at < a.size; at += size) {
     const uint64_t x = a.bits >> 8 * at;
@@ -44,8 +44,7 @@ std::optional<uint64_t> ulps_between(const Number& a, const Number& b) {
         return std::nullopt;
       }
     }
-    const auto [low, high] = std::minmax({x & (sign - 1), y & (sign - 1)});
-    most = std::max(most, ((x ^ y) & sign) != 0 ? high + low : high - low);
+    most = std::max(most, types::ulps_apart(a.kind, size, x, y));
   }
   return most;
 }

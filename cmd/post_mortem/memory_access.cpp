@@ -2,33 +2,14 @@
 
 #include <cstring>
 
-#include "cmd/decoding/spelling.h"
+#include "cmd/decoding/bytes_moved.h"
 
 namespace cudatap::post_mortem {
 namespace {
 
+// LDSM and STSM take the address of a matrix's row.
 uint32_t access_size(const decoding::Spelling& spelling) {
-  constexpr auto kSizes = std::to_array<std::pair<std::string_view, uint32_t>>({{"U8", 1},
-                                                                                {"S8", 1},
-                                                                                {"U16", 2},
-                                                                                {"S16", 2},
-                                                                                {"64", 8},
-                                                                                {"U64", 8},
-                                                                                {"S64", 8},
-                                                                                {"F64", 8},
-                                                                                {"F32x2", 8},
-                                                                                {"F16x4", 8},
-                                                                                {"BF16x4", 8},
-                                                                                {"128", 16},
-                                                                                {"F32x4", 16},
-                                                                                {"F16x8", 16},
-                                                                                {"BF16x8", 16},
-                                                                                {"256", 32}});
-  if (spelling.stem.ends_with("SM")) return 16;
-  for (const auto& [modifier, size] : kSizes) {
-    if (spelling.has(modifier)) return size;
-  }
-  return 4;
+  return spelling.stem.ends_with("SM") ? 16 : decoding::bytes_moved(spelling);
 }
 
 Register part_of(const decoding::Operand::Term& term, uint8_t index) {

@@ -5,6 +5,7 @@
 
 #include "cmd/blobs/blobs.h"
 #include "cmd/types/scalar.h"
+#include "cmd/types/ulps.h"
 
 namespace cudatap::replay {
 namespace {
@@ -16,16 +17,6 @@ constexpr double kInfinite = std::numeric_limits<double>::infinity();
 std::optional<double> real_in(const Section& section, const uint64_t& bits) {
   if (!section.type) return std::nullopt;
   return types::real_value(section.type->kind, bytes_of(bits).first(section.element_size));
-}
-
-// Values of one sign are in the order of their bits.
-uint64_t steps_between(const Section& section, const Element& element) {
-  const bool has_sign = section.type->kind != TypeKind::float8_e8m0;
-  const uint64_t sign = has_sign ? uint64_t{1} << (section.element_size * 8 - 1) : 0;
-  const uint64_t one = element.recorded & ~sign;
-  const uint64_t other = element.replayed & ~sign;
-  if (((element.recorded ^ element.replayed) & sign) != 0) return one + other;
-  return std::max(one, other) - std::min(one, other);
 }
 
 // A long double holds every integer of 64 bits.
@@ -77,7 +68,8 @@ std::optional<ElementError> error_of(const Section& section, const Element& elem
              absolute == 0    ? 0
              : *recorded == 0 ? kInfinite
                               : absolute / std::abs(*recorded),
-             steps_between(section, element)}};
+             types::ulps_apart(section.type->kind, section.element_size, element.recorded,
+                               element.replayed)}};
   }
   const std::optional<long double> recorded = integer_in(section, element.recorded);
   if (!recorded) return std::nullopt;

@@ -1,6 +1,6 @@
 #include "cmd/traces/access.h"
 
-#include "cmd/decoding/spelling.h"
+#include "cmd/decoding/bytes_moved.h"
 #include "cmd/sass/statement.h"
 
 namespace cudatap::traces {
@@ -11,22 +11,6 @@ std::optional<AccessKind> access_kind_of(std::string_view stem) {
   if (sass::is_among(" STG ST STS STL ", stem)) return AccessKind::store;
   if (sass::is_among(" ATOMG ATOM ATOMS REDG RED ", stem)) return AccessKind::atomic;
   return std::nullopt;
-}
-
-// The registers do not tell it, since they are whole words, and RZ is none.
-uint32_t bytes_moved(const decoding::Spelling& spelling) {
-  constexpr std::pair<std::string_view, uint32_t> kWidths[] = {
-      {" U8 S8 ", 1},
-      {" U16 S16 ", 2},
-      {" 64 U64 S64 F64 F32x2 F16x4 BF16x4 ", 8},
-      {" 128 F32x4 F16x8 BF16x8 ", 16},
-      {" 256 ", 32}};
-  for (const auto& [names, size] : kWidths) {
-    for (const std::string_view modifier : spelling.modifiers) {
-      if (sass::is_among(names, modifier)) return size;
-    }
-  }
-  return sizeof(uint32_t);
 }
 
 }  // namespace
@@ -53,7 +37,7 @@ std::optional<Access> access_of(const Code& code, const Trace& trace, const Step
   const std::span<const uint32_t> address = trace.operand(step, access.address_operand);
   if (address.empty()) return std::nullopt;
   access.address = number_of(address);
-  access.size = bytes_moved(decoding::Spelling(instruction.opcode));
+  access.size = decoding::bytes_moved(decoding::Spelling(instruction.opcode));
   if (access.data_operand != kNone) {
     const size_t logged = trace.operand(step, access.data_operand).size_bytes();
     access.size = std::min(access.size, static_cast<uint32_t>(logged));

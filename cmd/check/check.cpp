@@ -66,9 +66,8 @@ Result check(const types::TypedRun& typed, const Options& options) {
   const findings::Subject subject{typed, typed.run()};
   findings::Findings found{.unchecked = unseen_in(subject.run)};
   // Findings that are equally certain stay in this order.
-  const std::vector<uint64_t> faulted = faults::find(subject, found);
-  const bool has_fault = std::ranges::count(found.all, "fault", &Finding::kind) != 0;
-  find_bad_pointers(subject, faulted, has_fault || !faulted.empty(), found);
+  const faults::Endings endings = faults::find(subject, found);
+  find_bad_pointers(subject, endings, found);
   nans::find(subject, found);
   ordering::find(subject, found);
   find_failed_calls(subject, found);

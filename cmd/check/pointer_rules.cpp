@@ -4,7 +4,6 @@
 
 #include "cmd/check/pointer_wording.h"
 #include "cmd/check/repeats.h"
-#include "cmd/ordering/in_flight.h"
 #include "cmd/run_file/faults.h"
 #include "cmd/run_file/host_memory.h"
 
@@ -17,14 +16,14 @@ using run_file::Launch;
 
 // Below this, a word without a type is more likely a number than an address.
 constexpr uint64_t kLeastUntypedAddress = uint64_t{1} << 32;
+
 class PointerRules {
  public:
-  PointerRules(const findings::Subject& subject, std::span<const uint64_t> faulted, bool has_fault,
+  PointerRules(const findings::Subject& subject, const faults::Endings& endings,
                findings::Findings& found)
       : typed_(subject.typed),
         run_(subject.run),
-        faulted_(faulted.begin(), faulted.end()),
-        has_fault_(has_fault),
+        endings_(endings),
         memory_(run_),
         repeats_(found),
         kernels_(run_.kernels.size()) {}
@@ -116,11 +115,10 @@ class PointerRules {
     }
   }
 
-  Fate fate_of(const Launch& launch) {
-    if (faulted_.contains(launch.n)) return Fate::faulted;
-    if (!open_) open_ = ordering::not_seen_to_end(run_);
-    if (!std::ranges::binary_search(*open_, launch.n)) return Fate::finished;
-    return has_fault_ && faulted_.empty() ? Fate::in_flight_at_fault : Fate::unseen;
+  Fate fate_of(const Launch& launch) const {
+    if (std::ranges::count(endings_.faulted, launch.n) != 0) return Fate::faulted;
+    if (!std::ranges::binary_search(endings_.unseen, launch.n)) return Fate::finished;
+    return endings_.has_fault && endings_.faulted.empty() ? Fate::in_flight_at_fault : Fate::unseen;
   }
 
   void judge(const Launch& launch, const Bank& bank, std::span<const PointerWord> words,
@@ -154,13 +152,10 @@ class PointerRules {
 
   const types::TypedRun& typed_;
   const run_file::Run& run_;
-  std::set<uint64_t> faulted_;
-  bool has_fault_;
+  const faults::Endings& endings_;
   MemoryState memory_;
   Repeats repeats_;
   std::vector<std::unique_ptr<OfKernel>> kernels_;
-  // The launches that no call saw the end of.
-  std::optional<std::vector<uint64_t>> open_;
   // The words of kernels that were bad in this way in a launch that ended well.
   std::set<std::tuple<run::Id, uint64_t, Flaw::Kind>> habits_;
   std::vector<run_file::ByteRange> unused_;
@@ -190,9 +185,9 @@ void note_unchecked(const run_file::Run& run, std::vector<std::string>& unchecke
 
 }  // namespace
 
-void find_bad_pointers(const findings::Subject& subject, std::span<const uint64_t> faulted,
-                       bool has_fault, findings::Findings& found) {
-  PointerRules(subject, faulted, has_fault, found).check_all();
+void find_bad_pointers(const findings::Subject& subject, const faults::Endings& endings,
+                       findings::Findings& found) {
+  PointerRules(subject, endings, found).check_all();
   note_unchecked(subject.run, found.unchecked);
 }
 

@@ -2,15 +2,11 @@
 // cannot use. docs/check.md gives the reasoning.
 #pragma once
 
-#include <span>
-
-#include "cmd/findings/finding.h"
+#include "cmd/faults/rules.h"
 
 namespace cudatap::check {
 
-// `faulted` has the numbers of the launches that are known to have. `has_fault` tells whether the
-// run has a fault at all.
-void find_bad_pointers(const findings::Subject& subject, std::span<const uint64_t> faulted,
-                       bool has_fault, findings::Findings& found);
+void find_bad_pointers(const findings::Subject& subject, const faults::Endings& endings,
+                       findings::Findings& found);
 
 }  // namespace cudatap::check

@@ -155,7 +155,7 @@ void check_nan_options(const run::Options& options) {
   sass::require_nvdisasm();
 }
 
-std::unique_ptr<Attendant> nan_watch(const run::Options& /*options*/) {
+std::unique_ptr<Attendant> nan_watch() {
   return std::make_unique<NanWatch>();
 }
 

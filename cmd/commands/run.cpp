@@ -94,7 +94,7 @@ void start_program(Program& program, const std::vector<std::string>& command,
 // No two of these options go together.
 std::unique_ptr<Attendant> attendant_for(const run::Options& options) {
   if (options.read_banks) return bank_reader();
-  if (options.nan) return nan_watch(options);
+  if (options.nan) return nan_watch();
   return options.capture ? capture_watch(options) : nullptr;
 }
 

@@ -5,7 +5,6 @@
 #include <csignal>
 
 #include "cmd/faults/words.h"
-#include "cmd/ordering/in_flight.h"
 #include "cmd/wording/counts.h"
 
 namespace cudatap::faults {
@@ -164,7 +163,7 @@ class HangFinder {
 }  // namespace
 
 void find_hangs(const findings::Subject& subject, const std::vector<Period>& periods,
-                findings::Findings& found) {
+                std::span<const uint64_t> not_seen_to_end, findings::Findings& found) {
   const run_file::Run& run = subject.run;
   bool has_live_work = false;
   std::vector<bool> is_followed(run.processes.size());
@@ -184,7 +183,7 @@ void find_hangs(const findings::Subject& subject, const std::vector<Period>& per
     finder.finish();
   }
   Launches unseen;
-  for (const uint64_t n : ordering::not_seen_to_end(run)) {
+  for (const uint64_t n : not_seen_to_end) {
     const run_file::Launch* launch = run.find_launch(n);
     const run::Id process = run.process_of(*launch);
     if (!is_followed[process] && run.processes[process].syncs && periods[process].has(*launch))

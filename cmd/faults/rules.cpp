@@ -316,7 +316,8 @@ class FaultFinder {
 
 // For each. One that no call reported is the only one of its process.
 std::vector<std::vector<uint64_t>> in_flight_at(const run_file::Run& run,
-                                                const std::vector<Episode>& episodes) {
+                                                const std::vector<Episode>& episodes,
+                                                std::span<const uint64_t> unseen) {
   std::vector<ordering::Moment> reports;
   std::map<run::Id, size_t> unreported;
   for (const Episode& episode : episodes) {
@@ -325,7 +326,7 @@ std::vector<std::vector<uint64_t>> in_flight_at(const run_file::Run& run,
   }
   auto in_flight = ordering::in_flight(run, reports);
   if (unreported.empty()) return in_flight;
-  for (const uint64_t n : ordering::not_seen_to_end(run)) {
+  for (const uint64_t n : unseen) {
     const auto found = unreported.find(run.process_of(*run.find_launch(n)));
     if (found != unreported.end()) in_flight[found->second].push_back(n);
   }
@@ -334,25 +335,25 @@ std::vector<std::vector<uint64_t>> in_flight_at(const run_file::Run& run,
 
 }  // namespace
 
-std::vector<uint64_t> find(const findings::Subject& subject, findings::Findings& found) {
+Endings find(const findings::Subject& subject, findings::Findings& found) {
   const run_file::Run& run = subject.run;
   for (const run::CoreDump& dump :
        run.faults ? std::span(run.faults->dumps) : std::span<run::CoreDump>()) {
     found.unchecked.insert(found.unchecked.end(), dump.problems.begin(), dump.problems.end());
   }
-  std::vector<uint64_t> faulted;
   // By process, the time after its last fault.
   std::vector<Period> rests(run.processes.size());
   const std::vector<Episode> episodes = episodes_of(run);
-  const auto in_flight = in_flight_at(run, episodes);
+  Endings endings{.unseen = ordering::not_seen_to_end(run), .has_fault = !episodes.empty()};
+  const auto in_flight = in_flight_at(run, episodes, endings.unseen);
   for (size_t i = 0; i < episodes.size(); ++i) {
     const Episode& episode = episodes[i];
-    found.all.push_back(FaultFinder(subject, episode, in_flight[i]).find(faulted));
+    found.all.push_back(FaultFinder(subject, episode, in_flight[i]).find(endings.faulted));
     rests[episode.process].after = episode.period.before;
     rests[episode.process].has_dump &= episode.dump == nullptr;
   }
-  find_hangs(subject, rests, found);
-  return faulted;
+  find_hangs(subject, rests, endings.unseen, found);
+  return endings;
 }
 
 }  // namespace cudatap::faults

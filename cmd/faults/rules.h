@@ -5,7 +5,15 @@
 
 namespace cudatap::faults {
 
-// Returns the numbers of the launches that are known to have faulted.
-std::vector<uint64_t> find(const findings::Subject& subject, findings::Findings& found);
+// What the run shows of how its launches ended, by their numbers.
+struct Endings {
+  std::vector<uint64_t> faulted;
+  // As ordering::not_seen_to_end.
+  std::vector<uint64_t> unseen;
+  // Also where no launch is known to be its cause.
+  bool has_fault = false;
+};
+
+Endings find(const findings::Subject& subject, findings::Findings& found);
 
 }  // namespace cudatap::faults

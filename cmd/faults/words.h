@@ -17,12 +17,12 @@ std::optional<findings::SourceLine> line_of(const run::CodePlace& place);
 // "4, 7, 9 and 12 more"
 std::string numbers_text(const Launches& launches);
 
-// How to open the dump, and what it lacks.
 // It names one only if there is no other.
 void name_launch(const Launches& candidates, findings::Finding& finding);
 // The same where even a single one is in doubt. There must be one.
 void name_candidates(const Launches& candidates, findings::Finding& finding);
 
+// How to open the dump, and what it lacks.
 void add_dump_evidence(const run_file::Run& run, const run::CoreDump& dump,
                        findings::Finding& finding);
 

@@ -1,9 +1,7 @@
 // How the findings about order name calls and streams.
 #pragma once
 
-#include <map>
-
-#include "cmd/findings/finding.h"
+#include "cmd/findings/repeats.h"
 #include "cmd/ordering/calls.h"
 
 namespace cudatap::ordering {
@@ -16,27 +14,7 @@ std::string whereabouts(const Run& run, const CallFacts& call);
 std::string call_in_words(const Run& run, size_t step);
 findings::Related related_call(const Run& run, std::string role, size_t step);
 
-// Folds a mistake that is made again into its first finding.
-class Tally {
- public:
-  using Key = std::array<uint64_t, 5>;
-
-  explicit Tally(findings::Findings& found) : found_(found) {}
-
-  // Calls `make` only for a new key.
-  template <class Make>
-  void add(const Key& key, const Make& make) {
-    const auto [entry, is_new] = indices_.try_emplace(key, found_.all.size());
-    if (!is_new) {
-      ++found_.all[entry->second].repeats;
-      return;
-    }
-    found_.all.push_back(make());
-  }
-
- private:
-  findings::Findings& found_;
-  std::map<Key, size_t> indices_;
-};
+// The rules of order tell mistakes apart by up to five numbers.
+using Tally = findings::Repeats<std::array<uint64_t, 5>>;
 
 }  // namespace cudatap::ordering

@@ -12,10 +12,6 @@ namespace {
 // No candidate is known to take more launches.
 constexpr size_t kLongestCandidate = 8;
 
-const std::string& code_of(const Side& side, uint32_t launch) {
-  return side.run().kernels[side.launch(launch).kernel].code;
-}
-
 }  // namespace
 
 Choices::Choices(StepOrders& orders) : orders_(orders) {
@@ -45,8 +41,7 @@ std::unordered_set<uint64_t> Choices::add_candidates(const Side& side, Codes& co
           const uint64_t before = std::exchange(last, shape);
           if (shape == marker) continue;
           shapes.insert(shape);
-          codes[side.typed().kernel_name(side.launch(lane[at]).kernel)].insert(
-              code_of(side, lane[at]));
+          codes[side.kernel_name_of(lane[at])].insert(side.code_of(lane[at]));
           if (before != shape && before != marker) links_.insert(mix(before, shape));
         }
       }
@@ -116,8 +111,7 @@ bool Choices::differ_in(Step step) {
   }
   return is_candidate(a, step.a) && is_candidate(b, step.b) &&
          (shape_key(a, step.a) != shape_key(b, step.b) ||
-          are_rivals(a.typed().kernel_name(a.launch(step.a).kernel), code_of(a, step.a),
-                     code_of(b, step.b)));
+          are_rivals(a.kernel_name_of(step.a), a.code_of(step.a), b.code_of(step.b)));
 }
 
 }  // namespace cudatap::diff

@@ -58,18 +58,6 @@ ContentComparer::ContentComparer(const Side& a, const Side& b, const AllocationP
   in_b_.emplace(b.run());
 }
 
-ContentComparer::Code ContentComparer::compare_code(Step step) const {
-  if (had_other_kernel_) return Code::other;
-  const run_file::Launch& a = a_.launch(step.a);
-  const run_file::Launch& b = b_.launch(step.b);
-  const std::string& x = a_.run().kernels[a.kernel].code;
-  const std::string& y = b_.run().kernels[b.kernel].code;
-  const bool are_of_two_kinds = (a_.run().module_of(a).source == CodeSource::ptx) !=
-                                (b_.run().module_of(b).source == CodeSource::ptx);
-  if (x.empty() || y.empty() || are_of_two_kinds) return Code::unknown;
-  return x == y ? Code::same : Code::other;
-}
-
 void ContentComparer::judge(BufferMatch& match, bool has_other_block) const {
   match.input = judge_input(*in_a_, *match.a, *in_b_, *match.b);
   Standing& standing = match.input.standing;
@@ -117,7 +105,8 @@ void ContentComparer::compare_buffers(Step step, Findings& findings) {
   const run_file::Launch& b = b_.launch(step.b);
   // A launch that the driver rejected read nothing.
   if (a.result.value_or(0) != 0 || b.result.value_or(0) != 0) return;
-  code_ = compare_code(step);
+  code_ = had_other_kernel_ ? CodeRelation::other
+                            : relation_of_code(a_.run(), a.kernel, b_.run(), b.kernel);
   const bool has_other_block = findings.ignored[Reason::pool_block] > 0;
   matcher_.match(a, b, !had_other_kernel_, has_other_block, matches_);
   for (BufferMatch& match : matches_.hashed) judge(match, has_other_block);
@@ -184,14 +173,14 @@ std::optional<Origin> ContentComparer::explain_output() {
       any([this](const BufferMatch& match) { return is_partial(a_.run(), *match.a); }) ||
       any([](const BufferMatch& match) { return match.input.standing == Standing::doubtful; })) {
     caveat_ = "not all of the launch's inputs could be compared";
-  } else if (code_ == Code::other) {
+  } else if (code_ == CodeRelation::other) {
     return Origin::code;
   } else if (had_other_call_) {
     caveat_ = "the launch also differs in values that were let pass";
   } else if (const BufferMatch& first = matches_.hashed.front();
              in_a_->stray_writes_before(*first.a) != in_b_->stray_writes_before(*first.b)) {
     caveat_ = "the host wrote other data to memory that no launch points to";
-  } else if (code_ == Code::unknown) {
+  } else if (code_ != CodeRelation::same) {
     caveat_ = "the inputs agree, and the code could not be compared";
   } else if (any([](const BufferMatch& match) {
                return !is_changed(match) && match.a->before.holds_addresses();
@@ -218,11 +207,11 @@ Descent ContentComparer::classify(const Causes& causes, Findings& findings) {
     const bool has_same_inputs = !causes.new_input && !causes.inherited_input &&
                                  causes.passed == Standing::equal && !matches_.hashed.empty();
     if (!causes.in_call) return {false, Origin::inputs};
-    if (code_ == Code::other && has_same_inputs && !causes.in_arguments) {
+    if (code_ == CodeRelation::other && has_same_inputs && !causes.in_arguments) {
       return {false, Origin::code};
     }
     // Another configuration goes with other code.
-    if (causes.has_output && (causes.in_arguments || code_ != Code::other)) {
+    if (causes.has_output && (causes.in_arguments || code_ != CodeRelation::other)) {
       return {false, Origin::arguments};
     }
     return {};

@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "cmd/diff/code_comparison.h"
 #include "cmd/diff/comparison.h"
 #include "cmd/diff/content_matches.h"
 #include "cmd/diff/lane_alignment.h"
@@ -37,7 +38,6 @@ class ContentComparer {
   void finish(Comparison& result);
 
  private:
-  enum class Code : uint8_t { same, other, unknown };
   // What could have made a launch's outputs differ.
   struct Causes {
     // Among the mismatches that are left.
@@ -62,7 +62,6 @@ class ContentComparer {
   void compare_buffers(Step step, Findings& findings);
   void judge(BufferMatch& match, bool has_other_block) const;
   void let_overwritten_inputs_pass();
-  Code compare_code(Step step) const;
 
   Descent settle_buffers(Step step, Findings& findings);
   Causes find_causes(const Findings& findings);
@@ -81,7 +80,7 @@ class ContentComparer {
 
   // Of the current step.
   BufferMatches matches_;
-  Code code_ = Code::unknown;
+  CodeRelation code_ = CodeRelation::unhashed;
   bool had_other_call_ = false;
   bool had_other_kernel_ = false;
   // The places in A of the outputs that differ and were not excused.

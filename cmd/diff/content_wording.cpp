@@ -31,8 +31,8 @@ Change ContentComparer::describe(Step step, const Mismatch& mismatch) const {
   const run_file::Launch& launch = a_.launch(step.a);
   if (mismatch.subject == Aspect::code) {
     constexpr size_t kDigits = 16;
-    return {ChangeKind::code, "code", a_.run().kernels[launch.kernel].code.substr(0, kDigits),
-            b_.run().kernels[b_.launch(step.b).kernel].code.substr(0, kDigits)};
+    return {ChangeKind::code, "code", a_.code_of(step.a).substr(0, kDigits),
+            b_.code_of(step.b).substr(0, kDigits)};
   }
   const BufferMatch& match = *std::ranges::find(matches_.hashed, mismatch.a, &BufferMatch::place_a);
   const PlaceDescription place = describe_place(a_.typed(), launch, mismatch.a);

@@ -32,10 +32,11 @@ class Excuses::Judge {
     bool blocks_move = choices_vary || have_xla_;
     for (const Which which : {Which::a, Which::b}) {
       const Side& side = orders_.side(which);
-      if (!side.run().baseline || options.strict) continue;
+      const run_file::Baseline* baseline = side.baseline_in_force();
+      if (baseline == nullptr) continue;
       learned_.emplace_back(side, which);
-      choices_vary = choices_vary || side.run().baseline->choices_vary;
-      blocks_move = blocks_move || !side.run().baseline->pools.empty();
+      choices_vary = choices_vary || baseline->choices_vary;
+      blocks_move = blocks_move || !baseline->pools.empty();
     }
     if (choices_vary) choices_.emplace(orders_);
     if (blocks_move) moves_.emplace(orders_);
@@ -108,15 +109,14 @@ class Excuses::Judge {
     options_.learner->observe(a_, b_, step, mismatches, is_choice);
     // Buffers stay different, so that all that follows from them is seen and learned. A later run
     // may agree here by chance, and first differ there.
-    mismatches.add(Mismatches());
+    mismatches.set_constants({});
     mismatches.remove_if([](const Mismatch& mismatch) {
       return mismatch.subject > Aspect::kernel && mismatch.subject < Aspect::input;
     });
   }
 
   bool has_rule(Topic topic) const {
-    if (options_.rules == nullptr || options_.strict) return false;
-    const std::vector<IgnoreRule>& rules = options_.rules->all();
+    const std::span<const IgnoreRule> rules = rules_in_force(options_);
     return std::ranges::find(rules, topic, &IgnoreRule::topic) != rules.end();
   }
 
@@ -197,7 +197,7 @@ class Excuses::Judge {
       });
       verdict.for_results = pair.for_results;
     }
-    findings.mismatches.add(verdict.left);
+    findings.mismatches.set_constants(verdict.left);
     findings.ignored += verdict.ignored;
     pair.for_results = verdict.for_results;
   }
@@ -222,10 +222,7 @@ class Excuses::Judge {
                                                                 b_.run(), piece(finding.other));
   }
 
-  bool has_other_code(Step step) const {
-    return a_.run().kernels[a_.launch(step.a).kernel].code !=
-           b_.run().kernels[b_.launch(step.b).kernel].code;
-  }
+  bool has_other_code(Step step) const { return a_.code_of(step.a) != b_.code_of(step.b); }
 
   void excuse_values(Step step, bool is_choice, Findings& findings) {
     Case& pair = case_;

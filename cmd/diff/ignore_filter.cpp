@@ -21,6 +21,11 @@ std::optional<uint32_t> attribute_named(const run_file::Run& run, const std::str
 
 }  // namespace
 
+std::span<const IgnoreRule> rules_in_force(const Options& options) {
+  if (options.rules == nullptr || options.strict) return {};
+  return options.rules->all();
+}
+
 std::optional<std::pair<uint64_t, uint64_t>> bits_of(const Selector& selector,
                                                      const types::Variable& variable) {
   if (selector.at) {
@@ -37,10 +42,10 @@ std::optional<std::pair<uint64_t, uint64_t>> bits_of(const Selector& selector,
 }
 
 IgnoreFilter::IgnoreFilter(const Side& side) {
-  const Options& options = side.options();
-  if (options.rules == nullptr || options.rules->all().empty() || options.strict) return;
+  const std::span<const IgnoreRule> rules = rules_in_force(side.options());
+  if (rules.empty()) return;
   targets_.resize(side.run().kernels.size());
-  for (const IgnoreRule& rule : options.rules->all()) {
+  for (const IgnoreRule& rule : rules) {
     const std::optional<uint32_t> id =
         rule.topic == Topic::attribute ? attribute_named(side.run(), rule.attribute) : 0;
     // Whether a rule of `check` is of use, only `check` can tell.

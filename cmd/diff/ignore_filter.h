@@ -1,12 +1,16 @@
 // What the rules of ignore files name in one run.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "cmd/diff/finding.h"
 #include "cmd/diff/ignore_rules.h"
 
 namespace cudatap::diff {
+
+// None with --strict.
+std::span<const IgnoreRule> rules_in_force(const Options& options);
 
 // The first bit of the part that `selector` names, and its end. Empty if there is no such part.
 std::optional<std::pair<uint64_t, uint64_t>> bits_of(const Selector& selector,

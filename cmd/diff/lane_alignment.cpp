@@ -134,7 +134,8 @@ bool LaneAligner::pair_if_same(const Lane& a, const Lane& b, std::vector<Step>& 
 
 void LaneAligner::take_out_varying_trials(Lane& a, Lane& b, std::vector<Step>& steps) const {
   const auto knows_trials = [](const Side& side) {
-    return side.run().baseline && !side.run().baseline->trials.empty() && !side.options().strict;
+    const run_file::Baseline* baseline = side.baseline_in_force();
+    return baseline != nullptr && !baseline->trials.empty();
   };
   if (a_.options().learner == nullptr && !knows_trials(a_) && !knows_trials(b_)) return;
   std::ranges::stable_sort(a, {}, [this](uint32_t i) { return a_.launch(i).stream; });

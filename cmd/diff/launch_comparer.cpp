@@ -202,7 +202,7 @@ void LaunchComparer::compare_constants(const Launch& a, const Launch& b) {
     entry->second = compare_symbols(a, b, reader_a, reader_b);
     mismatches_remembered_ += entry->second.mismatches.count();
   }
-  findings_.mismatches.add(entry->second.mismatches);
+  findings_.mismatches.set_constants(entry->second.mismatches);
   findings_.pointers_matched += entry->second.pointers_matched;
   findings_.addresses_not_compared += entry->second.addresses_not_compared;
   findings_.ignored += entry->second.ignored;

@@ -78,7 +78,7 @@ bool Learned::is_in_any_stretch(Step step, StepOrders& orders) const {
   const Which which = step.a != kNoId ? Which::a : Which::b;
   const Side& side = orders.side(which);
   const uint32_t launch = launch_in(which, step);
-  const std::string_view kernel = side.typed().kernel_name(side.launch(launch).kernel);
+  const std::string_view kernel = side.kernel_name_of(launch);
   if (which == which_) return is_in_stretch(launch, kernel);
   const auto [before, after] = orders.of(which).counterparts_around(launch);
   if (before == kNoId && after == kNoId) return stretches_.contains({kNoId, kernel});

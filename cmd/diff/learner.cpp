@@ -16,8 +16,7 @@ void Learner::observe(const Side& a, const Side& b, Step step, const Mismatches&
                       bool is_choice) {
   if (step.is_marker) {
     const Side& side = step.a != kNoId ? a : b;
-    const Id kernel = side.launch(std::min(step.a, step.b)).kernel;
-    trials_[side.typed().kernel_name(kernel)] |= step.role == Role::unordered_trial;
+    trials_[side.kernel_name_of(std::min(step.a, step.b))] |= step.role == Role::unordered_trial;
   }
   if (step.role != Role::ordinary && step.a != kNoId) is_trial_[step.a] = true;
   if (is_choice) choices_vary_ = true;

@@ -34,9 +34,10 @@ void add_learned(const Side& side, const Side& baseline, std::vector<Leniency>& 
 }  // namespace
 
 std::vector<Leniency> leniency_for(const Side& side, const Side& other) {
-  const Options& options = side.options();
-  const bool has_rules = options.rules != nullptr && !options.rules->all().empty();
-  if (options.strict || (!has_rules && !side.run().baseline && !other.run().baseline)) return {};
+  if (rules_in_force(side.options()).empty() && side.baseline_in_force() == nullptr &&
+      other.baseline_in_force() == nullptr) {
+    return {};
+  }
   std::vector<Leniency> leniency(side.run().kernels.size());
   const IgnoreFilter filter(side);
   for (Id kernel = 0; kernel < leniency.size(); ++kernel) {
@@ -44,7 +45,7 @@ std::vector<Leniency> leniency_for(const Side& side, const Side& other) {
     filter.mark_arguments(kernel, leniency[kernel].skipped);
   }
   for (const Side* each : {&side, &other}) {
-    if (each->run().baseline) add_learned(side, *each, leniency);
+    if (each->baseline_in_force() != nullptr) add_learned(side, *each, leniency);
   }
   return leniency;
 }

@@ -51,7 +51,7 @@ LoopRounds::LoopRounds(const StepOrder& baseline) {
     const Lane& lane = baseline.streams()[stream];
     for (size_t at = 0; at < lane.size(); ++at) {
       const uint64_t key = name_key_of(side, lane[at]);
-      key_by_name.try_emplace(side.typed().kernel_name(side.launch(lane[at]).kernel), key);
+      key_by_name.try_emplace(side.kernel_name_of(lane[at]), key);
       if (at > 0) successions_.emplace(stream, name_key_of(side, lane[at - 1]), key);
     }
   }

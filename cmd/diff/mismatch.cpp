@@ -25,7 +25,7 @@ void Mismatches::add(const Mismatch& mismatch) {
   own_.note_place(mismatch);
 }
 
-void Mismatches::add(const Mismatches& constants) {
+void Mismatches::set_constants(const Mismatches& constants) {
   constants_ = constants.own_;
 }
 

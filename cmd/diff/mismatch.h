@@ -52,8 +52,8 @@ struct Mismatch {
 class Mismatches {
  public:
   void add(const Mismatch& mismatch);
-  // Takes those of the constants, in place of any that it had.
-  void add(const Mismatches& constants);
+  // Those that `constants` has as its own.
+  void set_constants(const Mismatches& constants);
   void clear();
   // Of its own.
   template <class Predicate>
@@ -66,7 +66,7 @@ class Mismatches {
   }
 
   std::span<const Mismatch> own() const { return own_.view(); }
-  // As they were added. While the result lives, the address of its list stands for its content.
+  // As they were set. While the result lives, the address of its list stands for its content.
   Mismatches constants() const;
   bool has(Aspect subject) const;
   // The first few hundred of both kinds, by subject.

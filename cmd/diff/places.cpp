@@ -23,8 +23,7 @@ std::optional<types::Field> scalar_of(const Finding& finding) {
 }
 
 bool is_untyped(const Finding& finding) {
-  const std::optional<types::Field> scalar = scalar_of(finding);
-  return !scalar || scalar->type == nullptr || scalar->type->kind == run::TypeKind::opaque;
+  return !scalar_of(finding);
 }
 
 // Linux puts programs and their heaps from 0x55… on, and libraries and stacks below 0x80…. Memory

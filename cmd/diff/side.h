@@ -29,7 +29,18 @@ class Side {
   const types::TypedRun& typed() const { return typed_; }
   const run_file::Run& run() const { return typed_.run(); }
   const run_file::Launch& launch(uint32_t index) const { return run().launches[index]; }
+  const std::string& kernel_name_of(uint32_t index) const {
+    return typed_.kernel_name(launch(index).kernel);
+  }
+  // The hash, which is empty if the run has none.
+  const std::string& code_of(uint32_t index) const {
+    return run().kernels[launch(index).kernel].code;
+  }
   const Options& options() const { return options_; }
+  // Null if the run has none, and with --strict.
+  const run_file::Baseline* baseline_in_force() const {
+    return options_.strict ? nullptr : run().baseline.get();
+  }
   const Neighbours& neighbours() const { return neighbours_; }
   const run_file::ParameterUse& parameter_use(Id kernel) const { return parameter_uses_[kernel]; }
   const PoolFlow& pool_flow() const { return pool_flow_; }

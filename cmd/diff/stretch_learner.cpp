@@ -39,7 +39,7 @@ void StretchLearner::observe_stream(const StepOrder& order, Which which, const L
   for (const uint32_t i : stream) keys.push_back(shape_key(side, i));
   std::pair<size_t, size_t> part;
   for (size_t at = 0; at < stream.size(); ++at) {
-    Sightings& kernel = kernels_[side.typed().kernel_name(side.launch(stream[at]).kernel)];
+    Sightings& kernel = kernels_[side.kernel_name_of(stream[at])];
     if (!is_open(at)) {
       ++kernel.paired;
       continue;

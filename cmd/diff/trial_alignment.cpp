@@ -33,9 +33,7 @@ struct TunedLane {
         taken(launches.size()) {}
 
   uint64_t shape(size_t at) const { return shape_key(side, lane[at]); }
-  const std::string& name(size_t at) const {
-    return side.typed().kernel_name(side.launch(lane[at]).kernel);
-  }
+  const std::string& name(size_t at) const { return side.kernel_name_of(lane[at]); }
 
   // Returns the launches. In another order, what prepares the trials moves with them.
   Lane take(const Tuning& tuning, bool with_all_between) {
@@ -164,8 +162,9 @@ class TrialAligner {
   // Null unless a baseline has seen trials with one of these kernels as their marker vary.
   const run_file::VaryingTrials* learned(const Repertoire& repertoire) const {
     for (const Side* side : {&a_.side, &b_.side}) {
-      if (!side->run().baseline || side->options().strict) continue;
-      const auto& all = side->run().baseline->trials;
+      const run_file::Baseline* baseline = side->baseline_in_force();
+      if (baseline == nullptr) continue;
+      const auto& all = baseline->trials;
       const auto found = std::ranges::find_if(all, [&](const run_file::VaryingTrials& trials) {
         return repertoire.kernels.contains(trials.kernel);
       });

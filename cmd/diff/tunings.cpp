@@ -298,7 +298,7 @@ uint64_t shape_key(const Side& side, uint32_t launch) {
 }
 
 uint64_t variant_key(const Side& side, uint32_t launch) {
-  return mix(shape_key(side, launch), key_of(side.run().kernels[side.launch(launch).kernel].code));
+  return mix(shape_key(side, launch), key_of(side.code_of(launch)));
 }
 
 std::vector<Tuning> find_tunings_with_marker(const Side& side, const Lane& lane) {

@@ -72,8 +72,8 @@ void ValueLearner::observe(const Side& a, const Side& b, Step step, const Mismat
   const Id kernel = a.launch(step.a).kernel;
   const bool is_same_kernel = !mismatches.has(Aspect::kernel);
   if (is_same_kernel) was_paired_[step.a] = true;
-  const std::string& code = a.run().kernels[kernel].code;
-  const std::string& other_code = b.run().kernels[b.launch(step.b).kernel].code;
+  const std::string& code = a.code_of(step.a);
+  const std::string& other_code = b.code_of(step.b);
   if (is_same_kernel && code != other_code && !code.empty() && !other_code.empty()) {
     of_kernel_.emplace(kernel, Place{Aspect::code});
   }

@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 #include <poll.h>
 #include <spawn.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -24,39 +23,35 @@ using Clock = std::chrono::steady_clock;
 
 constexpr int kInputDescriptor = 3;
 constexpr size_t kMostMessageBytes = 4096;
+constexpr const char* kCannotPrepare = "cannot prepare to run a program";
 
-// Above those that the child gets, so that handing over one never replaces another.
-class Descriptor {
- public:
-  explicit Descriptor(int fresh)
-      : fd_(fresh < 0 ? -1 : fcntl(fresh, F_DUPFD_CLOEXEC, kInputDescriptor + 1)) {
-    const int code = errno;
-    if (fresh >= 0) close(fresh);
-    if (fd_ < 0) throw SystemError("cannot prepare to run a program", code);
-  }
-  ~Descriptor() { close(fd_); }
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-
-  int fd() const { return fd_; }
-
- private:
-  int fd_;
-};
+// A copy above those that the child gets, so that handing over one never replaces another.
+Descriptor raised(int fd) {
+  Descriptor copy(fcntl(fd, F_DUPFD_CLOEXEC, kInputDescriptor + 1));
+  if (copy.fd() < 0) throw SystemError(kCannotPrepare);
+  return copy;
+}
 
 struct Pipe {
-  Pipe() : Pipe(new_ends()) {}
-  explicit Pipe(std::array<int, 2> ends) : reading(ends[0]), writing(std::in_place, ends[1]) {}
-
-  static std::array<int, 2> new_ends() {
+  // Its ends close on exec from the start. Else a program that another thread starts just then
+  // keeps the pipe open for as long as it runs.
+  Pipe() {
     std::array<int, 2> ends{};
-    return pipe(ends.data()) == 0 ? ends : std::array{-1, -1};
+    if (pipe2(ends.data(), O_CLOEXEC) != 0) throw SystemError(kCannotPrepare);
+    reading = Descriptor(ends[0]);
+    writing = Descriptor(ends[1]);
+    writing = raised(writing.fd());
   }
-  int writing_fd() const { return writing ? writing->fd() : -1; }
 
   Descriptor reading;
-  std::optional<Descriptor> writing;
+  Descriptor writing;
 };
+
+Descriptor file_with(Bytes content) {
+  File file = File::in_memory("the input of a program");
+  file.write_at(0, content);
+  return raised(file.fd());
+}
 
 // Gives 0, or the error's code.
 int spawn(const std::vector<std::string>& command, const std::array<int, 3>& from_stdout_on,
@@ -113,17 +108,16 @@ std::optional<int> wait_for(pid_t child, Clock::time_point deadline) {
 }  // namespace
 
 ToolResult run_tool(const std::vector<std::string>& command, Bytes input, ToolLimits limits) {
-  const Descriptor file(memfd_create("cubin", 0));
-  File(fmt::format("/proc/self/fd/{}", file.fd()), O_WRONLY).write_at(0, input);
+  const Descriptor file = file_with(input);
   Pipe output;
   Pipe messages;
   // Whoever started cudatap may ignore it, and then no child leaves a status.
   std::signal(SIGCHLD, SIG_DFL);
   pid_t child = 0;
-  const int code = spawn(command, {output.writing_fd(), messages.writing_fd(), file.fd()}, child);
+  const int code = spawn(command, {output.writing.fd(), messages.writing.fd(), file.fd()}, child);
   if (code != 0) return {.failure = std::string("could not be started: ") + std::strerror(code)};
-  output.writing.reset();
-  messages.writing.reset();
+  output.writing = Descriptor();
+  messages.writing = Descriptor();
 
   ToolResult result;
   const Clock::time_point deadline = Clock::now() + limits.time;

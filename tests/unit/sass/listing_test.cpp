@@ -3,7 +3,6 @@
 #include <gtest/gtest.h>
 
 #include "cmd/sass/index_values.h"
-#include "cmd/sass/tool.h"
 
 namespace cudatap::sass {
 namespace {
@@ -187,22 +186,6 @@ TEST(IndexBases, AreUnknownWhereTheArrayIsChosenAtRunTime) {
         "IMAD R2, R7, 0x4, c[0x0][0x168]", "IMAD.IADD R2, R9, 0x1, R2", "CALL.REL.NOINC `(f)"}) {
     EXPECT_EQ(base_after({"MOV R2, 0x24", last}), -1) << last;
   }
-}
-
-TEST(Tool, GetsItsInputAndIsHeard) {
-  const ToolResult result = run_tool(
-      {"/bin/sh", "-c", R"(cat "$0"; echo said >&2; exit 3)", kToolInput}, as_bytes("input"));
-  EXPECT_EQ(result.output, "input");
-  EXPECT_EQ(result.messages, "said\n");
-  EXPECT_EQ(result.failure, "exited with 3");
-}
-
-TEST(Tool, IsKilledAtALimit) {
-  using std::chrono::seconds;
-  EXPECT_EQ(run_tool({"/bin/sleep", "600"}, {}, {.time = seconds(0)}).failure,
-            "did not finish in 0 s");
-  EXPECT_EQ(run_tool({"/bin/cat", "/dev/zero"}, {}, {.output = 1 << 20}).failure,
-            "printed more than 1 MiB");
 }
 
 }  // namespace

@@ -34,12 +34,6 @@ Entry& Entry::wide_number(unsigned attribute, uint64_t value) {
   return *this;
 }
 
-Entry& Entry::flag(unsigned attribute) {
-  describe(attribute, DW_FORM_flag);
-  values_.push_back(std::byte{1});
-  return *this;
-}
-
 Entry& Entry::address(unsigned attribute, uint32_t symbol, uint32_t offset) {
   describe(attribute, DW_FORM_addr);
   addresses_.push_back({.offset = values_.size(), .symbol = symbol, .addend = offset});

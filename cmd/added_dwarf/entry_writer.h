@@ -15,7 +15,6 @@ class Entry {
   Entry& text(unsigned attribute, std::string_view value);
   Entry& number(unsigned attribute, uint32_t value);
   Entry& wide_number(unsigned attribute, uint64_t value);
-  Entry& flag(unsigned attribute);
   Entry& address(unsigned attribute, uint32_t symbol, uint32_t offset);
   // To an entry of any unit, by its offset in .debug_info.
   Entry& reference(unsigned attribute, uint64_t offset);

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
-
 #include "cmd/banks/debugger.h"
 #include "cmd/banks/readings.h"
 #include "cmd/banks/spelling.h"
@@ -11,6 +9,7 @@
 #include "cmd/types/value.h"
 #include "cmd/wording/counts.h"
 #include "common/base/checked_reader.h"
+#include "common/base/decimal_or_hex.h"
 #include "common/base/error.h"
 #include "common/cubin/sass.h"
 
@@ -31,15 +30,6 @@ Entry outline_of(Entry::Kind kind, uint32_t bank, const Variable& variable, std:
   entry.name_source = variable.name_source;
   entry.type_source = variable.type_source;
   return entry;
-}
-
-// "+0x8" or "+8"
-std::optional<uint32_t> offset_in_path(std::string_view path) {
-  const bool is_hexadecimal = path.starts_with("+0x");
-  uint32_t offset = 0;
-  const auto [end, failure] = std::from_chars(path.begin() + (is_hexadecimal ? 3 : 1), path.end(),
-                                              offset, is_hexadecimal ? 16 : 10);
-  return failure == std::errc() && end == path.end() ? std::optional(offset) : std::nullopt;
 }
 
 // The path of the opaque thing that an untyped word is in.
@@ -76,7 +66,7 @@ class VariableOccupant : public Occupant {
     const size_t plus = std::min(path.find('+'), path.size());
     const Field field = find_field(value_.variable, path.substr(0, plus));
     if (plus < path.size()) {
-      const std::optional<uint32_t> at = offset_in_path(path.substr(plus));
+      const std::optional<uint32_t> at = decimal_or_hex(path.substr(plus + 1));
       if (!at || *at >= field.size) {
         throw Error(fmt::format("{}{} has no offset {}; it has {}", outline().name, field.path,
                                 path.substr(plus + 1), count_of(field.size, "byte")));

@@ -8,14 +8,6 @@
 namespace cudatap::debug_info {
 namespace {
 
-// "ns::Config" and "float*" from "void k<int>(ns::Config, float*)".
-std::vector<std::string_view> listed_parameters(std::string_view signature) {
-  const size_t start = declarations::parameter_list_start(signature);
-  if (start == declarations::kNowhere) return {};
-  signature.remove_suffix(1);
-  return declarations::split_outermost(signature.substr(start + 1), ",");
-}
-
 // "ns::Config" from "const ns::Config* const*".
 std::string_view innermost_name(std::string_view type) {
   type = declarations::without_qualifiers(type);
@@ -66,7 +58,7 @@ void DeviceDwarf::index_entries() {
 // The DWARF calls ns::Config just "Config", but the kernel's mangled name has the scope.
 void DeviceDwarf::qualify_parameter_types(const Die& function, std::string_view name) {
   const std::string signature = respelled(name);
-  const std::vector<std::string_view> listed = listed_parameters(signature);
+  const std::vector<std::string_view> listed = declarations::listed_parameters(signature);
   const std::vector<Die> parameters = parameters_of(function);
   if (listed.size() != parameters.size()) return;
   for (size_t i = 0; i < listed.size(); ++i) {

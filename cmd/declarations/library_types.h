@@ -9,9 +9,9 @@ namespace cudatap::declarations {
 
 // `name` is spelled as the demangler, GCC's or Clang's DWARF, or a person spells it, with or
 // without cv-qualifiers: "unsigned long", "long unsigned int", "uint32_t", "const float*",
-// "__half",
-// "__nv_bfloat162", "__nv_fp8_e4m3", "float4", "dim3", "c10::Half", "std::array<char*, 3ul>",
-// "CUtensorMap_st" (opaque, 128 bytes). The result has `name` as its name. Null if it is unknown.
+// "__half", "__nv_bfloat162", "__nv_fp8_e4m3", "float4", "dim3", "c10::Half",
+// "std::array<char*, 3ul>", "CUtensorMap_st" (opaque, 128 bytes). The result has `name` as its
+// name. Null if it is unknown.
 run::TypeRef library_type(std::string_view name);
 
 // A type, with what it takes to place it in a struct.

@@ -30,10 +30,7 @@ std::string_view function_name(std::string_view readable) {
 std::vector<run::TypeRef> parameter_types(std::string_view readable,
                                           std::span<const run::Parameter> layout) {
   std::vector<run::TypeRef> unknown(layout.size());
-  const size_t start = parameter_list_start(readable);
-  if (start == kNowhere) return unknown;
-  // An empty pack leaves an empty place between two commas, which does not count.
-  const auto names = split_outermost(readable.substr(start + 1, readable.size() - start - 2), ",");
+  const std::vector<std::string_view> names = listed_parameters(readable);
   if (names.size() != layout.size()) return unknown;
   std::vector<run::TypeRef> types;
   for (size_t i = 0; i < names.size(); ++i) {

@@ -94,7 +94,6 @@ NamedType Parser::declare_tag(const Token& name, Scope& scope) {
 void Parser::define_class(Cursor& at, Scope& scope, const NamedType& type, ClassBody body,
                           bool is_class) {
   Definition& definition = *type.definition;
-
   Scope& members = new_scope(scope, "");
   if (!type.left.empty()) members.prefix = type.left + "::";
   definition.members = &members;

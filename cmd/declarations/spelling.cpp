@@ -61,6 +61,13 @@ size_t parameter_list_start(std::string_view text) {
   return kNowhere;
 }
 
+std::vector<std::string_view> listed_parameters(std::string_view function) {
+  const size_t start = parameter_list_start(function);
+  if (start == kNowhere) return {};
+  function.remove_suffix(1);
+  return split_outermost(function.substr(start + 1), ",");
+}
+
 std::string_view without_qualifiers(std::string_view type) {
   for (size_t before = kNowhere; type.size() != before;) {
     before = type.size();

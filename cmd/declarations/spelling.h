@@ -20,6 +20,10 @@ std::vector<std::string_view> split_outermost(std::string_view text, std::string
 // Where the parenthesis opens that closes at the end of `text`.
 size_t parameter_list_start(std::string_view text);
 
+// "ns::Config" and "float*" from "void k<int>(ns::Config, float*)". An empty pack leaves an empty
+// place between two commas, which does not count.
+std::vector<std::string_view> listed_parameters(std::string_view function);
+
 // "float*" from "const float* __restrict__": no qualifier and no space at either end.
 std::string_view without_qualifiers(std::string_view type);
 

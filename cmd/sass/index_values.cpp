@@ -5,6 +5,8 @@
 
 #include "cmd/sass/statement.h"
 #include "cmd/sass/text.h"
+#include "common/cubin/cubin.h"
+#include "common/cubin/sass.h"
 
 namespace cudatap::sass {
 namespace {
@@ -203,12 +205,10 @@ class Paths {
 
 // What the hardware makes of an index beyond a bank's size is not documented.
 bool is_within_a_bank(uint32_t index) {
-  constexpr uint32_t kBankSize = 0x10000;
   return index < kBankSize || 0 - index < kBankSize;
 }
 
 void note_index(const Held& index, ConstantRead& read) {
-  constexpr uint32_t kUserBank = 3;
   constexpr uint16_t kLongestStepBack = 0x100;
   banks::Operand& operand = read.operand;
   if (!is_within_a_bank(index.base)) return;
@@ -217,7 +217,7 @@ void note_index(const Held& index, ConstantRead& read) {
     return;
   }
   if (!index.symbol.empty()) {
-    if (operand.bank != kUserBank || !operand.symbol.empty()) return;
+    if (operand.bank != kVariableBank || !operand.symbol.empty()) return;
     operand.symbol = index.symbol;
   }
   // A displacement such as -0x4 belongs to the subscript.

@@ -2,11 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
-
 #include "cmd/types/descriptor.h"
 #include "cmd/types/members.h"
 #include "cmd/types/scalar.h"
+#include "common/base/decimal_or_hex.h"
 #include "common/base/error.h"
 
 namespace cudatap::types {
@@ -199,17 +198,15 @@ void enter_member(Field& field, std::string_view& rest, const std::string& shown
 void enter_element(Field& field, std::string_view& rest, const std::string& shown) {
   const Type& element = *field.type->element;
   const uint32_t count = element.size == 0 ? 0 : field.size / element.size;
-  const bool is_hexadecimal = rest.starts_with("[0x");
-  uint32_t index = 0;
-  const auto [end, failure] = std::from_chars(rest.begin() + (is_hexadecimal ? 3 : 1), rest.end(),
-                                              index, is_hexadecimal ? 16 : 10);
-  if (failure != std::errc() || end == rest.end() || *end != ']' || index >= count) {
-    throw Error(fmt::format("{} has no element {}]; it is {}", shown,
-                            rest.substr(0, rest.find(']')), field.type->name));
+  const size_t close = rest.find(']');
+  const std::optional<uint32_t> index = decimal_or_hex(rest.substr(1, close - 1));
+  if (close == std::string_view::npos || !index || *index >= count) {
+    throw Error(fmt::format("{} has no element {}]; it is {}", shown, rest.substr(0, close),
+                            field.type->name));
   }
-  rest = {end + 1, rest.end()};
-  field = {Field::Role::value, fmt::format("{}[{}]", field.path, index), &element,
-           field.at + index * element.size, element.size};
+  rest.remove_prefix(close + 1);
+  field = {Field::Role::value, fmt::format("{}[{}]", field.path, *index), &element,
+           field.at + *index * element.size, element.size};
 }
 
 }  // namespace

@@ -1,6 +1,5 @@
 """The hash of a buffer's content, as docs/hashing.md defines it, and scripts that make buffers."""
 
-import json
 import random
 import struct
 
@@ -55,7 +54,7 @@ class Scripts:
         return [launch["buffers"] for launch in self.cudatap.show_json(recording)]
 
     def diff(self, first, second, *options):
-        return json.loads(self.cudatap.diff(first, second, "--json", *options).stdout)
+        return self.cudatap.diff_json(first, second, *options)
 
 
 def outline(comparison):

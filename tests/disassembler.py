@@ -1,7 +1,6 @@
-"""Finds an nvdisasm for the tests: on PATH, in the toolkit, or where scripts/setup.sh puts one."""
+"""The nvdisasm of the tests, and the environment in which cudatap runs it."""
 
 import functools
-import glob
 import os
 import shlex
 import shutil
@@ -11,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import harness
+import toolkit
 
 # A preloaded sanitizer would report on nvdisasm too. cudatap links its own.
 WITHOUT_SANITIZER = {"LD_PRELOAD": None}
@@ -28,14 +28,8 @@ def _remembering(program, store):
 @functools.lru_cache(maxsize=None)
 def find():
     """Its path, or None."""
-    roots = [os.environ.get(name) for name in ("CUDAToolkit_ROOT", "CUDA_HOME", "CUDA_PATH")]
-    nvcc = shutil.which("nvcc")
-    roots += [nvcc and Path(nvcc).resolve().parent.parent, "/usr/local/cuda"]
-    roots += sorted(glob.glob("/usr/local/cuda-*"), reverse=True)
-    roots.append(harness.ROOT / ".tools")
-    candidates = [os.environ.get("CUDATAP_NVDISASM"), "nvdisasm"]
-    candidates += [f"{root}/bin/nvdisasm" for root in roots if root]
-    program = next(filter(None, map(shutil.which, filter(None, candidates))), None)
+    named = os.environ.get("CUDATAP_NVDISASM")
+    program = (named and shutil.which(named)) or toolkit.find("nvdisasm")
     store = os.environ.get("CUDATAP_NVCC_STORE")
     return _remembering(program, store) if program and store else program
 

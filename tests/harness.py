@@ -292,6 +292,9 @@ class Cudatap:
     def diff(self, first, second, *options):
         return self.run("diff", first, second, *options)
 
+    def diff_json(self, first, second, *options):
+        return json.loads(self.diff(first, second, "--json", *options).stdout)
+
     def show_json(self, recording, *options):
         result = self.run("show", recording, "--json", *options)
         assert result.exit_code == 0, result.stderr

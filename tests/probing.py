@@ -9,6 +9,7 @@ import functools
 import json
 import os
 import re
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -44,6 +45,12 @@ def build(source, *options):
     with open(f"{program}.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         return program if program.exists() else _compile(folder, source, options, "native")
+
+
+@functools.lru_cache(maxsize=None)
+def native_output(program):
+    """What it prints without cudatap."""
+    return subprocess.run([program], capture_output=True, text=True, check=True).stdout
 
 
 class Value:

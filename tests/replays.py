@@ -5,6 +5,8 @@ import os
 import shlex
 import subprocess
 
+import toolkit
+
 
 def capture(cudatap, *command, pattern=".", options=(), **keywords):
     return cudatap.record(*command, options=["--capture", pattern, *options], **keywords)
@@ -55,7 +57,7 @@ def build_as_told(project, tool):
     line, = (line for line in (project / "README.md").read_text().splitlines()
              if line.startswith(tool + " "))
     *steps, program = line.split(" && ")
-    path = os.environ["PATH"] + ":/usr/local/cuda/bin"
+    path = toolkit.search_path()
     for step in steps:
         subprocess.run(shlex.split(step), cwd=project, env=dict(os.environ, PATH=path), check=True)
     return project / program

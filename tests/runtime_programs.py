@@ -4,12 +4,10 @@ The stand-in runs those of the build, which are linked with `-cudart shared`. A 
 the machine's nvcc makes of the same sources, with the static runtime that users get.
 """
 
-import shutil
 import subprocess
 
-import pytest
-
 import harness
+import toolkit
 
 TYPED = "tests/unit/debug_info/kernels/typed.cu"
 MISTAKEN = "tests/programs/mistaken.cu"
@@ -24,9 +22,7 @@ PROGRAMS = {
 
 
 def compile_with_nvcc(source, options, output):
-    nvcc = shutil.which("nvcc") or shutil.which("/usr/local/cuda/bin/nvcc")
-    if nvcc is None:
-        pytest.skip("needs nvcc")
+    nvcc = toolkit.require("nvcc")
     subprocess.run([nvcc, *options.split(), "-o", output, harness.ROOT / source], check=True)
     return output
 

@@ -1,6 +1,7 @@
 """Names lines of the probes' test programs by the comments on them."""
 
 import harness
+import marked_lines
 import probing
 
 
@@ -10,8 +11,7 @@ def source_lines(source):
 
 
 def line_of(source, comment):
-    [number] = [n for n, text in source_lines(source).items() if text.endswith("// " + comment)]
-    return number
+    return marked_lines.line_of(harness.ROOT / probing.SOURCES / source, comment)
 
 
 def at(source, comment):

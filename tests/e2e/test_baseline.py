@@ -149,7 +149,7 @@ def test_an_ignore_file_covers_an_argument_with_its_results_and_a_buffer(cudatap
                            options=["--hash"]) for seed in (1, 2))
     (cudatap.directory / "one").write_bytes(b"\xef\xbb\xbf# the seed\r\nargument 3 in ^multiply")
     (cudatap.directory / "two").write_text("output argument 0 in stamp\nkernel gone\n")
-    assert outline(json.loads(cudatap.diff(a, b, "--ignore", "one", "--json").stdout)) == [
+    assert outline(cudatap.diff_json(a, b, "--ignore", "one")) == [
         (2, "nondeterminism", "output argument 0")]
     both = cudatap.diff(a, b, "--ignore", "one", "--ignore", "two")
     assert both.exit_code == 0, both.stdout

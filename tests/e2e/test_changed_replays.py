@@ -8,6 +8,7 @@ import struct
 import pytest
 
 import harness
+import toolkit
 from content_hashes import Scripts
 from replays import build_as_told, capture, export, replay, saved, sweep
 
@@ -92,7 +93,7 @@ def test_a_sweep_compiles_the_recorded_ptx_and_tells_how_to_repeat_a_level(cudat
 @pytest.mark.stand_in
 def test_a_sweep_sets_apart_a_level_that_differs_and_one_that_fails(cudatap, recording, ptx):
     (cudatap.directory / "changed.ptx").write_text(PTX + ".global .u32 is_changed;\n")
-    real = shlex.quote(shutil.which("ptxas") or "/usr/local/cuda/bin/ptxas")
+    real = shlex.quote(toolkit.find("ptxas"))
     ptxas = cudatap.directory / "ptxas"
     ptxas.write_text(f"""#!/bin/bash
 case "$*" in

@@ -4,11 +4,11 @@ import os
 import re
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 
 import harness
+import toolkit
 
 TABLE = harness.ROOT / "interposer/loader/entry_points.def"
 OTHER_HOOKS = {"dlsym", "cuptiSubscribe", "cuptiSubscribe_v2", "cuptiActivityRegisterCallbacks",
@@ -41,11 +41,8 @@ def entry_points():
 @pytest.fixture
 def driver_exports():
     """The names that a real driver exports, from the toolkit's stub of it."""
-    toolkits = [os.environ.get("CUDA_HOME"), "/usr/local/cuda"]
-    if shutil.which("nvcc"):
-        toolkits.insert(0, Path(shutil.which("nvcc")).resolve().parent.parent)
-    for toolkit in filter(None, toolkits):
-        for stub in Path(toolkit).glob("lib*/**/stubs/libcuda.so"):
+    for root in toolkit.roots():
+        for stub in root.glob("lib*/**/stubs/libcuda.so"):
             return exports(stub)
     pytest.skip("needs the toolkit's stubs/libcuda.so")
 

@@ -15,10 +15,6 @@ def replays(run):
             for replay in run.all("graph_launch")]
 
 
-def compare(cudatap, first, second):
-    return json.loads(cudatap.diff(first, second, "--json").stdout)
-
-
 @pytest.mark.parametrize("options", [[], CUPTI], ids=["default", "cupti"])
 def test_captured_work_is_marked_and_the_graph_is_untouched(cudatap, options):
     recorded = cudatap.record("scenarios", "capture", 0, options=options)
@@ -209,7 +205,7 @@ def test_eager_and_graph_runs_are_the_same(cudatap, eager, graph, options):
 
 def test_graphs_made_in_other_ways_are_the_same(cudatap):
     first, second = (cudatap.record(PROGRAM, "branches", how) for how in ("captured", "built"))
-    result = compare(cudatap, first, second)
+    result = cudatap.diff_json(first, second)
     assert (result["verdict"], result["notes"]) == ("same", [])
 
 
@@ -217,7 +213,7 @@ def test_graphs_made_in_other_ways_are_the_same(cudatap):
 def test_a_stale_node_is_found_at_its_launch(cudatap, good):
     first, second = (cudatap.record(PROGRAM, "branches", how) for how in (good, "stale"))
     assert second.told == {"left": 84, "right": 70}
-    difference, = compare(cudatap, first, second)["differences"]
+    difference, = cudatap.diff_json(first, second)["differences"]
     # The right branch's first launch of the second step, which the graph has first.
     assert (difference["a"], difference["b"], difference["count"]) == (7, 6, 2)
     assert [change["name"] for change in difference["changes"]] == ["argument 1"]
@@ -238,7 +234,7 @@ def test_a_captures_tensors_are_new_in_each_replay(cudatap, options):
 def test_a_wrong_tensor_in_a_graph_is_found(cudatap, mistake, launch):
     eager, graph = (cudatap.record(PROGRAM, "pool", how, mistake) for how in ("eager", "graph"))
     assert eager.told != graph.told
-    difference = compare(cudatap, eager, graph)["differences"][0]
+    difference = cudatap.diff_json(eager, graph)["differences"][0]
     assert (difference["a"], difference["b"]) == (launch, launch)
     assert [change["name"] for change in difference["changes"]] == ["argument 1"]
 
@@ -307,7 +303,7 @@ def test_what_a_graph_allocates_is_new_in_each_replay(cudatap):
     graph = cudatap.record(PROGRAM, "stream_order", "graph", options=["--hash"])
     assert "it has a node that allocates" in graph.stderr
     assert [len(launch.attributes) for launch in eager.launches] == [1] * 3
-    result = compare(cudatap, eager, graph)
+    result = cudatap.diff_json(eager, graph)
     assert (result["differences"], result["totals"]["pointers_matched"]) == ([], 6)
 
 
@@ -326,7 +322,7 @@ def test_pytorchs_fills_before_a_capture_are_left_out(cudatap, elements, verdict
     records[begin:begin] = [kernel, {**fill, "n": 4}, {**fill, "n": 5}]
     document["end"]["launches"] += 2
     graph.path.write_text(json.dumps(document))
-    result = compare(cudatap, eager, graph)
+    result = cudatap.diff_json(eager, graph)
     assert result["verdict"] == verdict
     assert [note for note in result["notes"] if note.startswith("not compared")] == (
         ["not compared: 2 launches with which PyTorch prepares a capture"] if elements == 1 else [])

@@ -14,10 +14,6 @@ def record(cudatap, *steps, image="words.cubin", options=()):
     return cudatap.record(FOLDER / "words", "steps", FOLDER / image, *steps, options=options)
 
 
-def compare(cudatap, first, second, *options):
-    return json.loads(cudatap.diff(first, second, "--json", *options).stdout)
-
-
 def ignored(comparison):
     return {reason: count for reason, count in comparison["totals"]["ignored"].items() if count}
 
@@ -58,9 +54,9 @@ def test_the_run_has_the_host_memory_and_not_the_devices(cudatap):
 ])
 def test_a_leftover_is_counted_and_strict_shows_it(cudatap, first, second, reason, note):
     runs = record(cudatap, first), record(cudatap, second)
-    quiet = compare(cudatap, *runs)
+    quiet = cudatap.diff_json(*runs)
     assert (quiet["verdict"], ignored(quiet)) == ("same", {reason: 1})
-    strict = compare(cudatap, *runs, "--strict")
+    strict = cudatap.diff_json(*runs, "--strict")
     assert (strict["verdict"], ignored(strict)) == ("different", {})
     assert {change["note"] for change in changes(strict)} == {f"ignored without --strict: {note}"}
 
@@ -78,18 +74,18 @@ def test_a_leftover_is_counted_and_strict_shows_it(cudatap, first, second, reaso
     ("index_words 1 x", "index_words 1 canary", ["argument 0+0x8"]),
 ])
 def test_a_change_beside_a_leftover_is_found(cudatap, first, second, names):
-    found = changes(compare(cudatap, record(cudatap, first), record(cudatap, second)))
+    found = changes(cudatap.diff_json(record(cudatap, first), record(cudatap, second)))
     assert [change["name"] for change in found] == names
 
 
 def test_null_against_a_host_address_differs(cudatap):
-    comparison = compare(cudatap, record(cudatap, "both 1 0"), record(cudatap, "both 1 stack"))
+    comparison = cudatap.diff_json(record(cudatap, "both 1 0"), record(cudatap, "both 1 stack"))
     assert comparison["verdict"] == "different"
 
 
 def test_a_flag_is_shown_without_its_stale_padding(cudatap):
-    change, = changes(compare(cudatap, record(cudatap, "flagged 0x778800 7"),
-                              record(cudatap, "flagged 0x99aa01 7")))
+    change, = changes(cudatap.diff_json(record(cudatap, "flagged 0x778800 7"),
+                                        record(cudatap, "flagged 0x99aa01 7")))
     assert [re.match(r"0x\w+", change[side])[0] for side in "ab"] == ["0x00", "0x01"]
 
 
@@ -98,7 +94,7 @@ def test_the_same_place_passes_among_bytes_where_memory_moved(cudatap, place):
     runs = [record(cudatap, f"index_bytes 1 {place}", options=["--keep-aslr"]) for _ in "ab"]
     if runs[0].told[place] == runs[1].told[place]:
         pytest.skip("needs address randomisation")
-    comparison = compare(cudatap, *runs)
+    comparison = cudatap.diff_json(*runs)
     assert (comparison["verdict"], ignored(comparison)) == ("same", {"host_address": 1})
 
 
@@ -106,14 +102,14 @@ def test_a_byte_counts_if_either_build_reads_it(cudatap):
     first, second = record(cudatap, "first_only 1 2"), record(cudatap, "both 1 3")
     second.path.write_text(second.path.read_text().replace('"both"', '"first_only"'))
     for runs in ((first, second), (second, first)):
-        assert [change["name"] for change in changes(compare(cudatap, *runs))] == [
+        assert [change["name"] for change in changes(cudatap.diff_json(*runs))] == [
             "argument 1+0x0"]
 
 
 def test_a_constant_differs_at_the_launch_that_reads_it(cudatap):
     runs = [record(cudatap, f"set spare {value}", "read_used 0", "read_spare", "read_used &used")
             for value in (5, 6)]
-    comparison = compare(cudatap, *runs)
+    comparison = cudatap.diff_json(*runs)
     # The last may read any constant through its argument.
     assert [group["a"] for group in comparison["differences"]] == [1, 2]
     assert ignored(comparison) == {"unread": 1}
@@ -122,7 +118,7 @@ def test_a_constant_differs_at_the_launch_that_reads_it(cudatap):
 def test_unread_words_do_not_steer_the_alignment(cudatap):
     first = record(cudatap, *(f"first_only {number} {number}" for number in (1, 2, 3)))
     second = record(cudatap, *(f"first_only {number} {number + 1}" for number in range(4)))
-    extra, = compare(cudatap, first, second)["differences"]
+    extra, = cudatap.diff_json(first, second)["differences"]
     assert (extra["a"], extra["b"], extra["count"]) == (None, 0, 1)
 
 
@@ -130,12 +126,12 @@ def test_a_stale_pointer_pairs_no_buffers(cudatap):
     runs = [record(cudatap, f"first_only 0 {stale}", "both x y") for stale in "xy"]
     for run, size in zip(runs, (8192, 12288)):  # So that only their first use can pair them
         run.path.write_text(run.path.read_text().replace('"size":4096', f'"size":{size}'))
-    assert compare(cudatap, *runs)["verdict"] == "same"
+    assert cudatap.diff_json(*runs)["verdict"] == "same"
 
 
 def test_an_offset_says_that_it_is_into_the_enclosing_allocation(cudatap):
-    change, = changes(compare(cudatap, record(cudatap, "both x+512 0"),
-                              record(cudatap, "both x+1024 0")))
+    change, = changes(cudatap.diff_json(record(cudatap, "both x+512 0"),
+                                        record(cudatap, "both x+1024 0")))
     assert "enclosing allocation" in change["note"]
 
 
@@ -146,7 +142,7 @@ def test_another_folder_and_line_tables_are_no_change(cudatap):
         names.add(name)
         runs.append(record(cudatap, f"{name} 1", "read_used 2", image=image))
     assert len(names) == 2 and b".debug_line" in (FOLDER / "rebuilt.cubin").read_bytes()
-    comparison = compare(cudatap, *runs, "--strict")
+    comparison = cudatap.diff_json(*runs, "--strict")
     assert (comparison["verdict"], comparison["code_changes"], comparison["notes"]) == (
         "same", [], [])
 

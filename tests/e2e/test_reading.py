@@ -215,7 +215,7 @@ def test_diff_exit_codes_and_json(cudatap, write):
     assert [(result.exit_code, result.stdout.split(":")[0])
             for result in (cudatap.diff(a, other) for other in (a, b, c))] == [
         (0, "same"), (1, "first difference"), (2, "cannot tell")]
-    report = json.loads(cudatap.diff(c, b, "--json").stdout)
+    report = cudatap.diff_json(c, b)
     assert report["verdict"] == "different"
     assert report["differences"] == [
         {"a": 0, "b": 0, "kernel": "add(int, int, int*)", "count": 1,
@@ -230,7 +230,7 @@ def test_diff_counts_code_only_if_strict(cudatap, write):
     first(rebuilt, "kernel")["code"] = "f" * 32
     a, b = write(sample(), "a"), write(rebuilt, "b")
     assert (cudatap.diff(a, b).exit_code, cudatap.diff(a, b, "--strict").exit_code) == (0, 1)
-    assert json.loads(cudatap.diff(a, b, "--json").stdout)["code_changes"] == [
+    assert cudatap.diff_json(a, b)["code_changes"] == [
         {"kernel": "add(int, int, int*)", "a": CODE, "b": "f" * 32, "launches": 1}]
 
 

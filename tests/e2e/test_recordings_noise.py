@@ -13,10 +13,6 @@ CUPY = RECORDINGS / "cupy-pool.json", RECORDINGS / "cupy-pool-again.json"
 JAX = RECORDINGS / "jax-pool.json", RECORDINGS / "jax-pool-again.json"
 
 
-def compare(cudatap, first, second, *options):
-    return json.loads(cudatap.diff(first, second, "--json", *options).stdout)
-
-
 def planted(cudatap, path, change):
     """A copy of a run in which `change(run)` has edited the parameters of launches."""
     run = harness.Run(path)
@@ -37,10 +33,10 @@ def first_of(run, kernel):
 @pytest.mark.parametrize("runs, reasons", [(TORCH, {"unread", "unused_slot", "host_address"}),
                                            (CUPY, {"unread", "pool_block"})], ids=["torch", "cupy"])
 def test_equal_runs_are_the_same_unless_strict(cudatap, runs, reasons):
-    quiet = compare(cudatap, *runs)
+    quiet = cudatap.diff_json(*runs)
     assert quiet["verdict"] == "same"
     assert {reason for reason, count in quiet["totals"]["ignored"].items() if count} == reasons
-    strict = compare(cudatap, *runs, "--strict")
+    strict = cudatap.diff_json(*runs, "--strict")
     assert strict["totals"]["same"] < 0.7 * strict["totals"]["compared"]
     assert all(change["note"].startswith("ignored without --strict: ")
                for group in strict["differences"] for change in group["changes"])
@@ -72,7 +68,7 @@ def test_a_struct_is_compared_up_to_its_last_slot_in_use(cudatap, edge):
         def flip(run):
             launch = first_of(run, kernel)
             launch.params[launch.kernel.params[argument][0] + at] ^= 0x40
-        comparison = compare(cudatap, TORCH[0], planted(cudatap, TORCH[1], flip))
+        comparison = cudatap.diff_json(TORCH[0], planted(cudatap, TORCH[1], flip))
         assert comparison["verdict"] == verdict, at
 
 
@@ -90,7 +86,7 @@ def test_a_shape_of_cudnns_is_compared_up_to_its_rank(cudatap, read, at, verdict
             launch.params[start + at] = value
         return add
     runs = [planted(cudatap, path, with_shape(value)) for path, value in zip(TORCH, (1, 2))]
-    assert compare(cudatap, *runs)["verdict"] == verdict
+    assert cudatap.diff_json(*runs)["verdict"] == verdict
 
 
 @pytest.mark.parametrize("captured, verdict", [(0, "same"), (1, "different")])
@@ -100,7 +96,7 @@ def test_where_attention_stores_its_seed_counts_only_in_a_capture(cudatap, captu
             first_of(run, "fmha_cutlassF").params[-24:] = struct.pack("<3Q", captured, 0, value)
         return store
     runs = [planted(cudatap, path, with_address(value)) for path, value in zip(TORCH, (1, 2))]
-    assert compare(cudatap, *runs)["verdict"] == verdict
+    assert cudatap.diff_json(*runs)["verdict"] == verdict
 
 
 def test_a_learning_rate_is_found(cudatap):
@@ -108,7 +104,7 @@ def test_a_learning_rate_is_found(cudatap):
         launch = first_of(run, "FusedAdamMathFunctor")
         at = launch.params.rindex(struct.pack("<d", 0.125))
         launch.params[at:at + 8] = struct.pack("<d", 0.0625)
-    group, = compare(cudatap, TORCH[0], planted(cudatap, TORCH[1], halve))["differences"]
+    group, = cudatap.diff_json(TORCH[0], planted(cudatap, TORCH[1], halve))["differences"]
     assert [(change["a"], change["b"]) for change in group["changes"]] == [("0.125", "0.0625")]
 
 
@@ -117,7 +113,7 @@ def test_a_struct_that_contradicts_its_layout_is_compared_whole(cudatap):
         launch = first_of(run, "gpu_kernel_impl_nocast")
         launch.params[launch.kernel.params[1][0] + 8] ^= 1
     runs = [planted(cudatap, path, spoil_divider) for path in TORCH]
-    assert compare(cudatap, *runs)["verdict"] == "different"
+    assert cudatap.diff_json(*runs)["verdict"] == "different"
 
 
 def move(launch, argument, distance):
@@ -144,13 +140,13 @@ def multiply_the_residual(launch, run):
         "an output that its reader misses"])
 def test_a_change_in_cupys_pool_is_found(cudatap, n, change):
     second = planted(cudatap, CUPY[1], lambda run: change(run.launches[n], run))
-    assert n in [group["a"] for group in compare(cudatap, CUPY[0], second)["differences"]]
+    assert n in [group["a"] for group in cudatap.diff_json(CUPY[0], second)["differences"]]
 
 
 def test_xlas_moved_blocks_pass_but_for_strict(cudatap):
-    found = compare(cudatap, *JAX)
+    found = cudatap.diff_json(*JAX)
     assert (found["verdict"], found["totals"]["ignored"]["pool_block"]) == ("same", 49)
-    assert compare(cudatap, *JAX, "--strict")["verdict"] == "different"
+    assert cudatap.diff_json(*JAX, "--strict")["verdict"] == "different"
 
 
 # Launch 15 reads an activation, a slope and the weights. Launch 11 wrote another array.
@@ -162,4 +158,4 @@ def test_other_inputs_among_xlas_moved_blocks_are_found(cudatap, sources):
     new = b"".join(run.launches[n].argument(index) for n, index in sources) + old[16:]
     changed = cudatap.directory / "changed.json"
     changed.write_text(JAX[1].read_text().replace(old.hex(), new.hex()))
-    assert compare(cudatap, JAX[0], changed)["differences"][0]["a"] == 15
+    assert cudatap.diff_json(JAX[0], changed)["differences"][0]["a"] == 15

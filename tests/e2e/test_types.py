@@ -262,7 +262,7 @@ def test_diff_names_the_argument_of_a_tma_descriptor(cudatap):
                           for words in ([16, 256], [8, 256], [16, 512]))
 
     def change(other):
-        only, = json.loads(cudatap.diff(first, other, "--json").stdout)["differences"][0]["changes"]
+        only, = cudatap.diff_json(first, other)["differences"][0]["changes"]
         return only.get("path"), only["a"], only["b"]
     assert change(rows) == (None, "boxDim = {32, 16}", "boxDim = {32, 8}")
     assert change(moved) == (".globalAddress", "allocation 0 + 0x100", "allocation 0 + 0x200")

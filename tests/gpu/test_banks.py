@@ -4,7 +4,6 @@ import collections
 import concurrent.futures
 import json
 import re
-import shutil
 import struct
 import sys
 from pathlib import Path
@@ -14,6 +13,7 @@ import pytest
 import disassembler
 import harness
 import packages
+import toolkit
 from runtime_programs import TYPED, compile_with_nvcc
 
 pytestmark = pytest.mark.gpu
@@ -84,7 +84,7 @@ def assert_agrees(entry, printed):
     (TYPED, "--extended-lambda -O2 -g", [], 14),
 ], ids=["add", "blur", "typed"])
 def test_values_are_what_cuda_gdb_prints(cudatap, source, options, arguments, count):
-    debugger = shutil.which("cuda-gdb") or pytest.skip("needs cuda-gdb")
+    debugger = toolkit.require("cuda-gdb")
     program = compile_with_nvcc(source, options + " -arch=native", cudatap.directory / "program")
 
     def known_entries(recording):

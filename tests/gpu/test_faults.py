@@ -1,7 +1,6 @@
 """Faults and hangs: what `check` and `dump` give, and that the program sees what it would have."""
 
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -13,6 +12,7 @@ import pytest
 import crash_runs
 import harness
 import packages
+import toolkit
 from marked_lines import line_of, place_of
 from probing import build
 
@@ -168,10 +168,10 @@ def test_no_way_to_wait_is_told_of_success(cudatap, way):
     assert crash_runs.values(cudatap, recording, "--launch", 2, "--arg", 0, "--count", 2) == [0, 3]
 
 
-@pytest.mark.skipif(not shutil.which("cuda-gdb"), reason="needs cuda-gdb")
+@pytest.mark.skipif(not toolkit.find("cuda-gdb"), reason="needs cuda-gdb")
 def test_cuda_gdb_opens_the_dump(cudatap):
     _, fault = crash(cudatap, "graph")
-    session = subprocess.run(["cuda-gdb", "-q", "-batch", "-ex",
+    session = subprocess.run([toolkit.find("cuda-gdb"), "-q", "-batch", "-ex",
                               f"target cudacore {fault.data.core_dump}", "-ex", "backtrace"],
                              cwd=cudatap.directory, capture_output=True, text=True, timeout=60)
     assert "paint" in session.stdout and "Illegal Address" in session.stdout, session

@@ -1,6 +1,5 @@
 """--break stops one thread of a million, live under cuda-gdb or in a core dump."""
 
-import functools
 import re
 import shlex
 import shutil
@@ -22,11 +21,6 @@ FOCUS = "block (3001,0,0), thread (77,0,0)"
 ABORTED = 128 + signal.SIGABRT
 
 
-@functools.lru_cache(maxsize=None)
-def native_output(program):
-    return subprocess.run([program], capture_output=True, text=True, check=True).stdout
-
-
 def collatz(value):
     values = [value]
     while values[-1] != 1:
@@ -45,7 +39,7 @@ def stop_live(cudatap, program, options, *expressions):
                         *questions(*expressions), "-ex", "continue", str(program))
     # The second launch matches as well.
     assert log.stdout.count("SIGTRAP") == 1, log.stdout + log.stderr
-    assert native_output(program) in log.stdout and "exited normally" in log.stdout
+    assert probing.native_output(program) in log.stdout and "exited normally" in log.stdout
     return log.stdout
 
 
@@ -142,5 +136,5 @@ def test_a_condition_that_never_holds_leaves_no_dump(cudatap):
     program = probing.build(SOURCE, "-lineinfo")
     log = probing.probe(cudatap, ["--kernel", "longest", "--at", "exit", "--if",
                                   "threadIdx.x == 256", "--break"], program)
-    assert log.stdout == native_output(program)
+    assert log.stdout == probing.native_output(program)
     assert "core dump" not in log.stderr and not list(cudatap.directory.glob("*.nvcudmp"))

@@ -1,9 +1,7 @@
 """The language of --if and --print on a GPU, against what the program is known to hold."""
 
-import functools
 import re
 import struct
-import subprocess
 
 import pytest
 
@@ -22,10 +20,8 @@ LIMBS = [0x11111111 * (i + 1) for i in range(12)]
 ONE_THREAD = "blockIdx.x == 1 && threadIdx.x == 5"
 
 
-@functools.lru_cache(maxsize=None)
 def native_output(options):
-    program = probing.build(SOURCE, options)
-    return subprocess.run([program], capture_output=True, text=True, check=True).stdout
+    return probing.native_output(probing.build(SOURCE, options))
 
 
 def line_of(comment):

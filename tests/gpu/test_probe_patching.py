@@ -1,8 +1,6 @@
 """Patched kernels compute what they did, and log each instruction that a thread runs."""
 
 import collections
-import functools
-import subprocess
 
 import pytest
 
@@ -19,15 +17,10 @@ ONE_THREAD = f"threadIdx.x == 5 && threadIdx.y == 0 && {FIRST_BLOCK}"
 LEAVING = ("BRA", "BRX", "CALL", "RET", "EXIT", "WARPSYNC", "JMP")
 
 
-@functools.lru_cache(maxsize=None)
-def native_output(program):
-    return subprocess.run([program], capture_output=True, text=True, check=True).stdout
-
-
 def probe_shapes(cudatap, build, *options, kernel="."):
     program = probing.build("shapes.cu", *BUILDS[build])
     log = probing.probe(cudatap, ["--kernel", kernel, *options], program)
-    assert log.stdout == native_output(program)
+    assert log.stdout == probing.native_output(program)
     return log
 
 
@@ -57,7 +50,7 @@ def assert_whole(log):
 
 
 def test_the_shapes_have_no_register_to_spare():
-    rows = (line.split() for line in native_output(probing.build("shapes.cu")).splitlines())
+    rows = (line.split() for line in probing.native_output(probing.build("shapes.cu")).splitlines())
     registers = {name: int(count) for name, count, _ in rows}
     assert (registers["crowded"], registers["fullest"], registers["together"]) == (64, 255, 32)
 

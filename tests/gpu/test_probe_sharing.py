@@ -5,11 +5,11 @@ Starting a process on the GPU takes seconds, so each plays several scenarios.
 
 import collections
 import shlex
-import shutil
 
 import pytest
 
 import probing
+import toolkit
 from truth.traces import Verdict
 
 pytestmark = pytest.mark.gpu
@@ -106,7 +106,7 @@ def test_two_processes_each_get_their_patch_however_modules_are_loaded(cudatap):
 
 @pytest.mark.parametrize("build", [RELEASE, ONLY_PTX])
 def test_it_works_under_the_debugger_where_cupti_is_not_free(cudatap, build):
-    debugger = shutil.which("cuda-gdb") or pytest.skip("needs cuda-gdb")
+    debugger = toolkit.require("cuda-gdb")
     log = probing.probe(cudatap, ["--kernel", "gather", "--at", "entry"], debugger, "-batch",
                         "-ex", "run", "--args", probing.build("sharing.cu", build), "variables")
     assert VARIABLES in log.stdout and numbers(log) == [1, 3, 5, 7], log.stderr

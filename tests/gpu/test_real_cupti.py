@@ -1,9 +1,8 @@
 """What the real CUPTI adds to a run, and running under a tool that wants the GPU's events too."""
 
-import shutil
-
 import pytest
 
+import toolkit
 from harness import BUILD
 
 pytestmark = pytest.mark.gpu
@@ -68,10 +67,7 @@ def test_cupti_supplies_the_code_that_the_driver_compiled(cudatap):
 
 
 def test_recording_under_compute_sanitizer(cudatap):
-    sanitizer = shutil.which("compute-sanitizer") or shutil.which(
-        "compute-sanitizer", path="/usr/local/cuda/bin")
-    if sanitizer is None:
-        pytest.skip("compute-sanitizer is not installed")
+    sanitizer = toolkit.require("compute-sanitizer")
     command = [sanitizer, BUILD / "examples/blur", 6]
     native = cudatap.native(*command)
     if "ERROR SUMMARY: 0 errors" not in native.stdout:

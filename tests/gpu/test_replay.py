@@ -10,6 +10,7 @@ import pytest
 
 import harness
 import packages
+import toolkit
 from replays import capture, dumped, replay, replay_all, saved
 
 pytestmark = pytest.mark.gpu
@@ -18,11 +19,6 @@ PROGRAM = harness.BUILD / "tests/gpu/replayed"
 DEBUG_PROGRAM = harness.BUILD / "tests/gpu/replayed-debug"
 SCRIPTS = Path(__file__).parent / "frameworks"
 ILLEGAL_ADDRESS = 700
-
-
-def find_tool(name):
-    return (shutil.which(name) or shutil.which(f"/usr/local/cuda/bin/{name}") or
-            pytest.skip(f"needs {name}"))
 
 
 def assert_all_are_the_same(cudatap, recording):
@@ -133,7 +129,7 @@ def test_what_lies_outside_the_capture_is_never_laid_at_the_kernels_door(cudatap
     ([harness.EXECUTABLE, "probe", "--at", "entry", "--if", "threadIdx.x == 0", "--print",
       '"%d and %g", calls, weights[0]', "--"], "6 and 3")])
 def test_a_replay_runs_under_other_tools(cudatap, tool, sign):
-    path = find_tool(tool[0])
+    path = toolkit.require(tool[0])
     recording = capture(cudatap, DEBUG_PROGRAM, "variables")
     result = cudatap.native(path, *tool[1:], harness.EXECUTABLE, "replay", recording, "--launch", 1)
     if "ERR_NVGPUCTRPERM" in result.stdout:

@@ -1,6 +1,7 @@
 add_subdirectory(log)
 add_subdirectory(records)
 add_subdirectory(wording)
+add_subdirectory(input)
 add_subdirectory(blobs)
 
 # What binaries tell

@@ -16,7 +16,7 @@ NOT_FOR_TSAN = ("test_bank", "test_binaries", "test_sass", "test_reading", "test
                 "test_rebuilds", "test_types", "test_options", "test_output", "test_code",
                 "test_programs", "test_truth_model", "test_probe_command", "test_probe_dumps",
                 "test_probe_refusal", "test_check", "test_nans", "test_ordering",
-                "test_core_dumps", "test_changed_replays", "test_bisect")
+                "test_core_dumps", "test_changed_replays", "test_bisect", "test_file_")
 
 
 def pytest_collection_modifyitems(items):

@@ -14,7 +14,7 @@ namespace {
 
 bool names_variables(const run_file::Run& run, const run::Kernel& kernel) {
   try {
-    const ByteBuffer cubin = read_kept_cubin(run, run.path, run.modules[kernel.module]);
+    const ByteBuffer cubin = read_kept_cubin(run, run.file, run.modules[kernel.module]);
     const std::optional<KernelCode> code = read_cubin(cubin)->kernel(kernel.name);
     // A -G build refers to the empty objects of libraries.
     return !code || std::ranges::any_of(code->globals, [](const Variable& variable) {

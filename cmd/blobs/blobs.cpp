@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <memory>
 
+#include "cmd/input/kept_file.h"
 #include "common/base/error.h"
 #include "common/base/file.h"
 
@@ -35,15 +36,15 @@ Bytes compressed(Bytes content) {
 
 // Valid until the thread's next call.
 Bytes frame_in(const std::string& path, size_t largest) {
-  const std::optional<FileVersion> version = version_of(path);
-  if (!version) throw Error(path + " is missing");
-  if (version->size > ZSTD_compressBound(largest)) refuse_altered(path);
+  const std::optional<File> file = input::open_kept(path);
+  if (!file) throw Error(path + " is missing");
+  const size_t whole = file->size();
+  if (whole > ZSTD_compressBound(largest)) refuse_altered(path);
   thread_local ByteBuffer room;
-  room.resize(std::max<size_t>(room.size(), version->size));
-  const File file(path, O_RDONLY);
+  room.resize(std::max(room.size(), whole));
   size_t size = 0;
-  while (size < version->size) {
-    const ssize_t more = ::read(file.fd(), room.data() + size, version->size - size);
+  while (size < whole) {
+    const ssize_t more = ::read(file->fd(), room.data() + size, whole - size);
     if (more < 0 && errno != EINTR) throw SystemError("cannot read " + path);
     if (more == 0) break;
     size += std::max<ssize_t>(more, 0);

@@ -10,6 +10,7 @@
 
 #include "cmd/chosen_kernel/architecture.h"
 #include "cmd/chosen_kernel/host_file.h"
+#include "cmd/input/forms.h"
 #include "cmd/log/log.h"
 #include "cmd/run_file/printable.h"
 #include "common/base/checked_reader.h"
@@ -40,12 +41,11 @@ bool is_cuda_elf(Bytes file) {
          CheckedReader(file, "the file").at<Elf64_Half>(kMachine) == EM_CUDA;
 }
 
-// The reader of runs has the better message for these, also for one in another encoding.
+// The reader of runs has the better message for these.
 bool may_be_run(Bytes file) {
   const std::string_view text = as_text(file);
-  const size_t first =
-      text.find_first_not_of(std::string_view(" \t\r\n\xef\xbb\xbf\xfe\xff\0", 10));
-  return first == std::string_view::npos || text[first] == '{';
+  const size_t first = text.find_first_not_of(" \t\r\n");
+  return first == std::string_view::npos || text[first] == '{' || input::has_known_form(text);
 }
 
 // nvcc links an empty cubin into each program, for its default architecture unless the link is

@@ -83,7 +83,6 @@ struct ChosenKernel::State {
   std::unique_ptr<types::TypedRun> typed;
   ByteBuffer initial_bytes;
   std::optional<run_file::Bank> initial_constants;
-  std::string run_path;
   std::string cubin_place;
   ByteBuffer cubin;
 };
@@ -120,17 +119,20 @@ void ChosenKernel::State::take_from(Binary& binary, const KernelChoice& choice) 
 }
 
 void ChosenKernel::State::take_from_run(const KernelChoice& choice) {
-  run_path = choice.file;
   run = run_file::read_run(choice.file);
   chosen = choose_in_run(run, choice);
   const run::Module& module = run.modules[run.kernels[chosen.kernel].module];
-  if (Hash::from_hex(module.cubin) && choice.file != "-") {
-    cubin_place = fmt::format("{}.d/{}.cubin", run.path, module.cubin);
+  if (!Hash::from_hex(module.cubin)) return;
+  try {
+    cubin_place = run_file::printable(
+        fmt::format("{}/{}.cubin", run_file::folder_beside_run(run.file), module.cubin));
+  } catch (const Error&) {
+    // It matters only to those who ask for the cubin, and they are told.
   }
 }
 
 void ChosenKernel::State::read_kept_cubin() {
-  cubin = run_file::read_kept_cubin(run, run_path, run.modules[run.kernels[chosen.kernel].module]);
+  cubin = run_file::read_kept_cubin(run, run.file, run.modules[run.kernels[chosen.kernel].module]);
 }
 
 ChosenKernel::ChosenKernel(const KernelChoice& choice) : state_(std::make_unique<State>()) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <exception>
+#include <new>
 
 #include "cmd/command_line/verbs.h"
 #include "cmd/log/log.h"
@@ -40,6 +41,9 @@ int dispatch(std::vector<std::string> words) {
     return verb->call();
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : trouble;
+  } catch (const std::bad_alloc&) {
+    log::error("this needs more memory than cudatap may use");
+    return trouble;
   } catch (const std::exception& error) {
     log::error(error.what());
     return trouble;

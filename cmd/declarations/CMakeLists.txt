@@ -1,2 +1,2 @@
 cudatap_library(cmd_declarations PUBLIC cmd_records
-  PRIVATE cmd_wording)
+  PRIVATE cmd_input cmd_wording)

@@ -1,12 +1,9 @@
 #include "cmd/declarations/signature_text.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <functional>
 
-#include "common/base/file.h"
+#include "cmd/input/text_file.h"
 
 namespace cudatap::declarations {
 namespace {
@@ -14,21 +11,6 @@ namespace {
 constexpr size_t kLongestText = size_t{1} << 20;
 // On each side of the caret.
 constexpr size_t kShownBytes = 60;
-
-// It may be a pipe, or never end.
-std::string read_declarations(const std::string& path) {
-  const File file(path, O_RDONLY);
-  std::string text(kLongestText + 1, '\0');
-  for (size_t size = 0; size < text.size();) {
-    const ssize_t got = read(file.fd(), text.data() + size, text.size() - size);
-    if (got < 0 && errno == EINTR) continue;
-    if (got < 0) throw SystemError("cannot read " + path);
-    if (got == 0) return text.substr(0, size);
-    size += got;
-  }
-  throw Error(path +
-              " has more than 1 MiB: give only the declarations of the kernels and their types");
-}
 
 // A byte for a column, and nothing that a terminal would obey.
 std::string in_columns(std::string_view text) {
@@ -46,7 +28,9 @@ SignatureText::SignatureText(const std::string& argument) : text_(argument) {
   if (!argument.starts_with('@')) return;
   path_ = argument.substr(1);
   try {
-    text_ = read_declarations(path_);
+    text_ = input::read_text(
+        path_, path_,
+        {kLongestText, "1 MiB: give only the declarations of the kernels and their types"});
   } catch (const Error& error) {
     throw Error(std::string("--signature: ") + error.what());
   }

@@ -1,2 +1,2 @@
 cudatap_library(cmd_diff PUBLIC cmd_types
-  PRIVATE fmt::fmt)
+  PRIVATE cmd_input fmt::fmt)

@@ -1,17 +1,15 @@
 #include "cmd/diff/ignore_rules.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <charconv>
 #include <utility>
 
+#include "cmd/input/text_file.h"
 #include "cmd/run_file/printable.h"
 #include "common/base/error.h"
-#include "common/base/file.h"
 #include "common/base/trimmed.h"
 
 namespace cudatap::diff {
@@ -204,41 +202,20 @@ IgnoreRule rule_in(std::string_view text, const std::string& source) {
   return rule;
 }
 
-std::string read_ignore_file(const std::string& path) {
-  const std::string name = "the ignore file " + printable(path);
-  std::string text(kLargestIgnoreFile + 1, '\0');
-  size_t size = 0;
-  try {
-    const File file(path, O_RDONLY);
-    for (ssize_t got = 1; got != 0 && size < text.size(); size += got) {
-      got = read(file.fd(), &text[size], text.size() - size);
-      if (got < 0) throw SystemError(path);
-    }
-  } catch (const SystemError& error) {
-    throw SystemError("cannot read " + name, error.code());
-  }
-  if (size == text.size()) throw Error(name + " has more than 1 MiB; is it the right file?");
-  text.resize(size);
-  return text;
-}
-
 }  // namespace
 
 IgnoreRules::IgnoreRules(const std::vector<std::string>& paths) {
-  for (const std::string& path : paths) parse(read_ignore_file(path), printable(path));
+  for (const std::string& path : paths) {
+    const std::string name = path == "-" ? "standard input" : printable(path);
+    const input::SizeLimit limit{kLargestIgnoreFile, "1 MiB; is it the right file?"};
+    parse(input::read_text(path, "the ignore file " + name, limit), name);
+  }
 }
 
 void IgnoreRules::parse(std::string_view text, const std::string& name) {
-  constexpr std::string_view kUtf8Mark = "\xef\xbb\xbf";
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
-    throw Error(name + " is in UTF-16; convert it with iconv -f UTF-16 -t UTF-8");
-  }
-  if (text.find('\0') != text.npos) throw Error(name + " is not text, so it is no ignore file");
-  if (text.starts_with(kUtf8Mark)) text.remove_prefix(kUtf8Mark.size());
   for (size_t number = 1; !text.empty(); ++number) {
-    std::string line(text.substr(0, text.find_first_of("\r\n")));
-    text.remove_prefix(line.size());
-    text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<size_t>(text.size(), 1));
+    std::string line(text.substr(0, text.find('\n')));
+    text.remove_prefix(std::min(text.size(), line.size() + 1));
     // A rule that is pasted from a web page has no-break spaces.
     for (size_t at = 0; (at = line.find("\u00a0", at)) != line.npos;) line.replace(at, 2, " ");
     const std::string_view rule = without_comment(line);

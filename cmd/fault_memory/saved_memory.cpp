@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "cmd/input/kept_file.h"
 #include "cmd/wording/counts.h"
 #include "common/base/checked_reader.h"
 #include "common/base/hash.h"
@@ -12,11 +13,16 @@
 namespace cudatap::fault_memory {
 namespace {
 
+// Several times the memory of any GPU.
+constexpr uint64_t kLargestKeptMemory = uint64_t{1} << 40;
+
 // Of a file that is cut off, it gives the part that is there.
 std::vector<core_dump::Memory> stretches_in(Bytes file) {
   std::vector<core_dump::Memory> pieces;
   for (CheckedReader reader(file, "saved memory"); reader.remaining() > sizeof(crashes::Stretch);) {
     const auto head = reader.next<crashes::Stretch>();
+    // Zeros, which a sparse file has any number of.
+    if (head.address == 0 && head.size == 0) break;
     pieces.push_back(
         {head.address, reader.take(std::min<uint64_t>(head.size, reader.remaining()))});
   }
@@ -44,15 +50,20 @@ SavedMemory::SavedMemory(const std::string& folder, const run::CoreDump& record)
 SavedMemory::Source* SavedMemory::open(const std::string& folder, const run::KeptFile& kept,
                                        const char* suffix) {
   const std::string path = folder + '/' + kept.hash + suffix;
-  if (!version_of(path)) {
-    problems_.push_back(path + " is missing");
+  std::optional<File> file;
+  try {
+    file = input::open_kept(path);
+    if (!file) throw Error(path + " is missing");
+    if (file->size() > kLargestKeptMemory) throw Error(path + " is past the limit of 1 TiB");
+  } catch (const Error& obstacle) {
+    problems_.emplace_back(obstacle.what());
     return nullptr;
   }
-  Source& source = sources_.emplace_back(Source{Mapping(path)});
+  Source& source = sources_.emplace_back(Source{input::map_whole(*file)});
   if (source.file.size() < kept.size) {
     problems_.push_back(fmt::format("{} is cut off after {} of {} bytes", path,
                                     grouped(source.file.size()), grouped(kept.size)));
-  } else if (hash_of(source.file.bytes()).hex() != kept.hash) {
+  } else if (source.file.size() > kept.size || hash_of(source.file.bytes()).hex() != kept.hash) {
     problems_.push_back(path + " has changed since it was written");
     source.is_damaged = true;
   }

@@ -2,9 +2,8 @@
 
 #include "cmd/faults/bad_access.h"
 #include "cmd/post_mortem/address_formula.h"
+#include "cmd/run_file/beside.h"
 #include "common/base/error.h"
-#include "common/base/file.h"
-#include "common/base/hash.h"
 
 namespace cudatap::faults {
 namespace {
@@ -38,12 +37,8 @@ std::vector<uint64_t> blocks_to_try(uint64_t blocks, uint64_t most) {
 }
 
 decoding::Kernel code_of(const run_file::Run& run, const run::Kernel& kernel) {
-  const std::string& hash = run.modules[kernel.module].cubin;
-  const std::string path = run.path + ".d/" + hash + ".cubin";
-  if (hash.empty() || !version_of(path)) throw Error("the run's folder lacks the kernel's cubin");
-  const Mapping file(path);
-  if (hash_of(file.bytes()).hex() != hash) throw Error("the kernel's cubin is damaged");
-  return decoding::decode_kernel(file.bytes(), kernel.name);
+  return decoding::decode_kernel(
+      run_file::read_kept_cubin(run, run.file, run.modules[kernel.module]), kernel.name);
 }
 
 class ThreadSearch {

@@ -3,10 +3,24 @@
 #include <fmt/core.h>
 
 #include "cmd/declarations/mangled.h"
+#include "cmd/input/kept_file.h"
+#include "cmd/run_file/beside.h"
 #include "cmd/wording/counts.h"
-#include "common/base/file.h"
+#include "cmd/wording/quoting.h"
+#include "common/base/error.h"
 
 namespace cudatap::faults {
+namespace {
+
+std::string how_to_open_core(const std::string& path, uint64_t size) {
+  const std::optional<File> file = input::open_kept(path);
+  if (!file) return path + " is missing";
+  if (file->size() == size) return "cuda-gdb -ex " + quoted_for_shell("target cudacore " + path);
+  return fmt::format("{} is damaged: it has {} of {} bytes", path, grouped(file->size()),
+                     grouped(size));
+}
+
+}  // namespace
 
 std::string index_text(const run::Dimensions& index) {
   return fmt::format("{},{},{}", index[0], index[1], index[2]);
@@ -71,15 +85,14 @@ void name_candidates(const Launches& candidates, findings::Finding& finding) {
 void add_dump_evidence(const run_file::Run& run, const run::CoreDump& dump,
                        findings::Finding& finding) {
   if (!dump.core) return;
-  const std::string path = run.path + ".d/" + dump.core->hash + run::kCoreFileSuffix;
-  const std::optional<FileVersion> file = version_of(path);
-  finding.evidence.push_back(
-      {"core dump", !file ? path + " is missing"
-                    : static_cast<uint64_t>(file->size) != dump.core->size
-                        ? fmt::format("{} is damaged: it has {} of {} bytes", path,
-                                      grouped(file->size), grouped(dump.core->size))
-                        : fmt::format("cuda-gdb -ex 'target cudacore {}'", path)});
-  finding.data.emplace_back("core_dump", path);
+  try {
+    const std::string path =
+        run_file::folder_beside_run(run.file) + '/' + dump.core->hash + run::kCoreFileSuffix;
+    finding.data.emplace_back("core_dump", path);
+    finding.evidence.push_back({"core dump", how_to_open_core(path, dump.core->size)});
+  } catch (const Error& obstacle) {
+    finding.evidence.push_back({"core dump", obstacle.what()});
+  }
   if (dump.left_out == 0) return;
   finding.evidence.push_back(
       {"left out", grouped(dump.left_out) + " bytes of memory, for which --max-dump had no room"});

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <set>
 
 #include "cmd/run_file/printable.h"
 #include "cmd/wording/quoting.h"
@@ -16,6 +17,11 @@ namespace {
 bool is_folder(const std::string& path) {
   struct stat status {};
   return stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool is_special(const std::string& path) {
+  struct stat status {};
+  return stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode);
 }
 
 // Empty where `name` has no placeholder.
@@ -35,6 +41,31 @@ std::string glob_of(const std::string& name) {
   return has_placeholder ? pattern : "";
 }
 
+std::vector<std::string> matches_of(const std::string& pattern) {
+  glob_t found{};
+  std::vector<std::string> files;
+  if (glob(pattern.c_str(), GLOB_NOSORT, nullptr, &found) == 0) {
+    files.assign(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  }
+  globfree(&found);
+  return files;
+}
+
+// zstd leaves the plain file beside the packed one, and that is no second rank.
+std::vector<std::string> runs_in(const std::string& folder) {
+  const std::string plain = quoted_for_glob(folder) + (folder.ends_with('/') ? "" : "/") + "*.json";
+  std::set<std::string> seen;
+  std::vector<std::string> files;
+  for (const std::string suffix : {"", ".zst", ".zstd", ".gz"}) {
+    for (std::string& file : matches_of(plain + suffix)) {
+      if (seen.insert(file.substr(0, file.size() - suffix.size())).second) {
+        files.push_back(std::move(file));
+      }
+    }
+  }
+  return files;
+}
+
 }  // namespace
 
 bool is_set(const std::string& name) {
@@ -45,20 +76,16 @@ bool is_set(const std::string& name) {
 std::vector<std::string> files_of(const std::string& name) {
   if (!is_set(name)) return {name};
   const bool whole_folder = is_folder(name);
-  const std::string pattern =
-      whole_folder ? quoted_for_glob(name) + (name.ends_with('/') ? "" : "/") + "*.json"
-                   : glob_of(name);
-  glob_t found{};
-  std::vector<std::string> files;
-  if (glob(pattern.c_str(), GLOB_NOSORT, nullptr, &found) == 0) {
-    files.assign(found.gl_pathv, found.gl_pathv + found.gl_pathc);
-  }
-  globfree(&found);
+  std::vector<std::string> files = whole_folder ? runs_in(name) : matches_of(glob_of(name));
   // A pattern that ends in a placeholder also matches the folders of cubins.
   std::erase_if(files, is_folder);
   if (files.empty()) {
     throw Error(whole_folder ? run_file::printable(name) + " is a folder with no .json file"
                              : "no file matches " + run_file::printable(name));
+  }
+  // Nobody named it, and a FIFO would never end.
+  if (const auto odd = std::ranges::find_if(files, is_special); odd != files.end()) {
+    throw Error(run_file::printable(*odd) + " is not a regular file");
   }
   std::ranges::sort(files, ByNumber());
   return files;

@@ -65,10 +65,17 @@ std::string content_of(const LaunchDetails& details) {
   return content;
 }
 
+[[noreturn]] void refuse_twins(uint64_t n) {
+  throw Error(fmt::format("two launches have the number {}", n));
+}
+
 }  // namespace
 
 Assembler::Assembler(size_t most_launches) {
-  run_.launches.reserve(most_launches);
+  try {
+    run_.launches.reserve(most_launches);
+  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): it was only a guess
+  }
   run_.details.emplace_back();
 }
 
@@ -122,7 +129,7 @@ void Assembler::add(run::Kernel kernel) {
   check(kernel);
   const Id id = kernel.id;
   append(run_.kernels, id, std::move(kernel), "kernel");
-  address_places_.push_back(address_places_of(run_.kernels.back()));
+  address_places_.emplace_back();
 }
 
 void Assembler::add(const run::Constants& constants) {
@@ -144,7 +151,9 @@ void Assembler::store_params(const run::Launch& record, const AddressSpace& spac
   }
   const Bank bank{record.params.first(size), {}};
   pointers_.clear();
-  for (const uint32_t at : address_places_[record.kernel]) {
+  std::optional<std::vector<uint32_t>>& places = address_places_[record.kernel];
+  if (!places) places = address_places_of(run_.kernels[record.kernel]);
+  for (const uint32_t at : *places) {
     if (const auto pointer = space.resolve(bank.word_at(at), at)) pointers_.push_back(*pointer);
   }
   const size_t pointers_size = pointers_.size() * sizeof(Pointer);
@@ -206,6 +215,8 @@ Id Assembler::resolved_constants(const Launch& launch, Id constants) {
 }
 
 void Assembler::append_launch(const Launch& launch) {
+  // finish() finds any twins, but a bomb of one line over and over must not get that far.
+  if (!run_.launches.empty() && run_.launches.back().n == launch.n) refuse_twins(launch.n);
   run_.launches.push_back(launch);
   if (Timeline* timeline = run_.timeline.get()) {
     timeline->steps.push_back({Timeline::Kind::launch, run_.process_of(launch), launch.n});
@@ -302,7 +313,7 @@ Run Assembler::finish(run::Header header, run::End end) && {
     std::ranges::sort(launches, {}, &Launch::n);
   }
   const auto twin = std::ranges::adjacent_find(launches, {}, &Launch::n);
-  if (twin != launches.end()) throw Error(fmt::format("two launches have the number {}", twin->n));
+  if (twin != launches.end()) refuse_twins(twin->n);
   if (launches.size() != end.launches) {
     throw Error(fmt::format("\"end\" counts {} launches, but the file has {}", end.launches,
                             launches.size()));

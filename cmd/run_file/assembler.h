@@ -60,8 +60,9 @@ class Assembler {
 
   Run run_;
   std::vector<run::TypeRef> data_types_;
-  // By kernel: where in its parameters an address may be.
-  std::vector<std::vector<uint32_t>> address_places_;
+  // By kernel: where in its parameters an address may be. It waits for a launch, which has those
+  // bytes, so that a short record cannot claim much memory.
+  std::vector<std::optional<std::vector<uint32_t>>> address_places_;
   std::vector<Bytes> constants_;
   // By process.
   std::vector<AddressSpace> spaces_;

@@ -61,7 +61,9 @@ void check(const run::TensorMap& map) {
 }
 
 void check(const run::Module& module) {
+  uint64_t total = 0;
   for (const run::ConstantSymbol& symbol : module.constants) {
+    check_extent(0, total += symbol.size, "the module's constants");
     check_extent(std::max(symbol.offset, symbol.bank_offset.value_or(0)), symbol.size,
                  "the module's constants");
     check_size(symbol.declaration, symbol.size);

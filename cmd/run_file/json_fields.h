@@ -22,6 +22,10 @@ namespace cudatap::run_file {
 
 using Json = simdjson::dom::element;
 
+// From here on cudatap writes an integer as a string, since a tool that holds numbers as doubles
+// would round it. So a number that large may have been rounded.
+inline constexpr int64_t kFirstInexact = int64_t{1} << 53;
+
 // Each `decode` returns whether the value had the right form.
 
 template <std::integral Integer>
@@ -30,7 +34,9 @@ bool decode(Json json, Integer& out) {
     out = static_cast<Integer>(value);
     return std::in_range<Integer>(value);
   };
-  if (int64_t value = 0; json.get(value) == simdjson::SUCCESS) return fits(value);
+  if (int64_t value = 0; json.get(value) == simdjson::SUCCESS) {
+    return value > -kFirstInexact && value < kFirstInexact && fits(value);
+  }
   if (std::string_view text; json.get(text) == simdjson::SUCCESS) {
     if (!text.starts_with("0x")) return false;
     uint64_t value = 0;
@@ -39,9 +45,8 @@ bool decode(Json json, Integer& out) {
     return parsed.ec == std::errc() && parsed.ptr == end && fits(value);
   }
   // Tools that hold every number as a double write 1000000000000000 back as 1e+15.
-  constexpr double kExactUpTo = 0x1p53;
   double value = 0;
-  return json.get(value) == simdjson::SUCCESS && std::abs(value) <= kExactUpTo &&
+  return json.get(value) == simdjson::SUCCESS && std::abs(value) < double{kFirstInexact} &&
          value == std::trunc(value) && fits(static_cast<int64_t>(value));
 }
 
@@ -132,7 +137,8 @@ bool decode(Json json, std::map<std::string, Item>& out) {
   simdjson::dom::object object;
   if (json.get(object) != simdjson::SUCCESS) return false;
   for (const auto field : object) {
-    if (!decode(field.value, out[std::string(field.key)])) return false;
+    const auto [entry, is_new] = out.try_emplace(std::string(field.key));
+    if (!is_new || !decode(field.value, entry->second)) return false;
   }
   return true;
 }
@@ -156,12 +162,9 @@ class Fields {
   // Leaves `out` alone and returns false if the field is absent.
   template <class Value>
   bool optional(std::string_view name, Value& out) {
-    for (const auto& [key, value] : fields_) {
-      if (!is_named(key, name)) continue;
-      if (!decode(value, out)) refuse(name, value);
-      return true;
-    }
-    return false;
+    const Json* value = find(name);
+    if (value != nullptr && !decode(*value, out)) refuse(name, *value);
+    return value != nullptr;
   }
 
   template <class Value>
@@ -175,13 +178,29 @@ class Fields {
     return key.size() == name.size() && std::memcmp(key.data(), name.data(), key.size()) == 0;
   }
 
+  // JSON tools disagree on which of two fields of one name counts.
+  const Json* find(std::string_view name) const {
+    const Json* found = nullptr;
+    for (const auto& [key, value] : fields_) {
+      if (is_named(key, name) && std::exchange(found, &value) != nullptr) {
+        throw Error('"' + std::string(name) + "\" appears twice");
+      }
+    }
+    return found;
+  }
+
   [[noreturn]] static void refuse(std::string_view name, std::optional<Json> value) {
     constexpr size_t kQuoted = 40;
     std::string message = '"' + std::string(name) + '"';
     if (!value) throw Error(message + " is missing");
     const std::string text = simdjson::minify(*value);
-    throw Error(message + " cannot be " + printable(text.substr(0, kQuoted)) +
-                (text.size() > kQuoted ? "..." : ""));
+    message += " cannot be " + printable(text.substr(0, kQuoted));
+    if (text.size() > kQuoted) message += "...";
+    if (double number = 0;
+        value->get(number) == simdjson::SUCCESS && std::abs(number) >= double{kFirstInexact}) {
+      message += R"(: a JSON tool may have rounded it. From 2^53 on, a run has strings "0x...")";
+    }
+    throw Error(message);
   }
 
   std::vector<std::pair<std::string_view, Json>> fields_;

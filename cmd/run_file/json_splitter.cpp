@@ -1,61 +1,80 @@
 #include "cmd/run_file/json_splitter.h"
 
-#include <unistd.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <cstring>
 #include <string>
 #include <utility>
 
+#include "cmd/input/forms.h"
+#include "cmd/input/text_file.h"
+
 namespace cudatap::run_file {
 namespace {
 
 // Small enough to stay in the processor's cache between the read and the parse.
 constexpr size_t kFirstBufferSize = size_t{256} << 10;
-// The largest real record, a whole constant bank, takes 128 KB.
+// The largest real record, a capture of all of a GPU's memory, takes about 10 MB.
 constexpr size_t kLargestValue = size_t{64} << 20;
 
 bool is_space(char c) {
   return c == ' ' || c == '\n' || c == '\r' || c == '\t';
 }
 
+// Of '<', '=', '>' and '|', which JSON has only in strings.
+bool may_start_conflict(char c) {
+  return (c >= '<' && c <= '>') || c == '|';
+}
+
 }  // namespace
 
-JsonSplitter::JsonSplitter(const File& file) : file_(file), buffer_(kFirstBufferSize + kPadding) {}
+JsonSplitter::JsonSplitter(input::TextFile& file)
+    : file_(file), buffer_(kFirstBufferSize + kPadding) {}
+
+void JsonSplitter::refuse_past_limit(std::string_view what) const {
+  throw input::Refusal(fmt::format("{} is past a limit at line {}: {}", file_.name(), line_, what));
+}
 
 bool JsonSplitter::read_more() {
-  std::memmove(buffer_.data(), buffer_.data() + position_, end_ - position_);
+  if (position_ != 0) std::memmove(buffer_.data(), buffer_.data() + position_, end_ - position_);
   end_ -= position_;
   next_line_ -= std::min(next_line_, position_);
   position_ = 0;
-  if (end_ == buffer_.size() - kPadding) {
-    if (end_ >= kLargestValue) throw Error("a value starts here and does not end within 64 MB");
-    buffer_.resize(end_ * 2 + kPadding);
+  const size_t capacity = buffer_.size() - kPadding;
+  if (capacity - end_ < input::TextFile::kLeastRoom) {
+    if (capacity >= kLargestValue) refuse_past_limit("a value does not end within 64 MiB");
+    buffer_.resize(capacity * 2 + kPadding);
   }
-  for (;;) {
-    const ssize_t got = read(file_.fd(), buffer_.data() + end_, buffer_.size() - kPadding - end_);
-    if (got < 0 && errno == EINTR) continue;
-    if (got < 0) throw SystemError("cannot read " + file_.path());
-    end_ += got;
-    return got > 0;
-  }
+  const size_t got = file_.read({buffer_.data() + end_, buffer_.size() - kPadding - end_});
+  end_ += got;
+  return got > 0;
 }
 
-std::string_view JsonSplitter::peek(size_t size) {
-  while (unread().size() < size && read_more()) {
+void JsonSplitter::check_for_conflict(size_t ahead) {
+  while (unread().size() < ahead + input::kConflictMarkSize && read_more()) {
   }
-  return unread().substr(0, size);
+  if (!input::is_conflict_mark(unread().substr(ahead))) return;
+  throw input::Refusal(
+      fmt::format("{} {}. Two runs cannot be merged: take one side whole, or record it anew",
+                  file_.name(), input::conflict_at(line_ + lines_in_last_value_)));
 }
 
 bool JsonSplitter::at_end() {
   line_ += std::exchange(lines_in_last_value_, 0);
-  do {
+  for (size_t passed = 0; passed <= kLargestValue; passed += end_) {
     for (; position_ < end_; ++position_) {
-      if (!is_space(buffer_[position_])) return false;
-      if (buffer_[position_] == '\n') ++line_;
+      const char c = buffer_[position_];
+      if (c == '\n') {
+        ++line_;
+      } else if (!is_space(c)) {
+        if (may_start_conflict(c)) check_for_conflict(0);
+        return false;
+      }
     }
-  } while (read_more());
-  return true;
+    if (!read_more()) return true;
+  }
+  refuse_past_limit("white space does not end within 64 MiB");
 }
 
 bool JsonSplitter::take(char punctuation) {
@@ -89,11 +108,13 @@ std::string_view JsonSplitter::take_value() {
     } else if (c == '"') {
       in_string = true;
     } else if (c == '{' || c == '[') {
-      ++depth;
+      if (++depth > kDeepestNesting) refuse_past_limit("a value is nested more than 64 deep");
     } else if (c == '}' || c == ']') {
       --depth;
     } else if (c == '\n') {
       ++lines_in_last_value_;
+    } else if (may_start_conflict(c)) {
+      check_for_conflict(size);
     }
   }
   if (size == 0) throw Error("expected a value");

@@ -7,7 +7,10 @@
 #include <vector>
 
 #include "common/base/error.h"
-#include "common/base/file.h"
+
+namespace cudatap::input {
+class TextFile;
+}
 
 namespace cudatap::run_file {
 
@@ -18,14 +21,15 @@ class Truncated : public Error {
 };
 
 // Views that it returns last until the next call, and may be read kPadding bytes past their end.
+// A merge conflict, and text that is past a limit, throw input::Refusal.
 class JsonSplitter {
  public:
   static constexpr size_t kPadding = 64;
+  // Of a record, or of another member of the document. Real ones reach 8.
+  static constexpr size_t kDeepestNesting = 64;
 
-  explicit JsonSplitter(const File& file);
+  explicit JsonSplitter(input::TextFile& file);
 
-  // The next `size` bytes, or fewer at the end, without taking them.
-  std::string_view peek(size_t size);
   void skip(size_t size) { position_ += size; }
 
   // These pass over white space first.
@@ -44,8 +48,10 @@ class JsonSplitter {
  private:
   std::string_view unread() const { return {buffer_.data() + position_, end_ - position_}; }
   bool read_more();
+  void check_for_conflict(size_t ahead);
+  [[noreturn]] void refuse_past_limit(std::string_view what) const;
 
-  const File& file_;
+  input::TextFile& file_;
   std::vector<char> buffer_;
   size_t position_ = 0;
   size_t end_ = 0;

@@ -24,8 +24,8 @@ class LineCursor {
 
   template <std::integral Integer>
   [[gnu::always_inline]] bool take(std::string_view before, Integer& out) {
-    // No more can overflow.
-    constexpr ptrdiff_t kMostDigits = 18;
+    // More may be too many for a double, which is for the parser to judge.
+    constexpr ptrdiff_t kMostDigits = 15;
     if (!take(before)) return false;
     const char* const first = next_;
     uint64_t number = 0;

@@ -1,11 +1,12 @@
 #include "cmd/run_file/reader.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <new>
 #include <set>
 
+#include "cmd/input/text_file.h"
 #include "cmd/run_file/assembler.h"
 #include "cmd/run_file/both.h"
 #include "cmd/run_file/json_splitter.h"
@@ -18,22 +19,26 @@
 namespace cudatap::run_file {
 namespace {
 
-constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+using input::Refusal;
+
+// About 300 million launches. It also keeps the number of any kind of record within an Id.
+constexpr uint64_t kLargestRun = uint64_t{64} << 30;
+constexpr size_t kMostMembers = 1000;
+// Each real record has its own number or time, which no compressor gets into half a byte.
+constexpr uint64_t kMostRecordsInAByte = 2;
+constexpr uint64_t kRecordsOfAnyFile = 100'000;
 constexpr size_t kShortestLaunchRecord = 120;
 constexpr size_t kMostLaunchesReserved = size_t{16} << 20;
+constexpr size_t kLongestKey = 256;
 
-// A message that is ready for the user, unlike an Error, which lacks the file and the line.
-class Refusal : public Error {
- public:
-  using Error::Error;
-};
-
+// It adds the file and the line to an Error, which makes that a Refusal.
 class Reader {
  public:
-  Reader(const File& file, std::string name, Detail detail)
-      : name_(std::move(name)),
+  Reader(input::TextFile& file, Detail detail)
+      : file_(file),
+        name_(file.name()),
         splitter_(file),
-        assembler_(std::min<size_t>(file.size() / kShortestLaunchRecord, kMostLaunchesReserved)) {
+        assembler_(std::min(file.stored_size() / kShortestLaunchRecord, kMostLaunchesReserved)) {
     if (detail == Detail::timeline) assembler_.run().timeline = std::make_shared<Timeline>();
   }
 
@@ -76,18 +81,12 @@ class Reader {
   }
 
   void open_document() {
-    const std::string_view start = splitter_.peek(kByteOrderMark.size());
-    if (start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff") ||
-        start.starts_with(std::string_view("{\0", 2))) {
-      throw Refusal(name_ + " is in UTF-16; convert it with iconv -f UTF-16 -t UTF-8");
-    }
-    if (start == kByteOrderMark) splitter_.skip(start.size());
     if (splitter_.at_end()) throw Refusal(name_ + " is empty");
     if (!splitter_.take('{')) refuse_as_foreign("it does not start as a JSON object");
   }
 
   // Damage that leaves the document's outline intact is reported last: a later "format" or
-  // "version" may explain it better.
+  // "version" may explain it better. Once both are known, nothing can.
   template <class Step>
   void unless_damaged(Step step) {
     if (damage_) return;
@@ -95,11 +94,20 @@ class Reader {
       step();
     } catch (const Error& error) {
       damage_ = damaged_here(error.what());
+      if (is_run_ && version_ != 0) throw Refusal(*damage_);
     }
   }
 
   void parse(std::string_view text) {
     if (!parser_.parse(text)) throw Error("this is not valid JSON");
+  }
+
+  void note_key(const std::string& key) {
+    const bool is_new = keys_.insert(key).second;
+    if (++members_ > kMostMembers) refuse_as_foreign("it has more than 1,000 members");
+    unless_damaged([&] {
+      if (!is_new) throw Error('"' + printable(key) + "\" appears twice");
+    });
   }
 
   void read_members() {
@@ -109,9 +117,7 @@ class Reader {
       const std::optional<std::string> key = parser_.string();
       if (!key) throw Error("expected a key");
       splitter_.expect(':');
-      unless_damaged([&] {
-        if (!keys_.insert(*key).second) throw Error('"' + printable(*key) + "\" appears twice");
-      });
+      note_key(key->substr(0, kLongestKey));
       if (*key == "records" && splitter_.take('[')) {
         read_records();
       } else {
@@ -142,9 +148,17 @@ class Reader {
     });
   }
 
+  void count_record() {
+    if (++records_ <= kRecordsOfAnyFile + kMostRecordsInAByte * file_.stored_size_read()) return;
+    throw Refusal(name_ +
+                  " unpacks to more than two records a byte, as a decompression bomb does. If you "
+                  "trust it, unpack it first");
+  }
+
   void read_records() {
     if (splitter_.take(']')) return;
     do {
+      count_record();
       const std::string_view line = splitter_.peek_object_line();
       if (const run::Launch* launch = scanner_.scan(line)) {
         splitter_.skip(line.size());
@@ -167,12 +181,15 @@ class Reader {
     if (!splitter_.take(']')) throw Error("expected ',' or ']' after the record before");
   }
 
+  const input::TextFile& file_;
   std::string name_;
   JsonSplitter splitter_;
   LaunchScanner scanner_;
   RecordParser parser_;
   Assembler assembler_;
   std::set<std::string> keys_;
+  size_t members_ = 0;
+  uint64_t records_ = 0;
   bool is_run_ = false;
   uint64_t version_ = 0;
   run::Header header_;
@@ -183,16 +200,23 @@ class Reader {
 }  // namespace
 
 Run read_run(const std::string& path, Detail detail) {
+  const std::string name = path == "-" ? "standard input" : printable(path);
   try {
-    const File file(path == "-" ? "/dev/stdin" : path, O_RDONLY);
-    return Reader(file, path == "-" ? "standard input" : printable(path), detail).read();
-  } catch (const SystemError& error) {
-    throw SystemError("cannot read " + printable(path), error.code());
+    input::TextFile file(path, name, {kLargestRun, "64 GiB: record with a filter, or --max-size"});
+    Run run = Reader(file, detail).read();
+    run.file = path;
+    return run;
+  } catch (const std::bad_alloc&) {
+    throw Refusal(name +
+                  " does not fit in the memory that cudatap may use: raise that limit, or record "
+                  "with a filter");
   }
 }
 
 std::pair<Run, Run> read_runs(const std::string& first, const std::string& second) {
-  if (first == "-" && second == "-") throw Error("only one run can come from standard input");
+  // Two threads would share out the bytes of one pipe.
+  const auto is_input = [](const std::string& path) { return path == "-" || path == "/dev/stdin"; };
+  if (is_input(first) && is_input(second)) throw Error("only one run can come from standard input");
   return both(
       SIZE_MAX, [&] { return read_run(first); }, [&] { return read_run(second); });
 }

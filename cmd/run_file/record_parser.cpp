@@ -398,7 +398,13 @@ struct RecordParser::State {
   ByteBuffer bytes;
 };
 
-RecordParser::RecordParser() : state_(std::make_unique<State>()) {}
+RecordParser::RecordParser() : state_(std::make_unique<State>()) {
+  // It counts the document as a level.
+  if (state_->parser.allocate(0, JsonSplitter::kDeepestNesting + 1) != simdjson::SUCCESS) {
+    throw std::bad_alloc();
+  }
+}
+
 RecordParser::~RecordParser() = default;
 
 bool RecordParser::parse(std::string_view text) {
@@ -409,6 +415,7 @@ bool RecordParser::parse(std::string_view text) {
     const simdjson::padded_string repaired(valid_utf8(text));
     error = state_->parser.parse(repaired).get(state_->value);
   }
+  if (error == simdjson::MEMALLOC) throw std::bad_alloc();
   return error == simdjson::SUCCESS;
 }
 

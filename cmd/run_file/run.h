@@ -132,8 +132,9 @@ struct Timeline;
 
 // Every id in a Run is a valid index into its table.
 struct Run {
-  // As the user named it, fit for a terminal.
+  // As the user named it: fit for a terminal, and fit for opening.
   std::string path;
+  std::string file;
   run::Header header;
   run::End end;
   std::vector<run::Process> processes;

@@ -1,6 +1,7 @@
 """run --capture, replay, and dump --when before|after, on scripts of buffers."""
 
 import json
+import shutil
 import struct
 
 import pytest
@@ -249,7 +250,7 @@ def edited(cudatap, recording, change):
     change(next(record for record in document["records"] if record["type"] == "saved_launch"))
     path = cudatap.directory / "edited.json"
     path.write_text(json.dumps(document))
-    path.with_name("edited.json.d").symlink_to(f"{recording.path}.d")
+    shutil.copytree(f"{recording.path}.d", f"{path}.d", dirs_exist_ok=True)
     return path
 
 

@@ -170,7 +170,7 @@ def test_a_project_builds_and_tells_whether_the_outcome_is_the_recorded_one(cuda
         {"name": name, "name_source": "source_file"}]
     edited = cudatap.directory / "edited.json"
     edited.write_text(json.dumps(document))
-    edited.with_name("edited.json.d").symlink_to(f"{recording.path}.d")
+    shutil.copytree(f"{recording.path}.d", f"{edited}.d")
 
     project = export(cudatap, edited, "--launch", 1)
     assert r'0, "x\134\012#error */ \042\077\077/"' in (project / "main.cpp").read_text()

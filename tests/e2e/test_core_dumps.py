@@ -132,7 +132,7 @@ def test_a_thread_is_not_computed_without_its_code(cudatap, runs):
     assert fault_in(cudatap, runs / "past-end.json").data.thread_from == "code"
     fault = fault_in(cudatap, Path(shutil.copy(runs / "past-end.json", cudatap.directory)))
     assert (fault.launch, fault.data.thread, fault.data.address) == (1, None, None)
-    assert "lacks the kernel's cubin" in str(fault.evidence)
+    assert ".cubin, is missing" in str(fault.evidence)
 
 
 def test_a_dump_that_was_damaged_since_is_not_offered_to_cuda_gdb(cudatap, runs):
@@ -148,7 +148,7 @@ def test_memory_comes_from_the_dump_too(cudatap, runs):
     folder = cudatap.directory / "rays.json.d"
     folder.mkdir()
     core = core_of(runs, "rays")
-    (folder / core.name).symlink_to(core)
+    shutil.copy(core, folder)
     options = ["rays.json", "--launch", 1, "--arg", "log", "--count", 4]
     result = cudatap.run("dump", *options)
     assert result.stdout.split()[-4:] == ["3", "10", "28", "0"] and "is missing" in result.stderr

@@ -216,7 +216,7 @@ TEST(Signatures, ComeFromFiles) {
   std::ofstream(path) << "\xef\xbb\xbfstruct S {\r\n\tflaot x;\r\n};\r\n";
   EXPECT_EQ(error_of('@' + path), "--signature @" + path +
                                       ", line 2: the type `flaot` is unknown: define it first\n"
-                                      "   flaot x; \n"
+                                      "   flaot x;\n"
                                       "   ^");
   std::ofstream(path) << std::string(size_t{2} << 20, ' ');
   EXPECT_NE(error_of('@' + path).find("more than 1 MiB"), std::string::npos);

@@ -10,10 +10,10 @@ def command_line(command):
     return command if isinstance(command, str) else shlex.join(map(str, command))
 
 
-def run(cudatap, good, bad, *options, env=None):
+def run(cudatap, good, bad, *options, env=None, **keywords):
     """A command is a line for the shell, or a list of words."""
     return cudatap.run("bisect", "--good", command_line(good), "--bad", command_line(bad), *options,
-                       env={**disassembler.environment(), **(env or {})})
+                       env={**disassembler.environment(), **(env or {})}, **keywords)
 
 
 def report(cudatap, good, bad, *options, exit_code=1, **keywords):

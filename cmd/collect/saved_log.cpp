@@ -104,7 +104,7 @@ void add_saved_records(RunInProgress& run, const std::string& folder, run::End& 
       return;
     }
     while (std::getline(lines, line)) {
-      if (line.find('/') != std::string::npos) continue;
+      if (line.find('/') != line.npos || !Hash::from_hex(line.substr(0, line.find('.')))) continue;
       // NOLINTNEXTLINE(performance-inefficient-string-concatenation): it is made once, and kept.
       run.files_beside.emplace(line, (line.ends_with(kCubinSuffix) ? folder + '/' : saved) + line);
     }

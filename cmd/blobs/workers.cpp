@@ -3,8 +3,9 @@
 #include <sched.h>
 
 #include <algorithm>
-#include <csignal>
 #include <utility>
+
+#include "common/base/signals_blocked.h"
 
 namespace cudatap::blobs {
 namespace {
@@ -27,10 +28,7 @@ Workers::~Workers() {
 void Workers::start() {
   cpu_set_t allowed;
   const int cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
+  const SignalsBlocked blocked;
   try {
     for (int i = 1; i < std::min(cores, kMostThreads); ++i) {
       threads_.emplace_back([this] {
@@ -43,7 +41,6 @@ void Workers::start() {
     }
   } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads will do
   }
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 
 void Workers::work_off(std::unique_lock<std::mutex>& lock) {

@@ -22,6 +22,7 @@
 #include "cmd/launch/unrecorded.h"
 #include "cmd/log/log.h"
 #include "common/base/kernel_pattern.h"
+#include "common/base/scratch_folder.h"
 
 namespace cudatap {
 namespace {
@@ -76,11 +77,6 @@ std::vector<std::string> wait_for_children(const RecordingFolder& folder, Collec
   }
 }
 
-std::string temporary_name() {
-  const char* folder = std::getenv("TMPDIR");
-  return std::string(folder != nullptr && *folder != '\0' ? folder : "/tmp") + "/cudatap";
-}
-
 void start_program(Program& program, const std::vector<std::string>& command,
                    const RecordingFolder& folder, Attendant* attendant,
                    const std::optional<CrashSupervisor>& crashes) {
@@ -127,7 +123,7 @@ Recorded record_run(const RunArguments& arguments, const std::string& output,
   if (of_option) attendant = of_option.get();
   Program program;
   RecordingFolder folder = RecordingFolder::create(
-      output.empty() ? temporary_name() : output,
+      output.empty() ? ScratchFolder::parent() + "/cudatap" : output,
       {.tool = "cudatap " CUDATAP_VERSION,
        .command = arguments.command,
        .host = host_name(),

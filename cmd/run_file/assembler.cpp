@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cmd/run_file/baseline.h"
+#include "cmd/run_file/byte_use.h"
 #include "cmd/run_file/contents.h"
 #include "cmd/run_file/definition_checks.h"
 #include "cmd/run_file/host_memory.h"
@@ -323,6 +324,7 @@ Run Assembler::finish(run::Header header, run::End end) && {
   run_.end = std::move(end);
   graphs_.finish();
   finish_contents(run_);
+  mark_unread_pointers(run_);
   finish_host_memory(run_);
   finish_baseline(run_);
   return std::move(run_);

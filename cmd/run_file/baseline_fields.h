@@ -3,6 +3,7 @@
 
 #include "cmd/run_file/baseline.h"
 #include "cmd/run_file/json_fields.h"
+#include "cmd/run_file/tables.h"
 
 namespace cudatap::run_file {
 
@@ -32,10 +33,7 @@ inline void read(Fields& fields, VaryingTrials& trials) {
 }
 
 inline void add_baseline_record(std::string_view type, Fields& fields, Run& run) {
-  const auto baseline = [&run]() -> Baseline& {
-    if (!run.baseline) run.baseline = std::make_shared<Baseline>();
-    return *run.baseline;
-  };
+  const auto baseline = [&run]() -> Baseline& { return made_if_absent(run.baseline); };
   if (type == "baseline") {
     fields.required("runs", baseline().runs);
     fields.optional("choices_vary", baseline().choices_vary);

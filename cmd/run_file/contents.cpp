@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "cmd/run_file/graphs.h"
+#include "cmd/run_file/tables.h"
 #include "common/base/error.h"
 
 namespace cudatap::run_file {
@@ -13,17 +14,8 @@ namespace {
 // How far back a copy looks for an earlier one that wrote all that it reads.
 constexpr uint32_t kWritesSearched = 16;
 
-Contents& contents_of(Run& run) {
-  if (!run.contents) run.contents = std::make_shared<Contents>();
-  return *run.contents;
-}
-
 uint64_t size_of_allocation(const Run& run, Id allocation) {
-  if (allocation >= run.allocations.size()) {
-    throw Error(
-        fmt::format("it refers to allocation {}, which no earlier record defines", allocation));
-  }
-  return run.allocations[allocation].size;
+  return look_up(run.allocations, allocation, "allocation").size;
 }
 
 void check_part(const Run& run, Id allocation, uint64_t offset, uint64_t size) {
@@ -149,7 +141,7 @@ const BufferUse* find_use(std::span<const BufferUse> uses, Id allocation, uint64
 }
 
 void add_contents(Run& run, run::LaunchContents record) {
-  Contents& contents = contents_of(run);
+  Contents& contents = made_if_absent(run.contents);
   std::ranges::sort(record.buffers, {}, [](const run::BufferContent& buffer) {
     return std::tuple(buffer.allocation, buffer.offset, buffer.skipped == Skip::none);
   });
@@ -177,7 +169,7 @@ void add_contents(Run& run, run::LaunchContents record) {
 void add_write(Run& run, const run::Write& write) {
   check_part(run, write.allocation, write.offset, write.size);
   if (write.source) check_part(run, *write.source, write.source_offset, 0);
-  Contents& contents = contents_of(run);
+  Contents& contents = made_if_absent(run.contents);
   const auto position = static_cast<uint32_t>(contents.uses.size());
   contents.writes.push_back({write, position});
   if (write.raced) contents.races.push_back({write.allocation, *write.raced, position});
@@ -185,7 +177,7 @@ void add_write(Run& run, const run::Write& write) {
 
 void finish_contents(Run& run) {
   if (!run.header.options.hash && !run.contents) return;
-  Contents& contents = contents_of(run);
+  Contents& contents = made_if_absent(run.contents);
   std::ranges::sort(contents.launches, {}, &Contents::OfLaunch::launch);
   const auto twin = std::ranges::adjacent_find(contents.launches, {}, &Contents::OfLaunch::launch);
   if (twin != contents.launches.end()) {

@@ -2,21 +2,15 @@
 
 #include "cmd/run_file/sites.h"
 #include "cmd/run_file/tables.h"
+#include "common/base/hash.h"
 #include "common/format/results.h"
 
 namespace cudatap::run_file {
 namespace {
 
-Faults& faults_of(Run& run) {
-  if (!run.faults) run.faults = std::make_shared<Faults>();
-  return *run.faults;
-}
-
 // It becomes a part of a path.
 void check_name(const std::optional<run::KeptFile>& file) {
-  constexpr size_t kDigits = 32;
-  if (file && (file->hash.size() != kDigits ||
-               file->hash.find_first_not_of("0123456789abcdef") != std::string::npos)) {
+  if (file && !Hash::from_hex(file->hash)) {
     throw Error("a file's \"hash\" is not 32 hexadecimal digits");
   }
 }
@@ -27,14 +21,14 @@ void add_fault(Run& run, run::Fault fault) {
   look_up(run.threads, fault.thread, "thread");
   look_up(run.contexts, fault.context, "context");
   checked_site(run, fault.site);
-  faults_of(run).reports.push_back(std::move(fault));
+  made_if_absent(run.faults).reports.push_back(std::move(fault));
 }
 
 void add_progress(Run& run, run::Progress progress) {
   look_up(run.contexts, progress.context, "context");
   for (const run::Unfinished& each : progress.unfinished)
     look_up(run.streams, each.stream, "stream");
-  faults_of(run).progress.push_back(std::move(progress));
+  made_if_absent(run.faults).progress.push_back(std::move(progress));
 }
 
 void add_core_dump(Run& run, run::CoreDump dump) {
@@ -45,11 +39,11 @@ void add_core_dump(Run& run, run::CoreDump dump) {
     if (!grid.fault) continue;
     if (grid.fault->access && grid.fault->access->size == 0) throw Error("an access has no size");
   }
-  faults_of(run).dumps.push_back(std::move(dump));
+  made_if_absent(run.faults).dumps.push_back(std::move(dump));
 }
 
 void add_timeout(Run& run, const run::Timeout& timeout) {
-  faults_of(run).timeout = timeout;
+  made_if_absent(run.faults).timeout = timeout;
 }
 
 bool has_blocking_launches(const run::Process& process) {

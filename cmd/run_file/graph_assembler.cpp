@@ -21,9 +21,7 @@ constexpr const char* kChangedMidGraph =
 }  // namespace
 
 Graphs& GraphAssembler::graphs() {
-  std::shared_ptr<Graphs>& graphs = assembler_.run().graphs;
-  if (!graphs) graphs = std::make_shared<Graphs>();
-  return *graphs;
+  return made_if_absent(assembler_.run().graphs);
 }
 
 GraphAssembler::ProcessCaptures& GraphAssembler::process(Id id) {

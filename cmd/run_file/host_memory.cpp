@@ -1,8 +1,6 @@
 #include "cmd/run_file/host_memory.h"
 
-#include <fmt/core.h>
-
-#include "cmd/run_file/byte_use.h"
+#include "cmd/run_file/tables.h"
 #include "common/base/error.h"
 
 namespace cudatap::run_file {
@@ -29,12 +27,8 @@ const run::HostRange* HostMemory::OfProcess::range_of(uint64_t address) const {
 }
 
 void add_host_memory(Run& run, const run::HostMemory& record) {
-  if (record.process >= run.processes.size()) {
-    throw Error(
-        fmt::format("it refers to process {}, which no earlier record defines", record.process));
-  }
-  if (!run.host_memory) run.host_memory = std::make_shared<HostMemory>();
-  run.host_memory->processes.resize(run.processes.size());
+  look_up(run.processes, record.process, "process");
+  made_if_absent(run.host_memory).processes.resize(run.processes.size());
   HostMemory::OfProcess& memory = run.host_memory->processes[record.process];
   memory.canary = record.canary;
   memory.stack = record.stack;
@@ -45,7 +39,6 @@ void add_host_memory(Run& run, const run::HostMemory& record) {
 }
 
 void finish_host_memory(Run& run) {
-  mark_unread_pointers(run);
   if (!run.host_memory) return;
   run.host_memory->processes.resize(run.processes.size());
   for (HostMemory::OfProcess& memory : run.host_memory->processes) {

@@ -8,8 +8,7 @@ namespace {
 
 // Null where they are not wanted.
 Limits* limits_to_fill(Run& run) {
-  if (run.timeline && !run.limits) run.limits = std::make_shared<Limits>();
-  return run.limits.get();
+  return run.timeline ? &made_if_absent(run.limits) : nullptr;
 }
 
 }  // namespace

@@ -13,11 +13,6 @@ namespace {
 constexpr uint32_t kBanksThatCanBeRead = 1 << 5;
 constexpr uint64_t kBytesThatCanBeRead = 1 << 16;
 
-Measurements& measurements_of(Run& run) {
-  if (!run.measurements) run.measurements = std::make_shared<Measurements>();
-  return *run.measurements;
-}
-
 bool was_ever_measured(const Run& run, const std::string& name) {
   return std::ranges::any_of(run.measurements->parts, [&](const auto& entry) {
     const Launch* launch = run.find_launch(entry.first);
@@ -34,12 +29,14 @@ void add_measured(Run& run, const run::MeasuredBanks& record, const std::vector<
       throw Error(fmt::format("no kernel can read {} bytes at offset {} of bank {}", bytes.size(),
                               part.offset, part.bank));
     }
-    measurements_of(run).parts[record.launch].push_back({part.bank, part.offset, bytes});
+    made_if_absent(run.measurements)
+        .parts[record.launch]
+        .push_back({part.bank, part.offset, bytes});
   }
 }
 
 void add_unmeasured(Run& run, const run::Unmeasured& record) {
-  measurements_of(run).obstacles[record.name].insert(record.why);
+  made_if_absent(run.measurements).obstacles[record.name].insert(record.why);
 }
 
 std::span<const Measurements::Part> measured_parts(const Run& run, const Launch& launch) {

@@ -4,6 +4,7 @@
 #include "cmd/run_file/assembler.h"
 #include "cmd/run_file/json_fields.h"
 #include "cmd/run_file/nans.h"
+#include "cmd/run_file/tables.h"
 
 namespace cudatap::run_file {
 
@@ -64,12 +65,11 @@ inline void read(Fields& fields, run::NanCoverage& out) {
 
 inline void add_nan_record(std::string_view type, Fields& fields, Assembler& assembler) {
   if (type != "nan" && type != "nan_coverage") return;
-  std::shared_ptr<Nans>& nans = assembler.run().nans;
-  if (!nans) nans = std::make_shared<Nans>();
+  Nans& nans = made_if_absent(assembler.run().nans);
   if (type == "nan") {
-    nans->all.push_back(read_as<run::Nan>(fields));
+    nans.all.push_back(read_as<run::Nan>(fields));
   } else {
-    nans->coverage = read_as<run::NanCoverage>(fields);
+    nans.coverage = read_as<run::NanCoverage>(fields);
   }
 }
 

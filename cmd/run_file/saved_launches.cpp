@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "cmd/run_file/printable.h"
+#include "cmd/run_file/tables.h"
 #include "common/base/error.h"
 
 namespace cudatap::run_file {
@@ -50,9 +51,8 @@ void add_saved_launch(Run& run, run::SavedLaunch saved) {
       }
     }
   }
-  if (!run.saved) run.saved = std::make_shared<SavedLaunches>();
   const uint64_t launch = saved.launch;
-  if (!run.saved->all.emplace(launch, std::move(saved)).second) {
+  if (!made_if_absent(run.saved).all.emplace(launch, std::move(saved)).second) {
     throw Error(fmt::format("launch {} was saved before", launch));
   }
 }

@@ -7,11 +7,6 @@
 namespace cudatap::run_file {
 namespace {
 
-Sites& sites_of(Run& run) {
-  if (!run.sites) run.sites = std::make_shared<Sites>();
-  return *run.sites;
-}
-
 const run::Frame* innermost_own(const Run& run, std::optional<Id> stack) {
   for (const run::Frame* frame : frames_of(run, stack)) {
     if (frame->own) return frame;
@@ -29,18 +24,18 @@ std::string brief_place(const run::Frame& frame) {
 
 void add_frame(Run& run, run::Frame frame) {
   const Id id = frame.id;
-  append(sites_of(run).frames, id, std::move(frame), "frame");
+  append(made_if_absent(run.sites).frames, id, std::move(frame), "frame");
 }
 
 void add_stack(Run& run, run::Stack stack) {
-  Sites& sites = sites_of(run);
+  Sites& sites = made_if_absent(run.sites);
   for (const Id frame : stack.frames) look_up(sites.frames, frame, "frame");
   const Id id = stack.id;
   append(sites.stacks, id, std::move(stack), "stack");
 }
 
 void add_site(Run& run, run::Site site) {
-  Sites& sites = sites_of(run);
+  Sites& sites = made_if_absent(run.sites);
   for (const std::optional<Id>& stack : {site.native, site.python, site.waiting}) {
     if (stack) look_up(sites.stacks, *stack, "stack");
   }

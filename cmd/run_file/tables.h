@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <memory>
 #include <vector>
 
 #include "cmd/run_file/run.h"
@@ -24,6 +25,13 @@ void append(std::vector<Record>& table, Id id, Record record, const char* type) 
     throw Error(fmt::format("{} {} stands where {} {} is due", type, id, type, table.size()));
   }
   table.push_back(std::move(record));
+}
+
+// For the parts that only some runs have.
+template <class Part>
+Part& made_if_absent(std::shared_ptr<Part>& part) {
+  if (!part) part = std::make_shared<Part>();
+  return *part;
 }
 
 }  // namespace cudatap::run_file

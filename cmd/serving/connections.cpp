@@ -7,9 +7,9 @@
 #include <unistd.h>
 
 #include <array>
-#include <csignal>
 
 #include "common/base/error.h"
+#include "common/base/signals_blocked.h"
 #include "common/base/socket.h"
 
 namespace cudatap::serving {
@@ -45,12 +45,8 @@ Connections::~Connections() {
 }
 
 void Connections::start() {
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
+  const SignalsBlocked blocked;
   acceptor_ = std::thread([this] { accept_all(); });
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 
 void Connections::serve_and_end(const Descriptor& socket) const {

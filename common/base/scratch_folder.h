@@ -27,12 +27,13 @@ class ScratchFolder {
 
   const std::string& path() const { return path_; }
 
- private:
+  // TMPDIR, or /tmp.
   static std::string parent() {
     const char* named = std::getenv("TMPDIR");
     return named != nullptr && *named != '\0' ? named : "/tmp";
   }
 
+ private:
   std::string path_;
 };
 

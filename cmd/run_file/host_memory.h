@@ -23,7 +23,7 @@ struct HostMemory {
 
 // Damage throws Error.
 void add_host_memory(Run& run, const run::HostMemory& record);
-// Call it once all records are read, and the launches sorted. It also marks unread pointers.
+// Call it once all records are read.
 void finish_host_memory(Run& run);
 
 // It is empty where the run has none.

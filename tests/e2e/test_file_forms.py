@@ -182,7 +182,8 @@ def test_a_folder_of_ranks_may_have_packed_files(cudatap):
         run = json.loads(OTHER_ADD.read_bytes() if rank else ADD)
         run["records"][0]["environment"]["RANK"] = str(rank)
         data = json.dumps(run).encode()
-        (cudatap.directory / "job" / name).write_bytes(gzip.compress(data) if "gz" in name else data)
+        data = gzip.compress(data) if name.endswith(".gz") else data
+        (cudatap.directory / "job" / name).write_bytes(data)
     result = cudatap.run("diff", "job")
     assert result.exit_code == 1 and "15  ->  16" in result.stdout, result.stdout + result.stderr
 

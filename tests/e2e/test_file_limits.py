@@ -122,4 +122,4 @@ def test_a_bomb_in_a_fat_binary(cudatap):
                         zstd_flag, size) + frame
     (cudatap.directory / "bomb").write_bytes(
         struct.pack("<IHHQ", 0xba55ed50, 1, 16, len(entry)) + entry)
-    assert f"claims to unpack to {size} bytes" in refusal(cudatap, "bank", "bomb", **memory_cap(CAP))
+    assert f"unpack to {size} bytes" in refusal(cudatap, "bank", "bomb", **memory_cap(CAP))

@@ -190,8 +190,8 @@ def test_a_folder_of_segments_leads_nowhere_else(cudatap):
 
 def modes_in(*folders):
     """Of all but links, by their paths."""
-    return {path: path.lstat().st_mode for folder in folders for path in (folder, *folder.rglob("*"))
-            if not path.is_symlink()}
+    return {path: path.lstat().st_mode for folder in folders
+            for path in (folder, *folder.rglob("*")) if not path.is_symlink()}
 
 
 def shared_among(modes):

@@ -7,11 +7,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <csignal>
 #include <cstring>
 #include <thread>
 
 #include "common/base/error.h"
+#include "common/base/signals_blocked.h"
 #include "common/core_dump/core_dump.h"
 #include "common/format/results.h"
 #include "interposer/crashes/rescue.h"
@@ -58,18 +58,6 @@ bool only_waits(std::string_view call) {
          call.starts_with("cuCtxSynchronize");
 }
 
-// The program's signals are not for this thread, nor for those that it starts.
-template <class Work>
-void start_thread(Work work) {
-  sigset_t all{};
-  sigset_t before{};
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  const std::unique_ptr<sigset_t, void (*)(sigset_t*)> restore(
-      &before, [](sigset_t* mask) { pthread_sigmask(SIG_SETMASK, mask, nullptr); });
-  std::thread(std::move(work)).detach();
-}
-
 }  // namespace
 
 void CrashWatch::note(const std::string& message) {
@@ -104,7 +92,11 @@ void CrashWatch::start() {
       return note("there will be no GPU core dump: that takes a driver for CUDA 12.5 or later");
     }
     started_watch_ = this;
-    start_thread([this, path] { watch(path); });
+    {
+      // The program's signals are not for this thread, nor for those that it starts.
+      const SignalsBlocked blocked;
+      std::thread([this, path] { watch(path); }).detach();
+    }
     if (!driver_.set_dump_attribute.ok(CU_COREDUMP_FILE, path.data(), &path_size) ||
         (recording_.control().crash != 0 &&
          !driver_.set_dump_attribute.ok(CU_COREDUMP_ENABLE_ON_EXCEPTION, &yes, &yes_size))) {

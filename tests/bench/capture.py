@@ -14,9 +14,8 @@ from pathlib import Path
 
 import machine
 from estimate import estimate
+from machine import BUILD, CUDATAP
 
-BUILD = Path(os.environ.get("CUDATAP_BUILD", "build")).resolve()
-CUDATAP = BUILD / "bin/cudatap"
 PROGRAM = BUILD / "tests/bench/capture"
 SIZE = 4 << 30
 CASES = {"read": "A kernel that reads 4 GB", "rewrite": "One that rewrites them, so 8 GB are saved"}

@@ -4,12 +4,12 @@ Needs no GPU. Example: CUDATAP_BUILD=build python3 tests/bench/checking.py --lau
 """
 
 import argparse
-import os
 import struct
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from machine import CUDATAP
 from reading import HEAD, measure
 
 BASE = 0x7f0000000000
@@ -76,14 +76,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--launches", type=int, default=1_000_000, help="of the longest runs")
     longest = parser.parse_args().launches
-    cudatap = Path(os.environ.get("CUDATAP_BUILD", "build")) / "bin/cudatap"
     print("| Case | Launches | Seconds | CPU seconds | Peak MB |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "run.json"
         for name, (records, exit_code) in CASES.items():
             for count in (longest // 10, longest):
                 write_run(path, records(count), count)
-                measure(f"{name} | {count:,}", [cudatap, "check", "--strict", path], exit_code)
+                measure(f"{name} | {count:,}", [CUDATAP, "check", "--strict", path], exit_code)
 
 
 if __name__ == "__main__":

@@ -7,8 +7,6 @@ usage: CUDATAP_BUILD=build python3 tests/bench/graph_replay.py
 """
 
 import json
-import os
-import shutil
 import statistics
 import subprocess
 import tempfile
@@ -17,9 +15,9 @@ from typing import NamedTuple
 
 import machine
 from estimate import estimate
+from machine import CUDATAP
 
 HERE = Path(__file__).resolve().parent
-CUDATAP = Path(os.environ.get("CUDATAP_BUILD", "build")).resolve() / "bin/cudatap"
 NODES = 1000
 PROCESS_PAIRS = 5
 ROUNDS = 5
@@ -66,7 +64,7 @@ def main() -> None:
     print("|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         program = Path(folder) / "graph_replay"
-        nvcc = shutil.which("nvcc") or machine.TOOLKIT / "bin/nvcc"
+        nvcc = machine.tool("nvcc")
         subprocess.run([nvcc, "-O2", "-arch=native", "-o", program, HERE / "graph_replay.cu",
                         "-ldl"], check=True)
         for name, kernel in CASES:

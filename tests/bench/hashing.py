@@ -4,17 +4,15 @@ usage: CUDATAP_BUILD=build python3 tests/bench/hashing.py
 """
 
 import json
-import os
-import shutil
 import subprocess
 import tempfile
 from pathlib import Path
 
 import machine
 from estimate import estimate
+from machine import CUDATAP
 
 HERE = Path(__file__).resolve().parent
-CUDATAP = Path(os.environ.get("CUDATAP_BUILD", "build")).resolve() / "bin/cudatap"
 ROUNDS = 9
 GIGABYTE = 10**9
 CASES = [("1 GB of random bits", GIGABYTE, "random"),
@@ -45,7 +43,7 @@ def main() -> None:
     print("|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         program = Path(folder) / "hashing"
-        nvcc = shutil.which("nvcc") or machine.TOOLKIT / "bin/nvcc"
+        nvcc = machine.tool("nvcc")
         subprocess.run([nvcc, "-O2", "-arch=native", "-o", program, HERE / "hashing.cu"],
                        check=True)
         for name, size, content in CASES:

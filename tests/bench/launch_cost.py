@@ -14,7 +14,6 @@ parts:
 import argparse
 import dataclasses
 import json
-import os
 import sys
 import tempfile
 import time
@@ -29,7 +28,6 @@ import start_up
 import target_memory
 from loop_process import Folders, LoopFailed
 
-ROOT = Path(__file__).resolve().parents[2]
 FULL = {"loop_rounds": 17, "peer_rounds": 4, "wait_rounds": 3, "growth_launches": 10_000_000}
 QUICK = {"loop_rounds": 3, "peer_rounds": 1, "wait_rounds": 1, "growth_launches": 1_000_000}
 QUICK_PARTS = ["loop", "wait", "memory"]
@@ -85,7 +83,7 @@ def parse_arguments() -> argparse.Namespace:
                             help=f"default: {default:,}; with --quick {QUICK[name]:,}")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write every sample here")
     parser.add_argument("--build", type=Path, metavar="DIR", help="a build folder or bundle",
-                        default=os.environ.get("CUDATAP_BUILD") or ROOT / "build")
+                        default=machine.BUILD)
     parser.add_argument("--scratch", type=Path, metavar="DIR", default=tempfile.gettempdir(),
                         help="where the runs are written (default: %(default)s)")
     arguments = parser.parse_args()

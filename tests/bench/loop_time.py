@@ -114,7 +114,7 @@ def _play_round(folders: Folders, number: int, settings: list[Setting]) -> dict[
 
 def _measure_sanitizer(folders: Folders, native: list[float]) -> list[LoopTime]:
     """It runs alone, and once or twice: it is slow to start, and far above the noise."""
-    sanitizer = machine.find_sanitizer()
+    sanitizer = machine.find_tool("compute-sanitizer")
     if sanitizer is None:
         print("left out: compute-sanitizer, which was not found", file=sys.stderr)
         return []

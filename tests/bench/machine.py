@@ -1,4 +1,4 @@
-"""What the benchmark needs to know about the machine: its hardware, tools and cores."""
+"""What the benchmarks know of the machine: its hardware, tools, cores and build."""
 
 import os
 import platform
@@ -9,6 +9,11 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+ROOT = Path(__file__).resolve().parents[2]
+# A bundle has the layout of a build, and the tests in it.
+BUILD = Path(os.environ.get("CUDATAP_BUILD")
+             or (ROOT / "build" if (ROOT / "build").exists() else ROOT)).resolve()
+CUDATAP = BUILD / "bin/cudatap"
 TOOLKIT = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
 CPUS = sorted(os.sched_getaffinity(0))
 
@@ -34,8 +39,15 @@ def find_cupti() -> str | None:
     return next((str(file) for folder in folders for file in folder.glob("libcupti.so.*")), None)
 
 
-def find_sanitizer() -> str | None:
-    return shutil.which("compute-sanitizer") or shutil.which(f"{TOOLKIT}/bin/compute-sanitizer")
+def find_tool(name: str) -> str | None:
+    """One of the toolkit's programs."""
+    return shutil.which(name) or shutil.which(f"{TOOLKIT}/bin/{name}")
+
+
+def tool(name: str) -> str:
+    if path := find_tool(name):
+        return path
+    raise SystemExit(f"{name} was not found: put it on PATH, or set CUDA_HOME")
 
 
 @dataclass(frozen=True)

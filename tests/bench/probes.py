@@ -7,9 +7,7 @@ needs the target probe_output_bench, which feeds a ring from the CPU.
 """
 
 import json
-import os
 import re
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -18,9 +16,9 @@ from pathlib import Path
 
 import machine
 from estimate import Estimate, estimate
+from machine import BUILD, CUDATAP
 
 HERE = Path(__file__).resolve().parent
-BUILD = Path(os.environ.get("CUDATAP_BUILD", "build")).resolve()
 SOURCE = HERE / "probes.cu"
 THREADS = 1 << 20
 # The debugger stops for every warp, so it gets only so many threads.
@@ -33,12 +31,9 @@ RECORDS_IN_FLIGHT = 300_000
 ONE_THREAD = "blockIdx.x == 3 && threadIdx.x == 9"
 
 
-def tool(name: str) -> str:
-    return shutil.which(name) or str(machine.TOOLKIT / "bin" / name)
-
-
 def compile_source(output: Path, *options: str) -> Path:
-    subprocess.run([tool("nvcc"), "-O2", "-lineinfo", *options, "-o", output, SOURCE], check=True)
+    subprocess.run([machine.tool("nvcc"), "-O2", "-lineinfo", *options, "-o", output, SOURCE],
+                   check=True)
     return output
 
 
@@ -64,8 +59,7 @@ class Prober:
         self.output = program.with_name("records.jsonl")
 
     def command(self, options: Sequence[str], *arguments: object) -> list[object]:
-        return [BUILD / "bin/cudatap", "probe", "-o", self.output, *options, "--", self.program,
-                *arguments]
+        return [CUDATAP, "probe", "-o", self.output, *options, "--", self.program, *arguments]
 
     def records(self, expected: int | None = None) -> int:
         """Of the last command. A time counts only if every launch was probed in full."""
@@ -91,10 +85,11 @@ def heading(*cells: str) -> None:
 
 def under_debugger(program: Path) -> float | None:
     """In µs, with a condition on coordinates that no thread meets."""
-    if not Path(tool("cuda-gdb")).exists():
+    debugger = machine.find_tool("cuda-gdb")
+    if debugger is None:
         return None
     line = 1 + SOURCE.read_text().partition("The debugger's line")[0].count("\n")
-    output = run([tool("cuda-gdb"), "-batch", "-ex", "set breakpoint pending on", "-ex",
+    output = run([debugger, "-batch", "-ex", "set breakpoint pending on", "-ex",
                   f"break probes.cu:{line} if blockIdx.x == 99999 && threadIdx.x == 9", "-ex",
                   "run", "--args", program, "scale", DEBUGGER_THREADS, 2])
     return seconds_in(output)[-1] * 1e6

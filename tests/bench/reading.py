@@ -14,6 +14,8 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+from machine import CUDATAP
+
 KERNELS = 20
 BUFFERS = 64
 BUFFER_SIZE = 1 << 20
@@ -100,14 +102,13 @@ def main() -> None:
     parser.add_argument("--launches", type=int, default=1_000_000)
     parser.add_argument("--no-jq", action="store_true", help="jq needs 2 GB a million launches")
     options = parser.parse_args()
-    cudatap = Path(os.environ.get("CUDATAP_BUILD", "build")) / "bin/cudatap"
     print("| Case | Seconds | CPU seconds | Peak MB |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         a, b = Path(folder) / "a.json", Path(folder) / "b.json"
         write_run(a, steps(options.launches), 0x7f0000000000)
         for name, (launches, exit_code) in CASES.items():
             write_run(b, launches(options.launches), 0x7e0000000000)
-            measure(f"`diff`, {name}", [cudatap, "diff", a, b], exit_code)
+            measure(f"`diff`, {name}", [CUDATAP, "diff", a, b], exit_code)
         if shutil.which("jq") and not options.no_jq:
             measure("`jq empty`", ["jq", "empty", a, b], 0)
 

@@ -28,9 +28,9 @@ class StartUp:
 def measure(folders: Folders, rounds: int) -> list[StartUp]:
     with tempfile.TemporaryDirectory(dir=folders.scratch) as folder:
         run = [str(folders.build / "bin/cudatap"), "run", "-q", "-o", str(Path(folder, "run.json"))]
-        tools = {NATIVE: [], "cudatap": [*run, "--"]}
+        tools: dict[str, list[str]] = {NATIVE: [], "cudatap": [*run, "--"]}
         peers = dict(tools)
-        if sanitizer := machine.find_sanitizer():
+        if sanitizer := machine.find_tool("compute-sanitizer"):
             peers["compute-sanitizer"] = [sanitizer]
         loop = [str(folders.build / "tests/bench/launch-loop"), "1"]
         times = [*_measure("No CUDA", ["true"], tools, rounds),

@@ -20,7 +20,6 @@ from pathlib import Path
 import machine
 from estimate import estimate
 
-ROOT = Path(__file__).resolve().parents[2]
 STEPS_A_TURN = 5
 # These settings are close, and need many processes and rounds. The rest get one and few.
 CLOSE = ("Native", "cudatap", "cudatap `--crash`")
@@ -42,7 +41,7 @@ SETTINGS: dict[str, list[str] | None] = {
 
 def serve(profiled: bool) -> None:
     """Takes a turn for each line of stdin, and prints the seconds of a step."""
-    sys.path.insert(0, str(ROOT / "tests/gpu/frameworks/workloads"))
+    sys.path.insert(0, str(machine.ROOT / "tests/gpu/frameworks/workloads"))
     import torch  # type: ignore
     import transformer  # type: ignore
 
@@ -133,9 +132,8 @@ def main() -> None:
     if arguments.serve:
         return serve("profiler" in arguments.serve)
     print("; ".join(machine.describe().values()) + ".\n")
-    cudatap = Path(os.environ.get("CUDATAP_BUILD") or ROOT / "build") / "bin/cudatap"
     with tempfile.TemporaryDirectory() as folder:
-        measure(cudatap, Path(folder), arguments.processes, arguments.rounds)
+        measure(machine.CUDATAP, Path(folder), arguments.processes, arguments.rounds)
 
 
 if __name__ == "__main__":

@@ -25,11 +25,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import machine
+from machine import CUDATAP, ROOT
 
-ROOT = Path(__file__).resolve().parents[2]
 SOURCES = ROOT / "tests/gpu/programs/verdicts"
-BUILD = Path(os.environ.get("CUDATAP_BUILD") or ROOT / "build").resolve()
-CUDATAP = (BUILD if BUILD.exists() or "CUDATAP_BUILD" in os.environ else ROOT) / "bin/cudatap"
 
 # Both tools get the lines of host and device code.
 NVCC_OPTIONS = ("-g", "-lineinfo", "--extended-lambda", "-Xcompiler", "-rdynamic")
@@ -245,12 +243,10 @@ class Bench:
 
 
 def compile_programs(cases: Sequence[Case], folder: Path, architecture: str, log: Path) -> None:
-    nvcc = shutil.which("nvcc") or machine.TOOLKIT / "bin/nvcc"
-
     def compile_one(name: str) -> None:
         sources = [SOURCES / f"{each}.cu" for each in (name, *MORE_SOURCES.get(name, ()))]
-        finished = execute([nvcc, *NVCC_OPTIONS, f"-arch={architecture}", "-o", folder / name,
-                            *sources], log, COMPILER_SECONDS)
+        finished = execute([machine.tool("nvcc"), *NVCC_OPTIONS, f"-arch={architecture}", "-o",
+                            folder / name, *sources], log, COMPILER_SECONDS)
         if finished.exit_code != 0:
             raise SystemExit(f"{name} does not compile ({ending(finished)}):\n{finished.stderr}")
 
@@ -358,9 +354,7 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> int:
     arguments = parse_arguments()
-    sanitizer = machine.find_sanitizer()
-    if sanitizer is None:
-        raise SystemExit("compute-sanitizer was not found: put it on PATH, or set CUDA_HOME")
+    sanitizer = machine.tool("compute-sanitizer")
     cases = [case for case in CASES if case.name in arguments.cases or not arguments.cases]
     output = arguments.output.resolve()
     output.mkdir(parents=True, exist_ok=True)

@@ -315,7 +315,6 @@ SCENARIO(system) {
   launch_tags(2, 1);
 }
 
-// The child goes on after the program has ended, until the test ends it.
 // The child first calls the driver after its parent has ended.
 SCENARIO(late_child) {
   const pid_t parent = getpid();
@@ -326,6 +325,7 @@ SCENARIO(late_child) {
   });
 }
 
+// The child goes on after the program has ended, until the test ends it.
 SCENARIO(outlived) {
   int launched[2];
   CHECK(pipe(launched));

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <array>
 #include <climits>
 #include <csignal>
 #include <cstdio>
@@ -17,7 +18,7 @@ struct Listed {
   void (*body)();
 };
 
-Listed scenarios[100];
+std::array<Listed, 100> scenarios;
 int scenario_count = 0;
 char** words = nullptr;
 int words_given = 0;
@@ -25,7 +26,7 @@ int words_given = 0;
 }  // namespace
 
 Scenario::Scenario(const char* name, void (*body)()) {
-  scenarios[scenario_count++] = {name, body};
+  scenarios.at(scenario_count++) = {name, body};
 }
 
 int word_count() {

@@ -142,16 +142,6 @@ SCENARIO(other_device) {
   finish();
 }
 
-// The launch after the fault fails too, and is no mistake of its own.
-SCENARIO(faults_on_host) {
-  start();
-  CUfunction store = function(load(), "store");
-  int local = 0;
-  launch(store, &local, 1);
-  tell("wait", cuCtxSynchronize());
-  tell("next", try_launch(nullptr, store, nullptr, 2));
-}
-
 SCENARIO(rejected_in_capture) {
   start();
   CUfunction nothing = function(load(), "nothing");

@@ -1,5 +1,6 @@
 #include "common/base/kernel_pattern.h"
 
+#include <algorithm>
 #include <array>
 
 #include "common/base/error.h"
@@ -7,23 +8,34 @@
 namespace cudatap {
 namespace {
 
+// The length of the piece that starts `rest`, and in which a bracket neither opens nor closes a
+// list: an escaped character, or in a list a class such as [:alpha:]. 1 if there is none.
+size_t length_of_piece(std::string_view rest, bool in_list) {
+  if (!in_list) return rest[0] == '\\' ? 2 : 1;
+  if (!rest.starts_with("[:") && !rest.starts_with("[.") && !rest.starts_with("[=")) return 1;
+  const size_t end = rest.find(std::string{rest[1], ']'}, 2);
+  return end == std::string_view::npos ? 1 : end + 2;
+}
+
 // glibc knows \w, \s and \b, but would silently read \d as the letter.
-std::string expand_digit_classes(const std::string& expression) {
+std::string expand_digit_classes(std::string_view rest) {
   std::string expanded;
-  bool in_brackets = false;
-  for (size_t i = 0; i < expression.size(); ++i) {
-    if (expression[i] == '\\' && i + 1 < expression.size()) {
-      const char escaped = expression[++i];
-      if (escaped == 'd') {
-        expanded += in_brackets ? "0-9" : "[0-9]";
-      } else {
-        expanded += {'\\', escaped};
-      }
+  for (bool in_list = false; !rest.empty();) {
+    if (rest.starts_with("\\d")) {
+      expanded += in_list ? "0-9" : "[0-9]";
+      rest.remove_prefix(2);
       continue;
     }
-    if (expression[i] == '[') in_brackets = true;
-    if (expression[i] == ']' && (i == 0 || expression[i - 1] != ':')) in_brackets = false;
-    expanded += expression[i];
+    size_t length = rest.starts_with("\\\\") ? 2 : length_of_piece(rest, in_list);
+    if (!in_list && rest[0] == '[') {
+      // A ] that comes first is a member.
+      length = rest.starts_with("[^]") ? 3 : rest.starts_with("[]") ? 2 : 1;
+      in_list = true;
+    } else if (rest[0] == ']') {
+      in_list = false;
+    }
+    expanded += rest.substr(0, length);
+    rest.remove_prefix(std::min(length, rest.size()));
   }
   return expanded;
 }

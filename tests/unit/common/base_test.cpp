@@ -202,6 +202,15 @@ TEST(KernelPattern, KnowsTheDigitClass) {
   EXPECT_TRUE(KernelPattern("^[[:alpha:]\\d_]+$").matches("step_12"));
 }
 
+TEST(KernelPattern, TellsWhetherADigitClassIsInAList) {
+  for (const char* expression : {R"(^[^:]+\d$)", R"(^[a-z:]+\d$)", R"(^[[:alpha:]]+\d$)",
+                                 R"(^[]a-z\d]+$)", R"(^step[^]\d]*\d$)", R"(^\[?step\d$)"}) {
+    EXPECT_TRUE(KernelPattern(expression).matches("step7")) << expression;
+  }
+  EXPECT_FALSE(KernelPattern(R"(^[^:]+\d$)").matches("step0-9x"));
+  EXPECT_TRUE(KernelPattern(R"(^a\\d$)").matches(R"(a\d)"));
+}
+
 TEST(KernelPattern, QuotesAMalformedExpression) {
   const std::string message = error_of([] { const KernelPattern pattern("add("); });
   EXPECT_TRUE(message.starts_with("--kernel 'add(' is not a regular expression: ")) << message;

@@ -11,6 +11,7 @@ add_subdirectory(inspect)
 
 # Recording
 add_subdirectory(collect)
+add_subdirectory(own_driver)
 add_subdirectory(launch)
 add_subdirectory(serving)
 
@@ -22,6 +23,7 @@ add_subdirectory(jobs)
 add_subdirectory(chosen_kernel)
 add_subdirectory(operands)
 add_subdirectory(banks)
+add_subdirectory(tools)
 add_subdirectory(sass)
 add_subdirectory(render)
 add_subdirectory(render/banks)
@@ -44,7 +46,6 @@ add_subdirectory(source_variables)
 add_subdirectory(probe_plan)
 
 # Probing a program
-add_subdirectory(own_driver)
 add_subdirectory(self_test)
 add_subdirectory(probe_server)
 add_subdirectory(probing)

@@ -3,7 +3,8 @@
 #include "cmd/added_dwarf/added_lines.h"
 #include "cmd/added_dwarf/halt_frames.h"
 #include "cmd/added_dwarf/halt_scopes.h"
-#include "cmd/debug_info/debug_sections.h"
+#include "common/base/error.h"
+#include "common/cubin/find_section.h"
 
 namespace cudatap::added_dwarf {
 namespace {
@@ -71,7 +72,7 @@ class Describer {
 void describe_added_code(cubin_edit::CubinEditor& editor, const decoding::Kernel& kernel,
                          std::span<const AddedCode> routines) {
   const CubinElf& elf = editor.original().elf();
-  if (!debug_info::find_section(elf, ".debug_line")) return;
+  if (!find_section(elf, ".debug_line")) return;
   try {
     Describer describer(elf);
     for (const AddedCode& code : routines) describer.add(kernel.routines[code.routine], code);

@@ -1,6 +1,7 @@
 #include "cmd/added_dwarf/section_writer.h"
 
 #include "cmd/debug_info/debug_sections.h"
+#include "common/cubin/find_section.h"
 
 namespace cudatap::added_dwarf {
 
@@ -18,7 +19,7 @@ void append_signed(ByteBuffer& bytes, int64_t value) {
 
 SectionWriter::SectionWriter(const CubinElf& elf, std::string_view name)
     : elf_(elf),
-      index_(debug_info::find_section(elf, name)),
+      index_(find_section(elf, name)),
       original_(index_ ? elf.section(*index_).bytes : Bytes()),
       bytes_(original_.begin(), original_.end()) {}
 

@@ -1,2 +1,2 @@
 cudatap_library(cmd_banks PUBLIC cmd_operands cmd_types
-  PRIVATE common_cubin fmt::fmt)
+  PRIVATE cmd_wording common_cubin fmt::fmt)

@@ -7,6 +7,7 @@
 
 #include "common/base/checked_reader.h"
 #include "common/base/mangled_name.h"
+#include "common/cubin/find_section.h"
 #include "common/cubin/symbol_names.h"
 
 namespace cudatap::cubin_edit {
@@ -238,9 +239,10 @@ void note_ties(Draft& draft, const Addresses& addresses) {
 Addresses noted_ties(Bytes cubin) {
   Addresses addresses;
   const CubinElf elf(cubin);
-  const auto section = std::ranges::find(elf.sections(), kTiesSection, &Section::name);
-  if (section == elf.sections().end()) return addresses;
-  for (CheckedReader reader(section->bytes, "the ties of a cubin"); reader.remaining() != 0;) {
+  const std::optional<uint32_t> section = find_section(elf, kTiesSection);
+  if (!section) return addresses;
+  for (CheckedReader reader(elf.section(*section).bytes, "the ties of a cubin");
+       reader.remaining() != 0;) {
     const auto address = reader.next<uint64_t>();
     addresses.emplace(reader.next_string(), address);
   }

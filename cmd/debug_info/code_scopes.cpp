@@ -1,6 +1,6 @@
 #include "cmd/debug_info/code_scopes.h"
 
-#include "cmd/debug_info/debug_sections.h"
+#include "common/cubin/find_section.h"
 
 namespace cudatap::debug_info {
 

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "cmd/debug_info/debug_sections.h"
+#include "common/cubin/find_section.h"
 
 namespace cudatap::debug_info {
 namespace {

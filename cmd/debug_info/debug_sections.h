@@ -1,8 +1,5 @@
-// Finds a cubin's debug sections, and the code that their addresses stand for.
+// Finds the code that the addresses in a cubin's debug sections stand for.
 #pragma once
-
-#include <algorithm>
-#include <optional>
 
 #include "common/base/checked_reader.h"
 #include "common/cubin/elf.h"
@@ -11,12 +8,6 @@ namespace cudatap::debug_info {
 
 // R_CUDA_64
 inline constexpr uint32_t kCodeRelocation = 2;
-
-inline std::optional<uint32_t> find_section(const CubinElf& elf, std::string_view name) {
-  const auto found = std::ranges::find(elf.sections(), name, &Section::name);
-  if (found == elf.sections().end()) return std::nullopt;
-  return static_cast<uint32_t>(found - elf.sections().begin());
-}
 
 // In the section of the relocation's symbol. Under an addend, ptxas leaves the offset that an
 // earlier pass gave, so the two must not be added.

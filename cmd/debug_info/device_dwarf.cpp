@@ -1,9 +1,9 @@
 #include "cmd/debug_info/device_dwarf.h"
 
-#include "cmd/debug_info/debug_sections.h"
 #include "cmd/debug_info/named_types.h"
 #include "cmd/debug_info/spelling.h"
 #include "cmd/declarations/spelling.h"
+#include "common/cubin/find_section.h"
 
 namespace cudatap::debug_info {
 namespace {

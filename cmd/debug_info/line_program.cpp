@@ -6,6 +6,7 @@
 
 #include "cmd/debug_info/debug_sections.h"
 #include "common/base/leb128.h"
+#include "common/cubin/find_section.h"
 
 namespace cudatap::debug_info {
 namespace {

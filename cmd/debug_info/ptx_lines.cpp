@@ -1,7 +1,7 @@
 #include "cmd/debug_info/ptx_lines.h"
 
-#include "cmd/debug_info/debug_sections.h"
 #include "cmd/debug_info/line_program.h"
+#include "common/cubin/find_section.h"
 
 namespace cudatap::debug_info {
 

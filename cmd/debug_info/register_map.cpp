@@ -1,6 +1,7 @@
 #include "cmd/debug_info/register_map.h"
 
-#include "cmd/debug_info/debug_sections.h"
+#include "common/base/checked_reader.h"
+#include "common/cubin/find_section.h"
 
 namespace cudatap::debug_info {
 

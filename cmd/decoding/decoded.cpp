@@ -10,6 +10,7 @@
 #include "cmd/sass/disassembly.h"
 #include "common/base/error.h"
 #include "common/cubin/cubin.h"
+#include "common/cubin/find_section.h"
 
 namespace cudatap::decoding {
 namespace {
@@ -37,10 +38,9 @@ void note_registers(Decoded& decoded, const Timing& timing, unsigned sm) {
 }
 
 uint32_t section_named(const CubinElf& elf, std::string_view name) {
-  const std::vector<Section>& sections = elf.sections();
-  const auto found = std::ranges::find(sections, name, &Section::name);
-  if (found == sections.end()) throw Error("nvdisasm lists a section that the cubin lacks");
-  return static_cast<uint32_t>(found - sections.begin());
+  const std::optional<uint32_t> found = find_section(elf, name);
+  if (!found) throw Error("nvdisasm lists a section that the cubin lacks");
+  return *found;
 }
 
 void append_function(sass::Function& function, Bytes code, unsigned sm, Routine& routine) {

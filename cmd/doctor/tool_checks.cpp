@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "cmd/sass/toolkit.h"
+#include "cmd/tools/toolkit.h"
 
 namespace cudatap::doctor {
 namespace {
@@ -46,7 +46,7 @@ std::string release_in(std::string_view text) {
 using ToolTask = std::function<std::string(const std::string& program)>;
 
 std::vector<std::string> programs_of(const Tool& tool) {
-  std::vector<std::string> programs = sass::toolkit_programs(tool.name, tool.setting);
+  std::vector<std::string> programs = tools::toolkit_programs(tool.name, tool.setting);
   if (programs.empty()) throw Error("it is neither on PATH nor in a CUDA toolkit");
   if (!tool.tries_each) programs.resize(1);
   return programs;

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "cmd/banks/spelling.h"
+#include "cmd/wording/nearest_names.h"
 
 namespace cudatap::expressions {
 namespace {
@@ -34,7 +34,7 @@ std::string explain(std::string_view option, std::string_view text, size_t at,
 }
 
 std::string suggestion(std::string_view wanted, std::vector<std::string> names) {
-  const std::vector<std::string> nearest = banks::nearest_names(wanted, std::move(names));
+  const std::vector<std::string> nearest = nearest_names(wanted, std::move(names));
   return nearest.empty() ? "" : fmt::format("; did you mean `{}`?", fmt::join(nearest, "` or `"));
 }
 

@@ -1,35 +1,29 @@
 #include "cmd/launch/devices.h"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
 
+#include "cmd/own_driver/own_driver.h"
+#include "common/base/error.h"
+
 namespace cudatap {
 namespace {
 
-// CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR and _MINOR
-constexpr int kMajorVersion = 75;
-constexpr int kMinorVersion = 76;
 constexpr unsigned kSecondsForDriver = 20;
 
-void write_architectures(int pipe) {
-  void* driver = dlopen("libcuda.so.1", RTLD_NOW);
-  if (driver == nullptr) return;
-  const auto initialise = reinterpret_cast<int (*)(unsigned)>(dlsym(driver, "cuInit"));
-  const auto get = reinterpret_cast<int (*)(int*, int)>(dlsym(driver, "cuDeviceGet"));
-  const auto attribute =
-      reinterpret_cast<int (*)(int*, int, int)>(dlsym(driver, "cuDeviceGetAttribute"));
-  if (initialise == nullptr || get == nullptr || attribute == nullptr || initialise(0) != 0) return;
-  for (int ordinal = 0, device = 0, major = 0, minor = 0;
-       get(&device, ordinal) == 0 && attribute(&major, kMajorVersion, device) == 0 &&
-       attribute(&minor, kMinorVersion, device) == 0;
-       ++ordinal) {
-    const unsigned sm = major * 10 + minor;
+void write_architectures(int pipe) try {
+  const OwnDriver driver;
+  CUDATAP_CALL(driver, cuInit, 0U);
+  CUdevice device = 0;
+  for (int i = 0; CUDATAP_ATTEMPT(driver, cuDeviceGet, &device, i) == CUDA_SUCCESS; ++i) {
+    const unsigned sm = architecture_of(driver, device);
     if (write(pipe, &sm, sizeof sm) != sizeof sm) return;
   }
+} catch (const Error&) {
+  // The list ends where the driver fails.
 }
 
 }  // namespace

@@ -23,9 +23,6 @@ constexpr uint32_t kSharedWindowField = 0x18;
 uint32_t local_window_field(unsigned sm) {
   return sm < 100 ? 0x20 : 0x2f8;
 }
-uint32_t stack_start_field(unsigned sm) {
-  return sm < 100 ? 0x28 : 0x37c;
-}
 
 // From sm_90 on, the top byte of a shared address is the block's rank in its cluster.
 constexpr uint32_t kRankUnit = 1U << 24;
@@ -128,7 +125,7 @@ void check_local(Room room, Slot address, uint32_t size, Predicate allowed) {
   check_above(room.place().fetch({.number = machine::kStackPointer.number}, bound.low));
   code.read_special(bound.low, SpecialRegister::stack_limit);
   check_above(bound.low);
-  code.load_constant(bound.low, 4, kParameterBank, stack_start_field(code.sm()));
+  code.load_constant(bound.low, 4, kParameterBank, machine::stack_top_field(code.sm()));
   check_end(room, address, bound, size, allowed);
 }
 

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "cmd/lowering/address_checks.h"
+#include "common/cubin/cubin.h"
 
 namespace cudatap::lowering {
 namespace {
@@ -11,8 +12,6 @@ namespace {
 using computation::Node;
 using machine::Comparison;
 using machine::Sign;
-
-constexpr uint32_t kBankSize = 0x10000;
 
 // Such a load leaves nothing in the cache that the kernel could later read as stale.
 constexpr machine::Coherence kPastTheCache = machine::Coherence::system;
@@ -64,9 +63,10 @@ void load_constant(Room room, const Node& node, Slot to, const std::optional<Val
   const uint32_t piece = std::min(4U, node.size);
   const Register first = room.in_register(index->low());
   const Register offset = room.take(1).low;
+  const auto last = static_cast<uint32_t>(kBankSize - node.size);
   code.add(offset, first, static_cast<uint32_t>(node.bits));
   code.logic(machine::Logic::both, to.low, offset, piece - 1);
-  code.compare(kScratch, Comparison::less_or_equal, Sign::without, offset, kBankSize - node.size);
+  code.compare(kScratch, Comparison::less_or_equal, Sign::without, offset, last);
   code.compare(kScratch, Comparison::equal, Sign::without, to.low, 0U, kScratch);
   for (uint32_t done = 0; done < node.size; done += 4) {
     code.move(to.low + done / 4, machine::kZero);

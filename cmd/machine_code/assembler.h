@@ -32,6 +32,11 @@ inline constexpr Register kZero{255};
 inline constexpr Register kStackPointer{1};
 inline constexpr Predicate kTrue{7};
 
+// Where bank 0 has the first stack pointer.
+constexpr uint32_t stack_top_field(unsigned sm) {
+  return sm < 100 ? 0x28 : 0x37c;
+}
+
 using Source = std::variant<Register, uint32_t>;
 
 // `base` is the first of a pair, but in shared and local memory. The offset has 24 bits.

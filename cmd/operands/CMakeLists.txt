@@ -1,1 +1,1 @@
-cudatap_library(cmd_operands PRIVATE common_base)
+cudatap_library(cmd_operands PRIVATE common_base common_cubin)

@@ -5,13 +5,15 @@
 
 #include "cmd/operands/opcode.h"
 #include "common/base/error.h"
+#include "common/cubin/cubin.h"
+#include "common/cubin/sass.h"
 
 namespace cudatap::banks {
 namespace {
 
 constexpr uint32_t kLastBank = 31;  // An instruction has 5 bits for it
-constexpr uint32_t kUserBank = 3;
-constexpr int64_t kBankSize = 0x10000;
+// With a sign, as offsets have.
+constexpr int64_t kBankEnd = kBankSize;
 constexpr uint32_t kWordSize = 4;
 // Handles are parameters or lie behind them, and no architecture has a lower base.
 constexpr int64_t kFirstHandleWord = 0x140 / kWordSize;
@@ -108,7 +110,7 @@ class BracketParser {
     address();
     if (!operand_.bank && !bank_in_register) {
       if (operand_.symbol.empty()) fail("it does not start with the number of a bank");
-      operand_.bank = kUserBank;
+      operand_.bank = kVariableBank;
     }
     return operand_;
   }
@@ -164,14 +166,14 @@ class BracketParser {
       }
     } while (cursor_.take("+") || Cursor(cursor_).take("-"));
     if (!cursor_.take("]")) fail("a ] must follow the offset");
-    operand_.offset = static_cast<uint32_t>(offset.value_or(0) & (kBankSize - 1));
+    operand_.offset = static_cast<uint32_t>(offset.value_or(0) & (kBankEnd - 1));
   }
 
   // The tools print the offsets from 0x8000 as negative.
   int64_t number(const std::string& word, bool negative) {
     const std::optional<int64_t> size = to_number(word);
     if (!size) fail("its offset is neither decimal nor hexadecimal with 0x");
-    if (negative ? *size > kBankSize / 2 : *size >= kBankSize) {
+    if (negative ? *size > kBankEnd / 2 : *size >= kBankEnd) {
       fail("a bank has 64 KiB, so offsets go from -0x8000 to 0xffff");
     }
     return negative ? -*size : *size;
@@ -281,7 +283,7 @@ class LineScanner {
       number = to_number(cursor_.take_upper_word());
     }
     opcode_.reset();
-    if (!number || *number < kFirstHandleWord || *number >= kBankSize / kWordSize) return;
+    if (!number || *number < kFirstHandleWord || *number >= kBankEnd / kWordSize) return;
     operands_.push_back({.bank = 0,
                          .offset = static_cast<uint32_t>(*number) * kWordSize,
                          .width = kWordSize,

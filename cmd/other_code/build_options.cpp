@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <array>
 
-#include "cmd/sass/text.h"
 #include "common/base/checked_reader.h"
+#include "common/base/take_until.h"
+#include "common/base/trimmed.h"
 #include "common/cubin/elf.h"
+#include "common/cubin/find_section.h"
 
 namespace cudatap::other_code {
 namespace {
@@ -56,7 +58,7 @@ struct SpelledOption {
 SpelledOption option_in(std::string_view word) {
   if (!word.starts_with('-')) return {};
   word.remove_prefix(word.starts_with("--") ? 2 : 1);
-  std::string_view name = sass::take_until(word, "=");
+  std::string_view name = take_until(word, "=");
   // As nvcc spells it
   if (name == "G") name = "g";
   // "-O3" and "-m64"
@@ -87,7 +89,7 @@ bool has_option(const std::vector<std::string>& words, std::string_view name) {
 BuildOptions parse_build_options(std::string_view line) {
   const auto next_word = [&line] {
     line = trimmed(line);
-    return sass::take_until(line, " ");
+    return take_until(line, " ");
   };
   BuildOptions options;
   for (std::string_view word = next_word(); !word.empty(); word = next_word()) {
@@ -115,10 +117,10 @@ BuildOptions build_options_of(Bytes cubin) {
     uint32_t version, object, tool, release, branch, options;
   };
   const CubinElf elf(cubin);
-  const auto section = std::ranges::find(elf.sections(), ".note.nv.tkinfo", &Section::name);
-  if (section == elf.sections().end()) return {};
+  const std::optional<uint32_t> section = find_section(elf, ".note.nv.tkinfo");
+  if (!section) return {};
   try {
-    CheckedReader reader(section->bytes, "the cubin's note");
+    CheckedReader reader(elf.section(*section).bytes, "the cubin's note");
     const auto note = reader.next<ToolNote>();
     const CheckedReader strings(reader.take(reader.remaining()), "the cubin's note");
     if (strings.string_at(note.tool) != "ptxas") return {};

@@ -7,8 +7,8 @@
 #include "cmd/chosen_kernel/architecture.h"
 #include "cmd/other_code/build_options.h"
 #include "cmd/run_file/printable.h"
-#include "cmd/sass/tool.h"
-#include "cmd/sass/toolkit.h"
+#include "cmd/tools/tool.h"
+#include "cmd/tools/toolkit.h"
 #include "common/base/file.h"
 #include "common/base/scratch_folder.h"
 #include "common/cubin/ptx_tokens.h"
@@ -17,7 +17,7 @@ namespace cudatap::other_code {
 namespace {
 
 std::vector<std::string> find_compilers(const std::string& name, const char* setting) {
-  std::vector<std::string> programs = sass::toolkit_programs(name, setting);
+  std::vector<std::string> programs = tools::toolkit_programs(name, setting);
   if (programs.empty()) {
     throw Error(fmt::format(
         "this needs {}, which is neither on PATH nor in a CUDA toolkit. It is in the package "
@@ -38,14 +38,14 @@ ByteBuffer run_compiler(const std::string& program, std::vector<std::string> wor
   const std::string output = folder.path() + "/code.cubin";
   words.insert(words.begin(), program);
   words.insert(words.end(), {"-o", output});
-  sass::ToolResult result = sass::run_tool(words, input);
+  tools::ToolResult result = tools::run_tool(words, input);
   if (result.failure.empty()) {
     const std::string cubin = version_of(output) ? read_file(output) : "";
     if (!cubin.empty()) return {as_bytes(cubin).begin(), as_bytes(cubin).end()};
     result.failure = "wrote no cubin";
   }
   failures += fmt::format("\n  {} {}{}", run_file::printable(program), result.failure,
-                          sass::quoted_messages(result.messages, "the PTX"));
+                          tools::quoted_messages(result.messages, "the PTX"));
   return {};
 }
 
@@ -85,7 +85,7 @@ ByteBuffer compile_ptx(Bytes ptx, unsigned sm, std::vector<std::string> options)
   if (!asks_for_lines(options)) options.emplace_back("-lineinfo");
   std::ranges::replace(options, std::string("-G"), std::string("-g"));
   options.insert(options.begin(), "-arch=" + architecture_name(sm, entry.target));
-  options.emplace_back(sass::kToolInput);
+  options.emplace_back(tools::kToolInput);
   // The first may be older than the PTX.
   std::string failures;
   for (const std::string& program : find_ptxas()) {

@@ -11,6 +11,7 @@
 #include "cmd/run_file/printable.h"
 #include "common/base/error.h"
 #include "common/cubin/elf.h"
+#include "common/cubin/find_section.h"
 #include "common/cubin/module_code.h"
 
 namespace cudatap::other_code {
@@ -43,9 +44,10 @@ bool is_same_module(Bytes copy_file, Bytes original_file) {
 
 // A NUL ends each line. Comments and line information are blanked out.
 ByteBuffer embedded_text(const CubinElf& elf) {
-  const auto section = std::ranges::find(elf.sections(), ".nv_debug_ptx_txt", &Section::name);
-  if (section == elf.sections().end()) return {};
-  ByteBuffer text(section->bytes.begin(), section->bytes.end());
+  const std::optional<uint32_t> section = find_section(elf, ".nv_debug_ptx_txt");
+  if (!section) return {};
+  const Bytes stored = elf.section(*section).bytes;
+  ByteBuffer text(stored.begin(), stored.end());
   std::ranges::replace(text, std::byte{0}, std::byte{'\n'});
   return text;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "cmd/decoding/is_among.h"
 #include "cmd/patching/ring_writer.h"
 #include "cmd/sass/statement.h"
 #include "common/format/probe_log.h"
@@ -24,13 +25,6 @@ std::set<KernelRegister> registers_read(const Site& site) {
     });
   });
   return read;
-}
-
-bool is_among(const std::vector<decoding::Registers>& registers, KernelRegister one) {
-  return std::ranges::any_of(registers, [&](const decoding::Registers& some) {
-    return some.file == one.file && one.number >= some.first &&
-           one.number < some.first + some.count;
-  });
 }
 
 uint32_t words_of(const std::vector<NodeRef>& trees) {

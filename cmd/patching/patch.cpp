@@ -186,7 +186,8 @@ class KernelPatcher {
       for (const decoding::Decoded& one : facts.routine.instructions) code.verbatim(one.bits);
       code.place(probed);
     }
-    code.load_constant(machine::kStackPointer, 4, kParameterBank, stack_top_field(kernel_.sm));
+    code.load_constant(machine::kStackPointer, 4, kParameterBank,
+                       machine::stack_top_field(kernel_.sm));
     code.settle();
     if (is_probed) return;
     const std::optional<Word> first = machine::moved(words[0], 0, code.here(), kernel_.sm);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "cmd/machine_code/assembler.h"
 #include "cmd/sass/statement.h"
 #include "cmd/sass/text.h"
 
@@ -154,17 +155,13 @@ std::vector<RegisterState> register_states(const decoding::Routine& routine,
   return states;
 }
 
-uint32_t stack_top_field(unsigned sm) {
-  return sm < 100 ? 0x28 : 0x37c;
-}
-
 std::optional<int32_t> stack_step(const decoding::Decoded& instruction, unsigned sm) {
   if (instruction.is_understood && !set_of(instruction.writes).test(1)) return 0;
   const sass::Statement statement(instruction.listed.text);
   const std::vector<std::string_view> operands = operands_that_count(statement);
   if (!instruction.is_understood && (operands.empty() || operands[0] != "R1")) return 0;
   if (statement.guarded || operands.size() < 2 || operands[0] != "R1") return std::nullopt;
-  if (operands.back() == fmt::format("c[0x0][{:#x}]", stack_top_field(sm))) return 0;
+  if (operands.back() == fmt::format("c[0x0][{:#x}]", machine::stack_top_field(sm))) return 0;
   const bool adds = sass::is_among(" IADD IADD3 VIADD ", statement.opcode) && operands.size() == 3;
   return adds && operands[1] == "R1" ? immediate_in(operands[2]) : std::nullopt;
 }

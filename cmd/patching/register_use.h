@@ -43,8 +43,6 @@ struct Stack {
 
 // What it adds to R1. Empty if it writes to R1 anything but that, or the first stack pointer.
 std::optional<int32_t> stack_step(const decoding::Decoded& instruction, unsigned sm);
-// Where bank 0 has the first stack pointer.
-uint32_t stack_top_field(unsigned sm);
 
 struct RegisterBudget {
   // `count` is the kernel's EIATTR_REGCOUNT.

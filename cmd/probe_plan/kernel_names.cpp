@@ -14,6 +14,7 @@
 #include "cmd/expressions/refusal.h"
 #include "cmd/expressions/type_traits.h"
 #include "cmd/wording/counts.h"
+#include "common/cubin/sass.h"
 #include "common/cubin/symbol_names.h"
 
 namespace cudatap::probe_plan {
@@ -25,8 +26,6 @@ using expressions::Piece;
 using expressions::Refusal;
 using expressions::Value;
 
-constexpr uint8_t kBankOfParameters = 0;
-constexpr uint8_t kBankOfConstants = 3;
 constexpr uint32_t kThreadsInWarp = 32;
 constexpr uint32_t kRegistersInFile = 256;
 
@@ -70,7 +69,7 @@ expressions::NodeRef KernelNames::dimension(std::string_view field, uint32_t axi
     if (each.name != field) continue;
     return trees_.make({.operation = computation::Operation::constant,
                         .bits = each.offset + 4 * axis,
-                        .bank = kBankOfParameters,
+                        .bank = kParameterBank,
                         .size = 4});
   }
   throw Refusal(fmt::format("where sm_{} keeps {} is not known", subject_.code.sm, field));
@@ -111,7 +110,7 @@ std::optional<Value> KernelNames::cuda_variable(const std::string& name) {
 
 std::optional<Value> KernelNames::argument(const std::string& name) {
   for (const types::Variable& each : subject_.typed.arguments(subject_.kernel)) {
-    if (each.name == name) return value_in_bank(each, kBankOfParameters);
+    if (each.name == name) return value_in_bank(each, kParameterBank);
   }
   return std::nullopt;
 }
@@ -195,7 +194,7 @@ std::optional<Value> KernelNames::module_variable(const std::string& name) {
                               fitting.size(), name, telling(0), telling(1)));
   }
   const ModuleVariable& found = *fitting[0];
-  return found.constant != nullptr ? value_in_bank(*found.constant, kBankOfConstants)
+  return found.constant != nullptr ? value_in_bank(*found.constant, kVariableBank)
                                    : device_variable(*found.symbol);
 }
 
@@ -247,7 +246,7 @@ std::optional<Value> KernelNames::machine_value(const std::string& name) {
   if (name == "warp") return expressions::value_from(warp());
   if (const std::optional<uint32_t> index = number_after("arg", name)) {
     const std::vector<types::Variable>& arguments = subject_.typed.arguments(subject_.kernel);
-    if (*index < arguments.size()) return value_in_bank(arguments[*index], kBankOfParameters);
+    if (*index < arguments.size()) return value_in_bank(arguments[*index], kParameterBank);
     throw Refusal(fmt::format("the kernel has {}, and the first is `arg0`",
                               count_of(arguments.size(), "argument")));
   }

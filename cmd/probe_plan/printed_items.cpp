@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "cmd/decoding/is_among.h"
 #include "cmd/expressions/refusal.h"
 #include "cmd/wording/counts.h"
 #include "common/format/probe_log.h"
@@ -93,11 +94,7 @@ computation::NodeRef read_afterwards(const computation::NodeRef& tree,
   }
   return trees.adopt(tree, [&](computation::Node& node) {
     if (node.operation != computation::Operation::kernel_register) return;
-    computation::KernelRegister& read = node.source;
-    read.after |= std::ranges::none_of(instruction.writes, [&](const decoding::Registers& written) {
-      return written.file == read.file && read.number >= written.first &&
-             read.number < written.first + written.count;
-    });
+    node.source.after |= !is_among(instruction.writes, node.source);
   });
 }
 

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <set>
 
-#include "cmd/banks/spelling.h"
 #include "cmd/declarations/spelling.h"
 #include "cmd/probe_plan/operand_items.h"
 #include "cmd/probe_plan/where_lines.h"
 #include "cmd/sass/text.h"
 #include "cmd/source_lines/routine_lines.h"
+#include "cmd/wording/nearest_names.h"
 
 namespace cudatap::probe_plan {
 namespace {
@@ -97,7 +97,7 @@ void skip_prologues(std::vector<Place>& places, const decoding::Kernel& kernel, 
 // Those near `wanted`, or else the first of them all.
 std::string offered(const std::string& wanted, const std::vector<std::string>& names) {
   constexpr size_t kMostListed = 40;
-  const std::vector<std::string> nearest = banks::nearest_names(wanted, names);
+  const std::vector<std::string> nearest = nearest_names(wanted, names);
   if (!nearest.empty()) return fmt::format("The nearest: {}", fmt::join(nearest, ", "));
   return fmt::format("It has {}{}",
                      fmt::join(std::span(names).first(std::min(names.size(), kMostListed)), ", "),

@@ -5,10 +5,10 @@
 #include <map>
 #include <set>
 
-#include "cmd/banks/spelling.h"
 #include "cmd/probe_plan/operand_items.h"
 #include "cmd/sass/text.h"
 #include "cmd/source_lines/leads.h"
+#include "cmd/wording/nearest_names.h"
 #include "common/base/error.h"
 
 namespace cudatap::probe_plan {
@@ -121,7 +121,7 @@ std::string why_no_line(const Where& where, const std::vector<RoutineLines>& all
           wanted, where.name, where.first);
     }
     // The user's own files stand before the toolkit's headers, as their lines call those.
-    std::vector<std::string> shown = banks::nearest_names(wanted, {names.begin(), names.end()});
+    std::vector<std::string> shown = nearest_names(wanted, {names.begin(), names.end()});
     for (const std::set<std::string>* more : {&outermost, &names}) {
       for (const std::string& name : *more) {
         if (shown.size() < kMostFilesListed && std::ranges::count(shown, name) == 0) {

@@ -5,10 +5,10 @@
 
 #include <algorithm>
 
-#include "cmd/banks/spelling.h"
 #include "cmd/declarations/mangled.h"
 #include "cmd/run_file/printable.h"
 #include "cmd/wording/counts.h"
+#include "cmd/wording/nearest_names.h"
 #include "common/base/kernel_pattern.h"
 
 namespace cudatap::probing {
@@ -29,7 +29,7 @@ std::string unmatched(const std::string& pattern, const std::set<std::string>& l
       are_launches_filtered ? "launch that --launch-skip, --launch-count and --range let through"
                             : "kernel that was launched");
   if (names.empty()) return start;
-  std::vector<std::string> offered = banks::nearest_names(pattern, {names.begin(), names.end()});
+  std::vector<std::string> offered = nearest_names(pattern, {names.begin(), names.end()});
   if (!offered.empty() && !are_launches_filtered) {
     return fmt::format("{}; the nearest {} {}", start, offered.size() == 1 ? "is" : "are",
                        fmt::join(offered, ", "));

@@ -55,10 +55,6 @@ struct RingReader::Found {
   bool has_first_part() const { return leading >= shape.first_part; }
 };
 
-size_t RingReader::size_of_ring(uint32_t capacity) {
-  return sizeof(probe_log::RingStart) + (size_t{capacity} + kMostChunks) * sizeof(Chunk);
-}
-
 RingReader::RingReader(std::byte* ring, uint32_t capacity, uint32_t patience_ns)
     : start_(reinterpret_cast<probe_log::RingStart*>(ring)),
       chunks_(reinterpret_cast<Chunk*>(start_ + 1)),

@@ -49,8 +49,6 @@ class RingReader {
   // By site
   using Shapes = std::span<const RecordShape>;
 
-  static size_t size_of_ring(uint32_t capacity);
-
   // `ring` is zeros, and must outlive this.
   RingReader(std::byte* ring, uint32_t capacity, uint32_t patience_ns);
 

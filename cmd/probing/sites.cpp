@@ -3,11 +3,11 @@
 #include "cmd/types/field.h"
 #include "cmd/wording/counts.h"
 #include "common/base/error.h"
+#include "common/cubin/cubin.h"
 
 namespace cudatap::probing {
 namespace {
 
-constexpr uint32_t kBankSize = 1 << 16;
 constexpr size_t kMostNamesOfAConstant = 4;
 
 std::string names_in(const banks::Explanation& explanation) {
@@ -56,7 +56,7 @@ const std::string& ProbedKernel::mangled_name() const {
 const std::string& ProbedKernel::constant_name(uint8_t bank, uint32_t offset, uint32_t size) const {
   const std::lock_guard lock(mutex_);
   const auto [known, is_new] =
-      constant_names_.try_emplace({bank, std::min(offset, kBankSize), size});
+      constant_names_.try_emplace({bank, std::min(offset, uint32_t{kBankSize}), size});
   if (!is_new || offset >= kBankSize) return known->second;
   try {
     if (!banks_) {

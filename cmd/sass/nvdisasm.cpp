@@ -8,8 +8,8 @@
 
 #include "cmd/run_file/printable.h"
 #include "cmd/sass/text.h"
-#include "cmd/sass/tool.h"
-#include "cmd/sass/toolkit.h"
+#include "cmd/tools/tool.h"
+#include "cmd/tools/toolkit.h"
 #include "common/base/checked_reader.h"
 
 namespace cudatap::sass {
@@ -40,7 +40,7 @@ constexpr std::array<std::pair<unsigned, Release>, 11> kFirstWithSm{{
 }};
 
 std::vector<std::string> find_disassemblers() {
-  std::vector<std::string> programs = toolkit_programs("nvdisasm", "CUDATAP_NVDISASM");
+  std::vector<std::string> programs = tools::toolkit_programs("nvdisasm", "CUDATAP_NVDISASM");
   if (programs.empty()) {
     throw Error(fmt::format(
         "this needs nvdisasm, which is neither on PATH nor in a CUDA toolkit. {}", kHowToGet));
@@ -50,7 +50,7 @@ std::vector<std::string> find_disassemblers() {
 
 // From "Cuda compilation tools, release 12.4, V12.4.127".
 std::optional<Release> release_of(const std::string& program) {
-  const ToolResult result = run_tool({program, "--version"}, {});
+  const tools::ToolResult result = tools::run_tool({program, "--version"}, {});
   std::string_view rest = result.output;
   take_until(rest, "release ");
   const std::optional<uint32_t> major = number_in(take_until(rest, "."), 10);
@@ -75,9 +75,9 @@ std::vector<std::string> command_for(const std::string& program, const CodeReque
   for (const uint32_t symbol : request.functions) {
     functions += fmt::format("{}{}", functions.empty() ? "" : ",", symbol);
   }
-  return {program,     "--print-code",          "--print-line-info-inline",
-          "--no-vliw", "--cuda-function-index", functions,
-          kToolInput};
+  return {program,          "--print-code",          "--print-line-info-inline",
+          "--no-vliw",      "--cuda-function-index", functions,
+          tools::kToolInput};
 }
 
 // Empty if one of these releases should have taken it.
@@ -115,13 +115,14 @@ std::vector<Function> run_nvdisasm(const CodeRequest& request) {
       message += " is too old";
       continue;
     }
-    ToolResult result = run_tool(command_for(program, request), request.cubin);
+    tools::ToolResult result = tools::run_tool(command_for(program, request), request.cubin);
     if (result.failure.empty()) {
       std::vector<Function> functions = parse_listing(result.output, request.sm);
       if (std::ranges::count(functions, request.kernel, &Function::name) > 0) return functions;
       result.failure = "printed no code for the kernel";
     }
-    message += fmt::format(" {}{}", result.failure, quoted_messages(result.messages, "the cubin"));
+    message +=
+        fmt::format(" {}{}", result.failure, tools::quoted_messages(result.messages, "the cubin"));
   }
   const std::string needed = which_is_needed(request, tried);
   if (!needed.empty()) throw Error(fmt::format("{}\n{}. {}", message, needed, kHowToGet));

@@ -1,29 +1,23 @@
 // Takes nvdisasm's lines apart.
 #pragma once
 
-#include <algorithm>
 #include <charconv>
 #include <cstdint>
 #include <optional>
 #include <string_view>
 
+#include "common/base/take_until.h"
 #include "common/base/trimmed.h"
 
 namespace cudatap::sass {
 
+using cudatap::take_until;
 using cudatap::trimmed;
 
 inline bool take_prefix(std::string_view& text, std::string_view prefix) {
   const bool found = text.starts_with(prefix);
   if (found) text.remove_prefix(prefix.size());
   return found;
-}
-
-// Moves what stands before `separator` out of `text`, or all of it. The separator is dropped.
-inline std::string_view take_until(std::string_view& text, std::string_view separator) {
-  const std::string_view taken = text.substr(0, text.find(separator));
-  text.remove_prefix(std::min(taken.size() + separator.size(), text.size()));
-  return taken;
 }
 
 // Empty unless all of `text` is digits.

@@ -4,11 +4,11 @@
 #include <unistd.h>
 
 #include "cmd/log/log.h"
-#include "cmd/sass/text.h"
-#include "cmd/sass/tool.h"
 #include "cmd/self_test/program.h"
 #include "cmd/self_test/verdict.h"
+#include "cmd/tools/tool.h"
 #include "common/base/error.h"
+#include "common/base/take_until.h"
 
 namespace cudatap::self_test {
 namespace {
@@ -18,10 +18,10 @@ constexpr unsigned kTriedArchitecture = 90;
 constexpr std::chrono::seconds kLongestTest(120);
 
 // The program's own message comes after warnings, and before cudatap's summary.
-std::string cause_of(const sass::ToolResult& child) {
+std::string cause_of(const tools::ToolResult& child) {
   constexpr std::string_view kPrefix = "cudatap: ";
   for (std::string_view rest = child.messages; !rest.empty();) {
-    std::string_view line = sass::take_until(rest, "\n");
+    std::string_view line = take_until(rest, "\n");
     if (!line.starts_with(kPrefix)) continue;
     line.remove_prefix(kPrefix.size());
     if (line.starts_with("probed ")) break;
@@ -37,7 +37,7 @@ void run_test(unsigned sm) {
   std::vector<std::string> command{cudatap, "probe", "--no-self-test", "-o", "/dev/stdout"};
   for (std::string& option : probe_options()) command.push_back(std::move(option));
   command.insert(command.end(), {"--", cudatap, kProgramVerb, std::to_string(sm)});
-  const sass::ToolResult child = sass::run_tool(command, {}, {.time = kLongestTest});
+  const tools::ToolResult child = tools::run_tool(command, {}, {.time = kLongestTest});
   if (!child.failure.empty()) throw Error(cause_of(child));
   check_log(read_log(child.output));
 }

@@ -3,11 +3,12 @@
 #include <algorithm>
 
 #include "cmd/debug_info/code_scopes.h"
-#include "cmd/debug_info/debug_sections.h"
 #include "cmd/debug_info/type_reader.h"
 #include "cmd/declarations/mangled.h"
 #include "cmd/source_variables/function_values.h"
 #include "cmd/source_variables/objects.h"
+#include "common/base/error.h"
+#include "common/cubin/find_section.h"
 
 namespace cudatap::source_variables {
 namespace {
@@ -105,7 +106,7 @@ struct SourceVariables::State {
 
   // All `extern __shared__` arrays start behind the kernel's own shared memory.
   std::optional<uint64_t> shared_address(const Die& entry, const Part& part) const {
-    const std::optional<uint32_t> own = debug_info::find_section(elf, ".nv.shared." + kernel.name);
+    const std::optional<uint32_t> own = find_section(elf, ".nv.shared." + kernel.name);
     if (part.size == 0) {
       const uint64_t end = own ? elf.section(*own).size : 0;
       const uint64_t start = (end + kDynamicSharedAlignment - 1) & ~(kDynamicSharedAlignment - 1);

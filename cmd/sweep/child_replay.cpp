@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cmd/launch/brood.h"
-#include "cmd/sass/toolkit.h"
+#include "cmd/tools/toolkit.h"
 #include "common/base/error.h"
 #include "common/base/file.h"
 
@@ -61,7 +61,7 @@ ChildReport replay_in_child(const std::vector<std::string>& replay_words, const 
   const std::string said(as_text(Mapping(messages).bytes()).substr(0, kMostMessageBytes));
   throw Error(fmt::format("the replay {} with no report{}",
                           exit_code == 0 ? "ended" : how_child_ended(exit_code),
-                          sass::quoted_messages(said, "")));
+                          tools::quoted_messages(said, "")));
 }
 
 }  // namespace cudatap::sweep

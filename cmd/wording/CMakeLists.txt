@@ -1,1 +1,1 @@
-cudatap_header_library(cmd_wording)
+cudatap_library(cmd_wording)

@@ -12,6 +12,7 @@
 #include "cmd/probing/planner.h"
 #include "cmd/probing/record_stream.h"
 #include "cmd/render/probes/printer.h"
+#include "common/format/probe_protocol.h"
 
 namespace cudatap::probing {
 namespace {
@@ -42,7 +43,7 @@ double records_a_second(const Mapping& cubin, render::Notation& notation, const 
   sites.add(std::move(planned));
 
   File file("/proc/self/fd/" + std::to_string(memfd_create("ring", 0)), O_RDWR);
-  file.reserve(0, RingReader::size_of_ring(kCapacity));
+  file.reserve(0, probe_protocol::ring_size(kCapacity));
   Mapping memory(file, Mapping::Access::write, 0, file.size());
   FakeGpu gpu(memory.data(), kCapacity);
   Control control;

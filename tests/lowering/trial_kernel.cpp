@@ -32,7 +32,7 @@ void fill(Assembler& code, computation::Space space, Register base) {
 
 void begin_thread(Assembler& code, uint32_t output_size) {
   using machine::SpecialRegister;
-  code.load_constant(machine::kStackPointer, 4, 0, code.sm() < 100 ? 0x28 : 0x37c);
+  code.load_constant(machine::kStackPointer, 4, 0, machine::stack_top_field(code.sm()));
   code.add(machine::kStackPointer, machine::kStackPointer, 0 - kFilled);
   fill(code, computation::Space::local, machine::kStackPointer);
   code.move(kIndex, machine::kZero);

@@ -1,5 +1,6 @@
 cudatap_unit_tests(probe_tests LINK cmd_cubin_edit cmd_decoding cmd_lowering cmd_machine_code
-  cmd_patching cmd_probe_plan cmd_sass cmd_self_test cmd_source_variables common_format lowering_trials)
+  cmd_patching cmd_probe_plan cmd_sass cmd_self_test cmd_source_variables cmd_tools
+  common_format lowering_trials)
 target_compile_definitions(probe_tests
   PRIVATE CUDATAP_LIFE_RANGES="${CMAKE_CURRENT_SOURCE_DIR}/life_ranges.txt")
 

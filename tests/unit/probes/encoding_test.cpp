@@ -6,7 +6,7 @@
 #include <map>
 
 #include "cmd/machine_code/arithmetic.h"
-#include "cmd/sass/tool.h"
+#include "cmd/tools/tool.h"
 #include "common/base/error.h"
 
 namespace cudatap::machine {
@@ -215,10 +215,10 @@ TEST_P(Encoders, WriteWhatNvdisasmReads) {
   const char* folders = std::getenv("PATH");
   const std::string path =
       fmt::format("PATH={}:{}", folders != nullptr ? folders : "", CUDATAP_TOOL_FOLDERS);
-  const sass::ToolResult result =
-      sass::run_tool({"/usr/bin/env", path, named != nullptr ? named : "nvdisasm", "-b",
-                      fmt::format("SM{}", GetParam()), sass::kToolInput},
-                     std::as_bytes(std::span(words)));
+  const tools::ToolResult result =
+      tools::run_tool({"/usr/bin/env", path, named != nullptr ? named : "nvdisasm", "-b",
+                       fmt::format("SM{}", GetParam()), tools::kToolInput},
+                      std::as_bytes(std::span(words)));
   if (result.failure == "exited with 127") {
     GTEST_SKIP() << "needs nvdisasm: run scripts/setup.sh tests";
   }

@@ -1,7 +1,7 @@
 #include "cmd/source_variables/source_variables.h"
 
-#include "cmd/debug_info/debug_sections.h"
 #include "cmd/source_variables/value_tracker.h"
+#include "common/cubin/find_section.h"
 #include "lines_kernel.h"
 
 namespace cudatap::source_variables {
@@ -147,7 +147,7 @@ TEST_F(VariablesInKernel, DamageCostsAnswersAndNothingElse) {
   size_t unanswered = 0;
   for (const char* name : {".debug_info", ".debug_loc", ".nv_debug_info_reg_sass",
                            ".nv_debug_line_sass", ".nv_debug_ptx_txt"}) {
-    const Bytes section = elf.section(debug_info::find_section(elf, name).value()).bytes;
+    const Bytes section = elf.section(find_section(elf, name).value()).bytes;
     for (size_t at = 0; at < section.size(); at += section.size() / 12) {
       ByteBuffer cubin = debug().cubin;
       std::fill_n(cubin.begin() + (&section[at] - debug().cubin.data()),

@@ -9,6 +9,7 @@
 
 #include "cmd/probing/record_stream.h"
 #include "cmd/render/probes/printer.h"
+#include "common/format/probe_protocol.h"
 #include "fake_gpu.h"
 
 namespace cudatap::probing {
@@ -177,7 +178,7 @@ std::vector<std::string> streamed(uint32_t count, const render::PrintOptions& op
   constexpr uint32_t kSmallRing = 1024;
   const std::string path = testing::TempDir() + "probing-" + std::to_string(getpid());
   File file(path, O_RDWR | O_CREAT);
-  file.truncate(RingReader::size_of_ring(kSmallRing));
+  file.truncate(probe_protocol::ring_size(kSmallRing));
   Mapping memory(file, Mapping::Access::write, 0, file.size());
   unlink(path.c_str());
   FakeGpu gpu(memory.data(), kSmallRing);

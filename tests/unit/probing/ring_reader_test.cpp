@@ -10,6 +10,7 @@
 #include <random>
 #include <string>
 
+#include "common/format/probe_protocol.h"
 #include "fake_gpu.h"
 
 namespace cudatap::probing {
@@ -33,7 +34,7 @@ class Ring : public testing::Test {
   };
 
   static std::byte* zeros() {
-    const size_t size = (RingReader::size_of_ring(kCapacity) + 4095) / 4096 * 4096;
+    const size_t size = probe_protocol::ring_size(kCapacity);
     return static_cast<std::byte*>(std::memset(std::aligned_alloc(4096, size), 0, size));
   }
 

@@ -1,4 +1,4 @@
-cudatap_unit_tests(sass_tests THREADS LINK cmd_sass)
+cudatap_unit_tests(sass_tests THREADS LINK cmd_sass cmd_tools)
 
 # For tests/e2e/test_sass.py and test_binaries.py.
 cudatap_nvcc(OUTPUT widths.fatbin SOURCES kernels/widths.cu

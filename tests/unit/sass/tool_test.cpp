@@ -1,11 +1,11 @@
-#include "cmd/sass/tool.h"
+#include "cmd/tools/tool.h"
 
 #include <gtest/gtest.h>
 
 #include <atomic>
 #include <thread>
 
-namespace cudatap::sass {
+namespace cudatap::tools {
 namespace {
 
 TEST(Tool, GetsItsInputAndIsHeard) {
@@ -40,4 +40,4 @@ TEST(Tool, GetsNoDescriptorOfOneThatAnotherThreadStarts) {
 }
 
 }  // namespace
-}  // namespace cudatap::sass
+}  // namespace cudatap::tools

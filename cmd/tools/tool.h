@@ -7,7 +7,7 @@
 
 #include "common/base/bytes.h"
 
-namespace cudatap::sass {
+namespace cudatap::tools {
 
 // The path at which the program finds its input.
 inline constexpr const char* kToolInput = "/proc/self/fd/3";
@@ -27,4 +27,4 @@ struct ToolResult {
 // `command` starts with the program's path. One that passes a limit is killed.
 ToolResult run_tool(const std::vector<std::string>& command, Bytes input, ToolLimits limits = {});
 
-}  // namespace cudatap::sass
+}  // namespace cudatap::tools

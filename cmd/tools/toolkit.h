@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace cudatap::sass {
+namespace cudatap::tools {
 
 // Each that there is on PATH and in the toolkits, the likeliest first. If the environment variable
 // `setting` is set, that program alone; Error is thrown if it is none.
@@ -14,4 +14,4 @@ std::vector<std::string> toolkit_programs(const std::string& name, const char* s
 // A line for each, indented. `input` stands for the path at which the program had its input.
 std::string quoted_messages(std::string messages, std::string_view input);
 
-}  // namespace cudatap::sass
+}  // namespace cudatap::tools

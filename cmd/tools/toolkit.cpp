@@ -1,4 +1,4 @@
-#include "cmd/sass/toolkit.h"
+#include "cmd/tools/toolkit.h"
 
 #include <fmt/core.h>
 #include <glob.h>
@@ -11,11 +11,12 @@
 #include <set>
 
 #include "cmd/run_file/printable.h"
-#include "cmd/sass/text.h"
-#include "cmd/sass/tool.h"
+#include "cmd/tools/tool.h"
 #include "common/base/error.h"
+#include "common/base/take_until.h"
+#include "common/base/trimmed.h"
 
-namespace cudatap::sass {
+namespace cudatap::tools {
 namespace {
 
 std::string variable(const char* name) {
@@ -94,4 +95,4 @@ std::string quoted_messages(std::string messages, std::string_view input) {
   return quoted;
 }
 
-}  // namespace cudatap::sass
+}  // namespace cudatap::tools

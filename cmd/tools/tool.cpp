@@ -1,4 +1,4 @@
-#include "cmd/sass/tool.h"
+#include "cmd/tools/tool.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -16,7 +16,7 @@
 #include "common/base/error.h"
 #include "common/base/file.h"
 
-namespace cudatap::sass {
+namespace cudatap::tools {
 namespace {
 
 using Clock = std::chrono::steady_clock;
@@ -137,4 +137,4 @@ ToolResult run_tool(const std::vector<std::string>& command, Bytes input, ToolLi
   return result;
 }
 
-}  // namespace cudatap::sass
+}  // namespace cudatap::tools

@@ -12,6 +12,7 @@ add_subdirectory(inspect)
 
 # Recording
 add_subdirectory(collect)
+add_subdirectory(own_driver)
 add_subdirectory(launch)
 add_subdirectory(serving)
 
@@ -23,6 +24,7 @@ add_subdirectory(jobs)
 add_subdirectory(chosen_kernel)
 add_subdirectory(operands)
 add_subdirectory(banks)
+add_subdirectory(tools)
 add_subdirectory(sass)
 add_subdirectory(render)
 add_subdirectory(render/banks)
@@ -45,7 +47,6 @@ add_subdirectory(source_variables)
 add_subdirectory(probe_plan)
 
 # Probing a program
-add_subdirectory(own_driver)
 add_subdirectory(self_test)
 add_subdirectory(probe_server)
 add_subdirectory(probing)

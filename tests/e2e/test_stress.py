@@ -4,9 +4,7 @@ test_concurrency.py has 64 threads, and handles that pass from thread to thread.
 """
 
 import collections
-import contextlib
 import json
-import os
 import random
 import shutil
 import signal
@@ -17,8 +15,6 @@ import pytest
 
 import harness
 from small_disks import record_with_small_tmpfs
-
-KILLS_OF_A_CASE = 3 if harness.SANITIZE else 25
 
 
 def steps_by_thread(path):
@@ -35,24 +31,18 @@ def steps_by_thread(path):
 
 
 def kill_once(cudatap, victim, chance):
-    """Returns whether a launch had returned by then."""
     counts_file, run = cudatap.directory / "counts", cudatap.directory / "run.json"
     counts_file.write_bytes(bytes(8))
     run.unlink(missing_ok=True)
     # The counts lie on both sides of the ends of the first two segments.
     process = cudatap.start_recording(
-        "scenarios", "killed", counts_file, victim if victim in ("program", "group") else "nobody",
+        "scenarios", "killed", counts_file, "nobody" if victim == "cudatap" else victim,
         chance.randrange(1, 2500), output=run)
-    if victim == "group at any time":
-        time.sleep(chance.uniform(0, 0.8 if harness.ON_GPU else 0.05))
-    elif victim == "cudatap at its end":
+    if victim == "cudatap":
+        # While it finishes the file, or just after.
         harness.read_until(process, "finished=1")
         time.sleep(chance.uniform(0, 0.02))
-    with contextlib.suppress(ProcessLookupError):
-        if victim == "group at any time":
-            os.killpg(process.pid, signal.SIGKILL)
-        elif victim == "cudatap at its end":
-            process.kill()
+        process.kill()
     result = cudatap.finish(process)
     returned = struct.unpack("<ii", counts_file.read_bytes())
 
@@ -62,28 +52,27 @@ def kill_once(cudatap, victim, chance):
         assert (result.exit_code, was_written, folders) == (128 + signal.SIGKILL, True, [])
     for folder in folders:
         ring = (folder / "ring").resolve()
-        if not was_written and any(returned):
+        if not was_written:
             collected = cudatap.run("collect", folder, "-o", run)
             assert collected.exit_code == 0, collected.stderr
         for leftover in (ring, folder):
             shutil.rmtree(leftover, ignore_errors=True)
-    if not any(returned):
-        return False
+    assert returned[0] > 0
     recorded, gaps = steps_by_thread(run)
     # One more may have been on its way into the driver.
     assert all(recorded[who] - count in (0, 1) for who, count in enumerate(returned)), \
         (recorded, returned)
     assert gaps == ([] if was_written else ["interrupted"])
-    return True
 
 
+# 200 kills come while threads launch.
 @pytest.mark.parametrize("victim, seed", [
-    ("group at any time", 1), ("cudatap at its end", 2), *(("program", seed) for seed in (3, 4, 5)),
-    *(("group", seed) for seed in (6, 7, 8))])
+    ("cudatap", 0), *(("program", seed) for seed in range(4)),
+    *(("group", seed) for seed in range(4, 8))])
 def test_sigkill_at_a_random_moment_loses_no_launch(cudatap, victim, seed):
     chance = random.Random(seed)
-    had_launches = [kill_once(cudatap, victim, chance) for _ in range(KILLS_OF_A_CASE)]
-    assert all(had_launches) or victim == "group at any time"
+    for _ in range(3 if harness.SANITIZE else 25):
+        kill_once(cudatap, victim, chance)
 
 
 @pytest.mark.parametrize("options", [[], ["--stacks"]], ids=["default", "stacks"])

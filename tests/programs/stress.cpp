@@ -35,7 +35,7 @@ class Load {
   CUfunction tag() const { return tag_; }
 
   void wait_for(int count) const {
-    while (__atomic_load_n(counts_, __ATOMIC_ACQUIRE) < count) std::this_thread::yield();
+    while (__atomic_load_n(counts_, __ATOMIC_ACQUIRE) < count) usleep(20);
   }
   void join() {
     for (std::thread& thread : threads_) thread.join();

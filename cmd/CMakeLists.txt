@@ -1,6 +1,7 @@
 add_subdirectory(log)
 add_subdirectory(records)
 add_subdirectory(wording)
+add_subdirectory(input)
 add_subdirectory(blobs)
 
 # What binaries tell
@@ -11,6 +12,7 @@ add_subdirectory(inspect)
 
 # Recording
 add_subdirectory(collect)
+add_subdirectory(own_driver)
 add_subdirectory(launch)
 add_subdirectory(serving)
 
@@ -22,6 +24,7 @@ add_subdirectory(jobs)
 add_subdirectory(chosen_kernel)
 add_subdirectory(operands)
 add_subdirectory(banks)
+add_subdirectory(tools)
 add_subdirectory(sass)
 add_subdirectory(render)
 add_subdirectory(render/banks)
@@ -44,7 +47,6 @@ add_subdirectory(source_variables)
 add_subdirectory(probe_plan)
 
 # Probing a program
-add_subdirectory(own_driver)
 add_subdirectory(self_test)
 add_subdirectory(probe_server)
 add_subdirectory(probing)
@@ -81,6 +83,11 @@ add_subdirectory(traces)
 add_subdirectory(divergence)
 add_subdirectory(bisect)
 add_subdirectory(render/bisect)
+
+# What works on this machine
+add_subdirectory(doctor_steps)
+add_subdirectory(doctor)
+add_subdirectory(render/doctor)
 
 add_subdirectory(commands)
 add_subdirectory(command_line)

@@ -4,6 +4,8 @@
 parts:
   loop    a loop of small launches with default options, against native
   peers   the same with --timing, with constants, under CUPTI tracing and compute-sanitizer
+  threads the same loop, from eight threads at once
+  start   the whole time of a program that does next to nothing
   wait    from the program's exit to cudatap's, after a million launches
   memory  the program's resident memory, against native
   growth  that memory over ten million launches (needs about 3 GB of disk)
@@ -12,7 +14,6 @@ parts:
 import argparse
 import dataclasses
 import json
-import os
 import sys
 import tempfile
 import time
@@ -23,10 +24,10 @@ from typing import Any
 import final_wait
 import loop_time
 import machine
+import start_up
 import target_memory
 from loop_process import Folders, LoopFailed
 
-ROOT = Path(__file__).resolve().parents[2]
 FULL = {"loop_rounds": 17, "peer_rounds": 4, "wait_rounds": 3, "growth_launches": 10_000_000}
 QUICK = {"loop_rounds": 3, "peer_rounds": 1, "wait_rounds": 1, "growth_launches": 1_000_000}
 QUICK_PARTS = ["loop", "wait", "memory"]
@@ -46,6 +47,12 @@ PARTS = {
     "peers": Part("Other settings and tools",
                   lambda folders, sizes: loop_time.measure_peers(folders, sizes.peer_rounds),
                   loop_time.table),
+    "threads": Part("Eight threads at once",
+                    lambda folders, sizes: loop_time.measure_threads(folders, sizes.peer_rounds),
+                    loop_time.table),
+    "start": Part("Starting and ending",
+                  lambda folders, sizes: start_up.measure(folders, sizes.peer_rounds),
+                  start_up.table),
     "wait": Part("The wait at the end",
                  lambda folders, sizes: final_wait.measure(folders, sizes.wait_rounds),
                  final_wait.table),
@@ -76,7 +83,7 @@ def parse_arguments() -> argparse.Namespace:
                             help=f"default: {default:,}; with --quick {QUICK[name]:,}")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write every sample here")
     parser.add_argument("--build", type=Path, metavar="DIR", help="a build folder or bundle",
-                        default=os.environ.get("CUDATAP_BUILD") or ROOT / "build")
+                        default=machine.BUILD)
     parser.add_argument("--scratch", type=Path, metavar="DIR", default=tempfile.gettempdir(),
                         help="where the runs are written (default: %(default)s)")
     arguments = parser.parse_args()

@@ -4,7 +4,8 @@ import collections
 import struct
 
 SECTION = struct.Struct("<IIQQQQIIQQ")
-Section = collections.namedtuple("Section", "name type flags address offset size link info align entry")
+Section = collections.namedtuple("Section",
+                                 "name type flags address offset size link info align entry")
 HEADER_SIZE = 64
 USER = 0x80000000
 CUBINS, WARPS, LANES = (USER + 6, USER + 7), USER + 14, USER + 15

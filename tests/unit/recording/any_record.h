@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cmath>
+#include <concepts>
 #include <tuple>
 
 #include "cmd/records/records.h"
@@ -11,10 +12,12 @@
 
 namespace cudatap::testing {
 
-#define RECORD_FIELDS(Record, ...)        \
-  inline auto fields_of(Record& record) { \
-    auto& [__VA_ARGS__] = record;         \
-    return std::tie(__VA_ARGS__);         \
+#define RECORD_FIELDS(Record, ...)                \
+  template <class Same>                           \
+  requires std::same_as<const Same, const Record> \
+  auto fields_of(Same& record) {                  \
+    auto& [__VA_ARGS__] = record;                 \
+    return std::tie(__VA_ARGS__);                 \
   }
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
@@ -97,7 +100,7 @@ Record any(Random& random) {
 }
 
 template <class Value>
-std::string spelled(Value value) {
+std::string spelled(const Value& value) {
   if constexpr (std::is_same_v<Value, std::string>) {
     return '`' + value + '`';
   } else if constexpr (std::is_same_v<Value, double>) {

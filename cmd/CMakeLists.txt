@@ -63,6 +63,10 @@ add_subdirectory(nans)
 add_subdirectory(check)
 add_subdirectory(render/check)
 
+# A run in other forms
+add_subdirectory(render/html)
+add_subdirectory(render/perfetto)
+
 # Capturing a launch, and running it again
 add_subdirectory(capturing)
 add_subdirectory(replay_plan)

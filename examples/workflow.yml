@@ -17,7 +17,7 @@ jobs:
       # Also after the program has failed: the first difference often tells why.
       - name: Compare
         if: ${{ !cancelled() }}
-        run: cudatap diff baseline.json run.json --junit diff.xml --markdown "$GITHUB_STEP_SUMMARY"
+        run: cudatap diff baseline.json run.json --junit diff.xml --html diff.html --markdown "$GITHUB_STEP_SUMMARY"
 
       - name: Keep the run
         if: ${{ failure() }}
@@ -27,3 +27,4 @@ jobs:
           path: |
             run.json
             diff.xml
+            diff.html

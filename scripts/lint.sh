@@ -1,15 +1,15 @@
 #!/usr/bin/env bash
 # Checks the format and style of all code, tests included. Every finding is an error.
 #
-# usage: scripts/lint.sh [format] [python] [shell] [cuda] [tidy]
+# usage: scripts/lint.sh [format] [python] [page] [shell] [cuda] [tidy]
 set -euo pipefail
 # shellcheck source=scripts/build-folder.sh
 source "$(dirname "$0")/build-folder.sh"
 
-[[ $# -gt 0 ]] || set -- format python shell cuda tidy
+[[ $# -gt 0 ]] || set -- format python page shell cuda tidy
 for check in "$@"; do
-  if [[ ! $check =~ ^(format|python|shell|cuda|tidy)$ ]]; then
-    echo "usage: $0 [format] [python] [shell] [cuda] [tidy]" >&2
+  if [[ ! $check =~ ^(format|python|page|shell|cuda|tidy)$ ]]; then
+    echo "usage: $0 [format] [python] [page] [shell] [cuda] [tidy]" >&2
     exit 2
   fi
 done
@@ -40,9 +40,14 @@ lint_format() {
 lint_python() {
   local typed status=0
   flake8 "${folders[@]}" || status=1
-  mapfile -d '' typed < <(sources py | grep -zP '^(?!tests/)|^tests/bench/')
+  mapfile -d '' typed < <(sources py | grep -zP '^(?!tests/)|^tests/(bench/|browser)')
   mypy "${typed[@]}" || status=1
   return "$status"
+}
+
+# The scripts of the report page, with the types that can be inferred.
+lint_page() {
+  tsc --project cmd/render/html/page/jsconfig.json
 }
 
 lint_shell() {
@@ -72,6 +77,7 @@ for check in "$@"; do
   case $check in
     format) lint_format ;;
     python) lint_python ;;
+    page) lint_page ;;
     shell) lint_shell ;;
     cuda) lint_cuda ;;
     tidy) lint_tidy ;;

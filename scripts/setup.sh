@@ -16,9 +16,10 @@ wanted=(g++:g++ cmake:cmake ninja-build:ninja libcli11-dev libspdlog-dev libfmt-
 for purpose in "$@"; do
   case $purpose in
     tests) wanted+=(libgtest-dev libgmock-dev python3-pytest python3-pytest-xdist
-      python3-jsonschema jq:jq openmpi-bin:mpirun binutils:readelf) ;;
+      python3-jsonschema jq:jq openmpi-bin:mpirun binutils:readelf chromium:chromium
+      python3-pandas) ;;
     lint) wanted+=(clang-format:clang-format clang-tidy:clang-tidy flake8:flake8 mypy:mypy
-      shellcheck:shellcheck) ;;
+      shellcheck:shellcheck node-typescript:tsc) ;;
     *) fail "usage: $0 [tests] [lint]" ;;
   esac
 done

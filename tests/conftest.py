@@ -12,11 +12,12 @@ import harness  # noqa: E402
 
 # TSan is only in the library. These test the reading side, or record programs of one thread.
 NOT_FOR_TSAN = ("test_bank", "test_binaries", "test_sass", "test_reading", "test_recordings",
-                "test_reports", "test_baseline", "test_noise", "test_origins", "test_ranks",
+                "test_report", "test_baseline", "test_noise", "test_origins", "test_ranks",
                 "test_rebuilds", "test_types", "test_options", "test_output", "test_code",
                 "test_programs", "test_truth_model", "test_probe_command", "test_probe_dumps",
                 "test_probe_refusal", "test_check", "test_nans", "test_ordering",
-                "test_core_dumps", "test_changed_replays", "test_bisect")
+                "test_core_dumps", "test_changed_replays", "test_bisect", "test_perfetto",
+                "test_hostile_names")
 
 
 def pytest_collection_modifyitems(items):

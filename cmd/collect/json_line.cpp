@@ -32,8 +32,9 @@ JsonLine& JsonLine::value(Bytes bytes) {
 JsonLine& JsonLine::value(std::string_view text) {
   const auto plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
   if (!std::ranges::all_of(text, plain)) {
+    // As ASCII, so that a terminal obeys nothing in it.
     return literal(
-        nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+        nlohmann::json(text).dump(-1, ' ', true, nlohmann::json::error_handler_t::replace));
   }
   char* out = start_value(text.size() + 2);
   *out++ = '"';

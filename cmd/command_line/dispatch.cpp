@@ -5,6 +5,7 @@
 
 #include "cmd/command_line/verbs.h"
 #include "cmd/log/log.h"
+#include "cmd/run_file/printable.h"
 
 namespace cudatap {
 
@@ -12,19 +13,14 @@ int dispatch(std::vector<std::string> words) {
   CLI::App app("Shows what an unmodified CUDA program hands to the GPU.", "cudatap");
   app.set_version_flag("--version", "cudatap " CUDATAP_VERSION);
   app.require_subcommand(1);
-  const std::vector<Verb> verbs = {add_run(app),
-                                   add_show(app),
-                                   add_diff(app),
-                                   add_check(app),
-                                   add_baseline(app),
-                                   add_bank(app),
-                                   add_sass(app),
-                                   add_probe(app),
-                                   add_dump(app),
-                                   add_replay(app),
-                                   add_bisect(app),
-                                   add_collect(app),
-                                   add_self_test_program(app)};
+  app.failure_message([](const CLI::App* parser, const CLI::Error& error) {
+    return run_file::printable_lines(CLI::FailureMessage::simple(parser, error));
+  });
+  const std::vector<Verb> verbs = {add_run(app),    add_show(app),     add_diff(app),
+                                   add_check(app),  add_baseline(app), add_report(app),
+                                   add_export(app), add_bank(app),     add_sass(app),
+                                   add_probe(app),  add_dump(app),     add_replay(app),
+                                   add_bisect(app), add_collect(app),  add_self_test_program(app)};
   const auto verb = std::ranges::find_if(verbs, [&](const Verb& candidate) {
     return !words.empty() && candidate.parser->get_name() == words.front();
   });

@@ -126,6 +126,10 @@ Verb add_diff(CLI::App& app) {
       ->type_name("FILE");
   parser->add_option("--markdown", arguments->reports.markdown, "Also write it as Markdown")
       ->type_name("FILE");
+  parser
+      ->add_option("--html", arguments->reports.html,
+                   "Also write both runs as a page, side by side")
+      ->type_name("FILE");
   add_signature_option(*parser, arguments->signatures);
   CLI::Option* json =
       parser->add_flag("--json", arguments->json, "Print the result as one JSON object");

@@ -32,6 +32,8 @@ Verb add_collect(CLI::App& app);
 Verb add_show(CLI::App& app);
 Verb add_diff(CLI::App& app);
 Verb add_check(CLI::App& app);
+Verb add_report(CLI::App& app);
+Verb add_export(CLI::App& app);
 Verb add_bank(CLI::App& app);
 Verb add_sass(CLI::App& app);
 Verb add_dump(CLI::App& app);

@@ -5,3 +5,4 @@ cudatap_library(cmd_commands PUBLIC cmd_chosen_kernel cmd_probe_plan cmd_records
     cmd_render_banks cmd_render_check cmd_render_probes cmd_render_replay cmd_render_sass
     cmd_reproducer cmd_run_file common_cubin fmt::fmt)
 target_link_libraries(cmd_commands PUBLIC cmd_bisect PRIVATE cmd_render_bisect)
+target_link_libraries(cmd_commands PRIVATE cmd_render_html cmd_render_perfetto)

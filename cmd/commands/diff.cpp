@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <map>
+
 #include "cmd/commands/signatures.h"
 #include "cmd/commands/skip_commit.h"
 #include "cmd/diff/compare.h"
@@ -9,9 +11,10 @@
 #include "cmd/diff/ignore_suggestions.h"
 #include "cmd/jobs/rank_pairs.h"
 #include "cmd/jobs/run_set.h"
+#include "cmd/render/diff_json.h"
 #include "cmd/render/diff_text.h"
+#include "cmd/render/html/diff_page.h"
 #include "cmd/render/job_text.h"
-#include "cmd/render/json.h"
 #include "cmd/render/output.h"
 #include "cmd/run_file/reader.h"
 #include "cmd/wording/counts.h"
@@ -35,9 +38,7 @@ std::string comparison_text(const diff::Comparison& comparison, const types::Typ
 }
 
 void print_result(const std::string& text) {
-  render::Output output;
-  output.write(text);
-  output.flush();
+  render::write_whole("-", text);
 }
 
 void print_rules(const std::vector<const diff::Comparison*>& comparisons) {
@@ -94,6 +95,9 @@ class DiffCommand {
     }
     if (arguments_.reports.any()) outcome.text = comparison_text(comparison, a, b, false);
     outcome.kind = outcome_of(comparison.verdict);
+    if (arguments_.reports.html) {
+      page_ = render::html::diff_page(outcome, {a, path_a}, {b, path_b}, options_);
+    }
   }
 
   void compare_jobs(const Listing& listed_a, const Listing& listed_b, Outcome& outcome) {
@@ -114,9 +118,25 @@ class DiffCommand {
                                .subject = render::ranks_in_words(rank),
                                .text = rank.text});
     }
+    if (const auto kept = first_ranks_.find(job.verdict()); kept != first_ranks_.end()) {
+      const auto side = [](const jobs::Rank& rank) {
+        return render::html::DiffSide{rank.in->typed, rank.in->run.path, rank.name};
+      };
+      page_ = render::html::diff_page(outcome, side(kept->second.first), side(kept->second.second),
+                                      options_, &job);
+    }
   }
 
+  // For --html. Empty if there were no two runs to show.
+  std::string take_page() { return std::move(page_); }
+
  private:
+  // The page shows the pair that the text has in full, which is known only at the end.
+  void keep_if_first(diff::Verdict verdict, const jobs::Rank& a, const jobs::Rank& b) {
+    const auto [kept, is_new] = first_ranks_.try_emplace(verdict, a, b);
+    if (!is_new && jobs::ByNumber()(b.name, kept->second.second.name)) kept->second = {a, b};
+  }
+
   jobs::JobComparison job_comparison(const std::vector<std::string>& a,
                                      const std::vector<std::string>& b) {
     jobs::JobComparison job;
@@ -157,6 +177,7 @@ class DiffCommand {
       warn_of_idle_signatures(signatures_, {&a.in->typed, &b.in->typed});
     }
     rank.comparison = diff::compare_ranks(a.in->typed, a.name, b.in->typed, b.name, options_);
+    if (arguments_.reports.html) keep_if_first(rank.comparison.verdict, a, b);
     rank.text = comparison_text(rank.comparison, a.in->typed, b.in->typed, false);
     if (colour_)
       rank.coloured_text = comparison_text(rank.comparison, a.in->typed, b.in->typed, true);
@@ -169,6 +190,8 @@ class DiffCommand {
   const diff::Options options_;
   const bool colour_ = render::wants_colour();
   bool has_warned_ = false;
+  std::map<diff::Verdict, std::pair<jobs::Rank, jobs::Rank>> first_ranks_;
+  std::string page_;
 };
 
 }  // namespace
@@ -182,6 +205,7 @@ int diff_command(const DiffArguments& arguments) {
   Outcome outcome{.command = "cudatap diff",
                   .subject = arguments.b ? arguments.a + " against " + *arguments.b
                                          : "the ranks of " + arguments.a};
+  std::string page;
   try {
     DiffCommand command(arguments);
     if (arguments.b && arguments.ranks.empty() && !jobs::is_set(arguments.a) &&
@@ -190,12 +214,14 @@ int diff_command(const DiffArguments& arguments) {
     } else {
       command.compare_jobs(a, b, outcome);
     }
+    page = command.take_page();
   } catch (const std::exception& trouble) {
     // Else CI would show the report of an earlier run, or none.
     log::error(trouble.what());
+    outcome.kind = Outcome::Kind::trouble;
     outcome.text = trouble.what();
   }
-  arguments.reports.write(outcome);
+  arguments.reports.write(outcome, "", page);
   if (outcome.kind == Outcome::Kind::trouble) return arguments.exit_125 ? kSkipCommit : 2;
   return outcome.kind == Outcome::Kind::passed ? 0 : 1;
 }

@@ -193,7 +193,7 @@ int probe_command(const ProbeArguments& arguments) {
     const Recorded recorded = record_run(run, kept, &probing);
     if (recorded.end) render::report_probing(probing.conclude(*recorded.end), output);
     for (const std::string& message : dumps ? dumps->messages() : std::vector<std::string>()) {
-      log::info(probing::printable_lines(message));
+      log::info(message);
     }
     return recorded.exit_code;
   } catch (const CollectError& error) {

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
-#include <cstdio>
-
+#include "cmd/render/html/diff_page.h"
+#include "cmd/render/output.h"
 #include "common/base/error.h"
 
 namespace cudatap {
@@ -17,38 +17,37 @@ bool are_one_file(const std::string& first, const std::string& second) {
          one.st_dev == other.st_dev && one.st_ino == other.st_ino;
 }
 
-// In place, since it may be a pipe or a file that the CI system holds open.
-void write_whole(const std::string& path, const std::string& content) {
-  std::FILE* file = std::fopen(path.c_str(), "we");
-  if (file == nullptr) throw SystemError("cannot write " + path);
-  const bool written = std::fwrite(content.data(), 1, content.size(), file) == content.size();
-  if (std::fclose(file) != 0 || !written) throw SystemError("cannot write " + path);
-}
-
 }  // namespace
 
 void ReportFiles::check_against(const std::vector<std::string>& inputs) const {
   std::vector<std::pair<std::string, std::string>> earlier;
   for (const auto& [option, path] : {std::pair("--junit", junit), std::pair("--markdown", markdown),
-                                     std::pair("--sarif", sarif)}) {
+                                     std::pair("--sarif", sarif), std::pair("--html", html)}) {
     if (!path) continue;
     for (const auto& [other, its_path] : earlier) {
       if (its_path != *path && !are_one_file(its_path, *path)) continue;
       throw Error(
           fmt::format("{} and {} name one file, {}: give each its own", other, option, its_path));
     }
-    for (const std::string& input : inputs) {
-      if (!are_one_file(*path, input)) continue;
-      throw Error("the report would overwrite " + input + ": give it a name of its own");
-    }
+    refuse_to_overwrite(*path, inputs);
     earlier.emplace_back(option, *path);
   }
 }
 
-void ReportFiles::write(const render::Outcome& outcome, const std::string& sarif_log) const {
-  if (junit) write_whole(*junit, render::junit_report(outcome));
-  if (markdown) write_whole(*markdown, render::markdown_report(outcome));
-  if (sarif) write_whole(*sarif, sarif_log);
+void ReportFiles::write(const render::Outcome& outcome, const std::string& sarif_log,
+                        const std::string& page) const {
+  if (junit) render::write_whole(*junit, render::junit_report(outcome));
+  if (markdown) render::write_whole(*markdown, render::markdown_report(outcome));
+  if (sarif) render::write_whole(*sarif, sarif_log);
+  if (html) render::write_whole(*html, page.empty() ? render::html::outcome_page(outcome) : page);
+}
+
+void refuse_to_overwrite(const std::string& output, const std::vector<std::string>& inputs) {
+  for (const std::string& input : inputs) {
+    if (!are_one_file(output, input)) continue;
+    throw Error(
+        fmt::format("{} would overwrite the input {}: give it a name of its own", output, input));
+  }
 }
 
 }  // namespace cudatap

@@ -1,7 +1,7 @@
 #include "cmd/commands/show.h"
 
 #include "cmd/commands/signatures.h"
-#include "cmd/render/json.h"
+#include "cmd/render/launch_json.h"
 #include "cmd/render/launch_text.h"
 #include "cmd/render/output.h"
 #include "cmd/render/run_text.h"

@@ -14,6 +14,7 @@
 #include "cmd/diff/graph_buffers.h"
 #include "cmd/diff/graph_notes.h"
 #include "cmd/diff/launch_comparer.h"
+#include "cmd/diff/step_observer.h"
 #include "cmd/run_file/both.h"
 #include "cmd/run_file/sites.h"
 #include "cmd/wording/counts.h"
@@ -45,6 +46,19 @@ Difference first_of_group(const Side& a, const Side& b, Step step, const Mismatc
   }
   difference.more_changes = mismatches.count() - mismatches.kept().size();
   return difference;
+}
+
+StepResult result_of(const Side& a, const Side& b, Step step, const Findings& findings,
+                     const Descent& descent, const ContentComparer& contents) {
+  StepResult result{.is_inherited = findings.mismatches.count() > 0 && descent.is_inherited,
+                    .has_ignored = findings.ignored.counts != Ignored().counts};
+  if (step.a != kNoId) result.a = &a.launch(step.a);
+  if (step.b != kNoId) result.b = &b.launch(step.b);
+  if (findings.mismatches.count() > 0 && !descent.is_inherited) {
+    result.difference = first_of_group(a, b, step, findings.mismatches, contents);
+    result.difference->origin = descent.origin;
+  }
+  return result;
 }
 
 // Such a pair is a buffer that changed, or two that changed places, and nothing tells which.
@@ -92,6 +106,9 @@ KernelPairs compare_launches(const Side& a, const Side& b, const Options& option
     contents.compare(step, findings);
     excuses.apply(step, findings);
     const Descent descent = contents.settle(step, findings);
+    if (options.observer != nullptr) {
+      options.observer->observe(result_of(a, b, step, findings, descent, contents));
+    }
     totals.pointers_matched += findings.pointers_matched;
     totals.addresses_not_compared += findings.addresses_not_compared;
     totals.ignored += findings.ignored;

@@ -11,6 +11,7 @@ namespace cudatap::diff {
 
 class IgnoreRules;
 class Learner;
+class StepObserver;
 
 struct Options {
   // Nothing is ignored, and changed code alone makes the runs different.
@@ -20,6 +21,8 @@ struct Options {
   const IgnoreRules* rules = nullptr;
   // Set while a baseline is made. It is told of each difference.
   Learner* learner = nullptr;
+  // Null unless the result of each launch is wanted.
+  StepObserver* observer = nullptr;
   // Only the processes of this rank are compared. A run's other processes are passed over.
   std::optional<std::string> rank;
 

@@ -6,6 +6,8 @@
 #include <cstdlib>
 #include <string>
 
+#include "cmd/run_file/printable.h"
+
 namespace cudatap::log {
 namespace {
 
@@ -27,15 +29,15 @@ bool colour_declined() {
 }
 
 void info(std::string_view message) {
-  logger().info(message);
+  logger().info(run_file::printable_lines(message));
 }
 
 void warning(std::string_view message) {
-  logger().warn("warning: " + std::string(message));
+  logger().warn("warning: " + run_file::printable_lines(message));
 }
 
 void error(std::string_view message) {
-  logger().error(message);
+  logger().error(run_file::printable_lines(message));
 }
 
 void be_quiet() {

@@ -1,4 +1,5 @@
-// cudatap's own words, on stderr: "cudatap: MESSAGE".
+// cudatap's own words, on stderr: "cudatap: MESSAGE". A message may hold names from the program as
+// they are: of its control characters, only line breaks reach the terminal.
 #pragma once
 
 #include <string_view>

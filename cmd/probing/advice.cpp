@@ -7,7 +7,6 @@
 
 #include "cmd/banks/spelling.h"
 #include "cmd/declarations/mangled.h"
-#include "cmd/run_file/printable.h"
 #include "cmd/wording/counts.h"
 #include "common/base/kernel_pattern.h"
 
@@ -52,15 +51,6 @@ std::string brief_name(const std::string& mangled) {
   const std::string_view name = declarations::function_name(readable);
   if (name.size() <= kLongestBriefName) return std::string(name);
   return std::string(name.substr(0, kLongestBriefName)) + "...";
-}
-
-std::string printable_lines(std::string_view text) {
-  std::string lines;
-  for (size_t end = text.find('\n'); end != std::string_view::npos; end = text.find('\n')) {
-    lines += run_file::printable(text.substr(0, end)) + '\n';
-    text.remove_prefix(end + 1);
-  }
-  return lines + run_file::printable(text);
 }
 
 std::string without_site(const probe_plan::Probe& probe, const std::string& mangled,

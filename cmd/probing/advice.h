@@ -13,8 +13,6 @@ namespace cudatap::probing {
 
 // A kernel's name for a message: without its parameters, and cut if it is long.
 std::string brief_name(const std::string& mangled);
-// As run_file::printable, but the line breaks before a caret stay.
-std::string printable_lines(std::string_view text);
 
 // "--at op:STG has no site in scale: PROBLEM"
 std::string without_site(const probe_plan::Probe& probe, const std::string& mangled,

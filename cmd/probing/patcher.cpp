@@ -81,8 +81,8 @@ Patcher::Answer Patcher::answer(const PatchRequest& request, const Hash& cubin_h
   const std::lock_guard lock(mutex_);
   if (!outcome.failure.empty() && failures_.size() < kMostWarnings &&
       failures_.insert(outcome.failure).second) {
-    log::warning(printable_lines(
-        fmt::format("{} runs without probes: {}", brief_name(request.kernel), outcome.failure)));
+    log::warning(
+        fmt::format("{} runs without probes: {}", brief_name(request.kernel), outcome.failure));
   }
   const auto [known, is_new] =
       outcome_of_kernel_.try_emplace(key_of_kernel(request, cubin_hash), outcomes_.size());
@@ -96,7 +96,7 @@ Patcher::Answer Patcher::answer(const PatchRequest& request, const Hash& cubin_h
 
 void Patcher::tell_once(const std::string& note) {
   const std::lock_guard lock(mutex_);
-  if (notes_.insert(note).second) log::info(printable_lines("note: " + note));
+  if (notes_.insert(note).second) log::info("note: " + note);
 }
 
 void Patcher::keep(const Hash& key, size_t size) {

@@ -129,8 +129,8 @@ void try_probes(Planner& planner, const std::vector<std::string>& command) {
   for (const Trial& trial : trials) {
     if (trial.may_work || trial.problem.empty()) continue;
     const bool is_compiled = will_be_compiled(*binary, trial);
-    if (trial.names.is_named() && !is_compiled) throw Error(printable_lines(trial.problem));
-    log::warning(printable_lines(trial.problem));
+    if (trial.names.is_named() && !is_compiled) throw Error(trial.problem);
+    log::warning(trial.problem);
     log::warning(
         is_compiled
             ? "the program starts all the same: the driver will compile other code from its PTX"

@@ -66,6 +66,15 @@ std::string brief_device(const run::Context& context) {
   return text;
 }
 
+std::string stream_in_words(const run_file::Run& run, run::Id stream) {
+  return fmt::format("stream {} ({})", stream, name_of(run.streams[stream].kind));
+}
+
+std::string process_in_words(const run::Process& process) {
+  const std::string rank = run_file::rank_of(process);
+  return rank.empty() ? fmt::format("process {}", process.id) : "rank " + rank;
+}
+
 std::string brief_duration(uint64_t nanoseconds) {
   const auto time = static_cast<double>(nanoseconds);
   if (time < 1e6) return fmt::format("{:.1f} us", time / 1e3);

@@ -9,14 +9,10 @@
 namespace cudatap::render {
 namespace {
 
-std::string printable_lines(std::string_view text) {
-  std::string lines;
-  while (!text.empty()) {
-    const std::string_view line = text.substr(0, text.find('\n'));
-    lines += run_file::printable(line) + '\n';
-    text.remove_prefix(std::min(text.size(), line.size() + 1));
-  }
-  return lines;
+// Each line ends in a line break.
+std::string shown_text(const Outcome& outcome) {
+  const std::string lines = run_file::printable_lines(outcome.text);
+  return lines.empty() || lines.ends_with('\n') ? lines : lines + '\n';
 }
 
 // Of text that is printable.
@@ -44,7 +40,7 @@ std::string fence_for(const std::string& text) {
 }
 
 std::string junit_case(const std::string& command, const Outcome& outcome) {
-  const std::string text = as_xml(printable_lines(outcome.text));
+  const std::string text = as_xml(shown_text(outcome));
   const std::string body =
       outcome.kind == Outcome::Kind::passed
           ? fmt::format("<system-out>{}</system-out>", text)
@@ -78,8 +74,7 @@ std::string junit_report(const Outcome& outcome) {
 
 std::string markdown_report(const Outcome& outcome) {
   static constexpr const char* kVerdicts[] = {"passed", "failed", "no verdict"};
-  const std::string text =
-      run_file::printable(outcome.subject) + "\n\n" + printable_lines(outcome.text);
+  const std::string text = run_file::printable(outcome.subject) + "\n\n" + shown_text(outcome);
   return fmt::format("### {0}: {1}\n\n{2}text\n{3}{2}\n", outcome.command,
                      kVerdicts[static_cast<size_t>(outcome.kind)], fence_for(text), text);
 }

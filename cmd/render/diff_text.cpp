@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "cmd/render/brief.h"
-#include "cmd/render/short_names.h"
 #include "cmd/types/value.h"
 #include "cmd/wording/counts.h"
 
@@ -59,7 +58,7 @@ class Report {
         groups_(comparison.differences),
         a_(a),
         b_(b),
-        names_({&a, &b}),
+        text_(a, b),
         page_(page) {
     if (!groups_.empty() && groups_.back().changes.front().kind == ChangeKind::exit) {
       ending_ = &groups_.back().changes.front();
@@ -94,58 +93,9 @@ class Report {
     return fmt::format("; {} matched as allocation + offset", count_of(count, "pointer"));
   }
 
-  std::string heading(const Difference& group) const {
-    const run_file::Run& run = (group.a ? a_ : b_).run();
-    const uint64_t n = group.a ? *group.a : *group.b;
-    std::string text = fmt::format("launch {} of {}", n, grouped(run.launches_seen()));
-    if (!group.a || !group.b) {
-      text += group.a ? " in A" : " in B";
-    } else if (group.a != group.b) {
-      text += fmt::format(" (launch {} in B)", *group.b);
-    }
-    text += ", " + names_.of(group.kernel);
-    if (!group.called_from.empty()) text += ", called from " + group.called_from;
-    if (run.processes.size() > 1) {
-      const run::Process& process = run.processes[run.process_of(*run.find_launch(n))];
-      const std::string rank = run_file::rank_of(process);
-      text += rank.empty() ? fmt::format(", process {}", process.id) : ", rank " + rank;
-    }
-    return text;
-  }
-
-  Row row_of(const Difference& group, const diff::Change& change) const {
-    if (change.kind == ChangeKind::extra || change.kind == ChangeKind::missing) {
-      const types::TypedRun& typed = group.a ? a_ : b_;
-      const run_file::Launch& launch = *typed.run().find_launch(group.a ? *group.a : *group.b);
-      return {
-          {group.a ? "missing from B" : "extra in B", group.a ? Ink::red : Ink::green},
-          {fmt::format("stream {}, grid {}, block {}, arguments ({})", launch.stream,
-                       types::format_dimensions(launch.grid),
-                       types::format_dimensions(launch.block), brief_arguments(typed, launch))}};
-    }
-    const auto shown = [&](const std::optional<std::string>& value) {
-      if (!value) return std::string("absent");
-      return change.kind == ChangeKind::kernel ? names_.of(*value) : *value;
-    };
-    return {{label_of(change)},
-            {is_in_label(change) ? "" : change.path},
-            {change.operand, Ink::faint},
-            {shown(change.a), Ink::red},
-            {"->"},
-            {shown(change.b), Ink::green},
-            {change.note}};
-  }
-
   void add_group(const Difference& group, const std::string& prefix, size_t most_changes) {
-    page_.line(prefix + heading(group), Ink::bold);
-    if (group.origin) page_.line(std::string(kRowIndent, ' ') + origin_in_words(*group.origin));
-    std::vector<Row> rows;
-    for (size_t i = 0; i < std::min(group.changes.size(), most_changes); ++i) {
-      rows.push_back(row_of(group, group.changes[i]));
-    }
-    const uint64_t more = group.changes.size() - rows.size() + group.more_changes;
-    if (more > 0) rows.push_back({{"and " + count_of(more, "more change")}});
-    page_.table(rows, kRowIndent);
+    page_.line(prefix + text_.heading(group), Ink::bold);
+    text_.add_changes(group, most_changes, page_);
     if (group.count > 1) {
       page_.line(count_of(group.count - 1, "later launch differs", "later launches differ") +
                  " in the same way");
@@ -157,7 +107,7 @@ class Report {
     page_.line(
         groups_.empty() ? "different: how the program ended" : "the program ended differently",
         Ink::bold);
-    page_.table({row_of({}, *ending_)}, kRowIndent);
+    page_.table({text_.row_of({}, *ending_)}, kRowIndent);
   }
 
   void add_other_groups() {
@@ -206,7 +156,7 @@ class Report {
     std::vector<Row> rows;
     for (size_t i = 0; i < std::min(changes.size(), kCodeChangesShown); ++i) {
       const diff::CodeChange& change = changes[i];
-      rows.push_back({{names_.of(change.kernel)},
+      rows.push_back({{text_.names().of(change.kernel)},
                       {change.a.substr(0, kDigits)},
                       {"->"},
                       {change.b.substr(0, kDigits)},
@@ -224,11 +174,61 @@ class Report {
   const diff::Change* ending_ = nullptr;
   const types::TypedRun& a_;
   const types::TypedRun& b_;
-  ShortNames names_;
+  DifferenceText text_;
   Page& page_;
 };
 
 }  // namespace
+
+std::string DifferenceText::heading(const Difference& group) const {
+  const run_file::Run& run = (group.a ? a_ : b_).run();
+  const uint64_t n = group.a ? *group.a : *group.b;
+  std::string text = fmt::format("launch {} of {}", n, grouped(run.launches_seen()));
+  if (!group.a || !group.b) {
+    text += group.a ? " in A" : " in B";
+  } else if (group.a != group.b) {
+    text += fmt::format(" (launch {} in B)", *group.b);
+  }
+  text += ", " + names_.of(group.kernel);
+  if (!group.called_from.empty()) text += ", called from " + group.called_from;
+  if (run.processes.size() > 1) {
+    text += ", " + process_in_words(run.processes[run.process_of(*run.find_launch(n))]);
+  }
+  return text;
+}
+
+Row DifferenceText::row_of(const Difference& group, const diff::Change& change) const {
+  if (change.kind == ChangeKind::extra || change.kind == ChangeKind::missing) {
+    const types::TypedRun& typed = group.a ? a_ : b_;
+    const run_file::Launch& launch = *typed.run().find_launch(group.a ? *group.a : *group.b);
+    return {{group.a ? "missing from B" : "extra in B", group.a ? Ink::red : Ink::green},
+            {fmt::format("stream {}, grid {}, block {}, arguments ({})", launch.stream,
+                         types::format_dimensions(launch.grid),
+                         types::format_dimensions(launch.block), brief_arguments(typed, launch))}};
+  }
+  const auto shown = [&](const std::optional<std::string>& value) {
+    if (!value) return std::string("absent");
+    return change.kind == ChangeKind::kernel ? names_.of(*value) : *value;
+  };
+  return {{label_of(change)},
+          {is_in_label(change) ? "" : change.path},
+          {change.operand, Ink::faint},
+          {shown(change.a), Ink::red},
+          {"->"},
+          {shown(change.b), Ink::green},
+          {change.note}};
+}
+
+void DifferenceText::add_changes(const Difference& group, size_t most, Page& page) const {
+  if (group.origin) page.line(std::string(kRowIndent, ' ') + origin_in_words(*group.origin));
+  std::vector<Row> rows;
+  for (size_t i = 0; i < std::min(group.changes.size(), most); ++i) {
+    rows.push_back(row_of(group, group.changes[i]));
+  }
+  const uint64_t more = group.changes.size() - rows.size() + group.more_changes;
+  if (more > 0) rows.push_back({{"and " + count_of(more, "more change")}});
+  page.table(std::move(rows), kRowIndent);
+}
 
 void add_comparison(const diff::Comparison& comparison, const types::TypedRun& a,
                     const types::TypedRun& b, Page& page) {

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "cmd/render/page.h"
 #include "cmd/wording/counts.h"
 
 namespace cudatap::render {
@@ -47,6 +46,14 @@ void add_rank_rows(const jobs::JobComparison& job, Page& page) {
   page.table(rows, 2);
 }
 
+const jobs::RankComparison* rank_shown(const jobs::JobComparison& job) {
+  // Also where it is the same, since its notes tell what was ignored.
+  const auto shown = std::ranges::find_if(job.ranks, [&](const jobs::RankComparison& rank) {
+    return rank.comparison.verdict == job.verdict() && rank.a.file && rank.b.file;
+  });
+  return shown == job.ranks.end() ? nullptr : &*shown;
+}
+
 }  // namespace
 
 std::string ranks_in_words(const jobs::RankComparison& rank) {
@@ -56,18 +63,21 @@ std::string ranks_in_words(const jobs::RankComparison& rank) {
   return rank.a.rank.empty() ? "no rank" : "rank " + rank.a.rank;
 }
 
-std::string job_text(const jobs::JobComparison& job, bool colour) {
-  Page page(colour);
+void add_job_overview(const jobs::JobComparison& job, Page& page) {
   add_verdict(job, page);
   add_rank_rows(job, page);
   for (const std::string& message : job.unseen) page.line("not seen: " + message, Ink::yellow);
-  // Also where it is the same, since its notes tell what was ignored.
-  const auto shown = std::ranges::find_if(job.ranks, [&](const jobs::RankComparison& rank) {
-    return rank.comparison.verdict == job.verdict() && rank.a.file && rank.b.file;
-  });
-  if (shown == job.ranks.end()) return page.take();
-  page.line();
-  page.line(ranks_in_words(*shown) + ':', Ink::bold);
+  if (const jobs::RankComparison* shown = rank_shown(job)) {
+    page.line();
+    page.line(ranks_in_words(*shown) + ':', Ink::bold);
+  }
+}
+
+std::string job_text(const jobs::JobComparison& job, bool colour) {
+  Page page(colour);
+  add_job_overview(job, page);
+  const jobs::RankComparison* shown = rank_shown(job);
+  if (shown == nullptr) return page.take();
   return page.take() + (colour ? shown->coloured_text : shown->text);
 }
 

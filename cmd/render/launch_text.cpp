@@ -30,7 +30,61 @@ std::string entry_point(const Launch& launch) {
                      launch.extra ? ", arguments packed in `extra`" : "");
 }
 
-void add_facts(const types::TypedRun& typed, const Launch& launch, Page& page) {
+// Of the rows from `first` on, only the first few and the pointers stay.
+void shorten(std::vector<Row>& rows, size_t first) {
+  constexpr size_t kRowsKept = 12;
+  if (rows.size() - first <= 2 * kRowsKept) return;
+  const auto is_no_pointer = [](const Row& row) {
+    return !row.back().text.starts_with("allocation");
+  };
+  const auto end = std::remove_if(rows.begin() + static_cast<ptrdiff_t>(first + kRowsKept),
+                                  rows.end(), is_no_pointer);
+  const auto left_out = static_cast<uint64_t>(rows.end() - end);
+  rows.erase(end, rows.end());
+  if (left_out != 0)
+    rows.push_back(
+        {{}, {}, {}, {count_of(left_out, "more row") + "; cudatap show has all", Ink::faint}});
+}
+
+void add_allocations(const types::TypedRun& typed, const Launch& launch, Page& page) {
+  const run_file::Run& run = typed.run();
+  std::set<run::Id> ids;
+  const auto collect = [&ids](const std::vector<Variable>& variables, const run_file::Bank& bank) {
+    for (const Variable& variable : variables) {
+      variable.for_each_pointer(
+          bank, [&ids](const run_file::Pointer& pointer) { ids.insert(pointer.allocation); });
+    }
+  };
+  collect(typed.arguments(launch.kernel), launch.params());
+  if (run.constant_use(launch) == ConstantUse::read) {
+    collect(typed.constants(run.module_of(launch).id), run.constant_banks[launch.constants]);
+  }
+  if (ids.empty()) return;
+  std::vector<Row> rows = {{{"allocation", Ink::bold},
+                            {"address", Ink::bold},
+                            {"bytes", Ink::bold},
+                            {"kind", Ink::bold}}};
+  for (const run::Id id : ids) {
+    const run::Allocation& allocation = run.allocations[id];
+    std::string kind(name_of(allocation.kind));
+    if (!allocation.name.empty()) kind += ' ' + declarations::readable_name(allocation.name);
+    if (allocation.pitch) kind += fmt::format(", pitch {}", *allocation.pitch);
+    rows.push_back({{std::to_string(id)},
+                    {fmt::format("{:#x}", allocation.address)},
+                    {grouped(allocation.size)},
+                    {std::move(kind)}});
+    std::string site = run_file::called_from(run, allocation.site.value_or(run_file::kNoId));
+    if (site.empty()) continue;
+    rows.back().push_back({std::move(site)});
+    if (rows.front().size() < rows.back().size()) rows.front().push_back({"made at", Ink::bold});
+  }
+  page.line();
+  page.table(std::move(rows));
+}
+
+}  // namespace
+
+void add_launch_facts(const types::TypedRun& typed, const Launch& launch, Page& page) {
   const run_file::Run& run = typed.run();
   const run::Kernel& kernel = run.kernels[launch.kernel];
   const run::Process& process = run.processes[run.process_of(launch)];
@@ -67,23 +121,7 @@ void add_facts(const types::TypedRun& typed, const Launch& launch, Page& page) {
   if (const run::Timing* timing = run.find_timing(launch.n))
     add("GPU time", brief_duration(*timing));
   add("result", types::format_result(launch.result), launch.result == 0 ? Ink::plain : Ink::red);
-  page.table(rows, kIndent);
-}
-
-// Of the rows from `first` on, only the first few and the pointers stay.
-void shorten(std::vector<Row>& rows, size_t first) {
-  constexpr size_t kRowsKept = 12;
-  if (rows.size() - first <= 2 * kRowsKept) return;
-  const auto is_no_pointer = [](const Row& row) {
-    return !row.back().text.starts_with("allocation");
-  };
-  const auto end = std::remove_if(rows.begin() + static_cast<ptrdiff_t>(first + kRowsKept),
-                                  rows.end(), is_no_pointer);
-  const auto left_out = static_cast<uint64_t>(rows.end() - end);
-  rows.erase(end, rows.end());
-  if (left_out != 0)
-    rows.push_back(
-        {{}, {}, {}, {count_of(left_out, "more row") + "; cudatap show has all", Ink::faint}});
+  page.table(std::move(rows), kIndent);
 }
 
 void add_arguments(const types::TypedRun& typed, const Launch& launch, bool is_brief, Page& page) {
@@ -98,13 +136,11 @@ void add_arguments(const types::TypedRun& typed, const Launch& launch, bool is_b
   for (size_t i = 0; i < arguments.size(); ++i) {
     const Variable& argument = arguments[i];
     const size_t first = rows.size();
-    add_variable({run, argument, &bank},
-                 fmt::format("{}{}{}", i, argument.name.empty() ? "" : " ", argument.name),
-                 run::kParameterBank,
+    add_variable({run, argument, &bank}, argument_label(i, argument), run::kParameterBank,
                  types::why_missing(run, launch, i, argument, 0, argument.size), rows);
     if (is_brief) shorten(rows, first);
   }
-  page.table(rows);
+  page.table(std::move(rows));
 }
 
 void add_constants(const types::TypedRun& typed, const Launch& launch, Page& page) {
@@ -124,49 +160,23 @@ void add_constants(const types::TypedRun& typed, const Launch& launch, Page& pag
     add_variable({run, symbol, &run.constant_banks[launch.constants]}, symbol.name,
                  run::kConstantBank, "", rows);
   }
-  page.table(rows);
+  page.table(std::move(rows));
 }
 
-void add_allocations(const types::TypedRun& typed, const Launch& launch, Page& page) {
-  const run_file::Run& run = typed.run();
-  std::set<run::Id> ids;
-  const auto collect = [&ids](const std::vector<Variable>& variables, const run_file::Bank& bank) {
-    for (const Variable& variable : variables) {
-      variable.for_each_pointer(
-          bank, [&ids](const run_file::Pointer& pointer) { ids.insert(pointer.allocation); });
-    }
-  };
-  collect(typed.arguments(launch.kernel), launch.params());
-  if (run.constant_use(launch) == ConstantUse::read) {
-    collect(typed.constants(run.module_of(launch).id), run.constant_banks[launch.constants]);
-  }
-  if (ids.empty()) return;
-  std::vector<Row> rows = {{{"allocation", Ink::bold},
-                            {"address", Ink::bold},
-                            {"bytes", Ink::bold},
-                            {"kind", Ink::bold}}};
-  for (const run::Id id : ids) {
-    const run::Allocation& allocation = run.allocations[id];
-    std::string kind(name_of(allocation.kind));
-    if (!allocation.name.empty()) kind += ' ' + declarations::readable_name(allocation.name);
-    if (allocation.pitch) kind += fmt::format(", pitch {}", *allocation.pitch);
-    rows.push_back({{std::to_string(id)},
-                    {fmt::format("{:#x}", allocation.address)},
-                    {grouped(allocation.size)},
-                    {std::move(kind)}});
-    std::string site = run_file::called_from(run, allocation.site.value_or(run_file::kNoId));
-    if (site.empty()) continue;
-    rows.back().push_back({std::move(site)});
-    if (rows.front().size() < rows.back().size()) rows.front().push_back({"made at", Ink::bold});
-  }
-  page.line();
-  page.table(rows);
+void add_notes(const std::vector<std::string>& remarks, Page& page) {
+  for (const std::string& remark : remarks) page.line("note: " + remark, Ink::yellow);
 }
 
-}  // namespace
+void add_buffers_and_notes(const types::TypedRun& typed, const Launch& launch, Page& page) {
+  add_allocations(typed, launch, page);
+  add_content_table(typed, launch, page);
+  const std::vector<std::string> remarks = typed.remarks(launch.kernel);
+  if (!remarks.empty()) page.line();
+  add_notes(remarks, page);
+}
 
-void add_values(const types::TypedRun& typed, const Launch& launch, bool is_brief, Page& page) {
-  add_arguments(typed, launch, is_brief, page);
+void add_brief_values(const types::TypedRun& typed, const Launch& launch, Page& page) {
+  add_arguments(typed, launch, true, page);
   page.line();
   add_constants(typed, launch, page);
   add_allocations(typed, launch, page);
@@ -175,13 +185,12 @@ void add_values(const types::TypedRun& typed, const Launch& launch, bool is_brie
 void add_launch(const types::TypedRun& typed, const Launch& launch, Page& page) {
   page.line(fmt::format("launch {} of {}", launch.n, grouped(typed.run().launches_seen())),
             Ink::bold);
-  add_facts(typed, launch, page);
+  add_launch_facts(typed, launch, page);
   page.line();
-  add_values(typed, launch, false, page);
-  add_content_table(typed, launch, page);
-  const std::vector<std::string> remarks = typed.remarks(launch.kernel);
-  if (!remarks.empty()) page.line();
-  for (const std::string& remark : remarks) page.line("note: " + remark, Ink::yellow);
+  add_arguments(typed, launch, false, page);
+  page.line();
+  add_constants(typed, launch, page);
+  add_buffers_and_notes(typed, launch, page);
 }
 
 }  // namespace cudatap::render

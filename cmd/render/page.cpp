@@ -37,31 +37,40 @@ std::string clipped(std::string_view text, size_t width) {
   return std::string(text.substr(0, end)) + "...";
 }
 
-void Page::put(std::string_view text, Ink ink) {
-  static constexpr const char* kCodes[] = {"",         "\033[1m",  "\033[2m",
-                                           "\033[31m", "\033[32m", "\033[33m"};
-  const bool inked = colour_ && ink != Ink::plain && !text.empty();
-  if (inked) text_ += kCodes[static_cast<size_t>(ink)];
-  text_ += text;
-  if (inked) text_ += "\033[0m";
+void Page::add(Block block) {
+  for (Row& cells : block.rows) {
+    for (Cell& cell : cells) cell.text = run_file::printable(cell.text);
+  }
+  blocks_.push_back(std::move(block));
 }
 
 void Page::line(std::string_view text, Ink ink) {
-  put(run_file::printable(text), ink);
-  text_ += '\n';
+  add({Block::Kind::line, {Row{{std::string(text), ink}}}});
 }
 
-void Page::row(const Row& cells, const std::vector<size_t>& widths, size_t indent) {
-  // Held back until text follows, so that no line ends in spaces.
-  size_t spaces = indent;
-  for (size_t i = 0; i < cells.size(); ++i) {
-    const std::string text = run_file::printable(cells[i].text);
-    if (!text.empty()) text_.append(std::exchange(spaces, 0), ' ');
-    put(text, cells[i].ink);
-    const size_t width = i < widths.size() ? widths[i] : 0;
-    if (width > 0 || !text.empty()) spaces += width - std::min(width, width_of(text)) + kColumnGap;
+void Page::lines(std::string_view text, Ink ink) {
+  while (!text.empty()) {
+    const std::string_view first = text.substr(0, text.find('\n'));
+    line(first, ink);
+    text.remove_prefix(std::min(text.size(), first.size() + 1));
   }
-  text_ += '\n';
+}
+
+void Page::row(Row cells, std::vector<size_t> widths, size_t indent) {
+  Block block{Block::Kind::row, {}, indent, std::move(widths)};
+  block.rows.push_back(std::move(cells));
+  add(std::move(block));
+}
+
+void Page::table(std::vector<Row> rows, size_t indent) {
+  add({Block::Kind::table, std::move(rows), indent});
+}
+
+void Page::append(Page& other, size_t indent) {
+  for (Block& block : other.take_blocks()) {
+    block.indent += indent;
+    blocks_.push_back(std::move(block));
+  }
 }
 
 void Page::fit(const Row& cells, std::vector<size_t>& widths) {
@@ -71,21 +80,42 @@ void Page::fit(const Row& cells, std::vector<size_t>& widths) {
   }
 }
 
-void Page::table(const std::vector<Row>& rows, size_t indent) {
-  std::vector<size_t> widths;
-  for (const Row& cells : rows) fit(cells, widths);
-  for (const Row& cells : rows) row(cells, widths, indent);
-}
-
-void Page::append(Page& other, size_t indent) {
-  for (const char c : other.take()) {
-    if (c != '\n' && (text_.empty() || text_.back() == '\n')) text_.append(indent, ' ');
-    text_ += c;
+void Page::put_row(const Row& cells, const Block& block, std::string& text) const {
+  static constexpr const char* kCodes[] = {"",         "\033[1m",  "\033[2m",
+                                           "\033[31m", "\033[32m", "\033[33m"};
+  // Held back until text follows, so that no line ends in spaces.
+  size_t spaces = block.indent;
+  for (size_t i = 0; i < cells.size(); ++i) {
+    const Cell& cell = cells[i];
+    if (!cell.text.empty()) {
+      const bool inked = colour_ && cell.ink != Ink::plain;
+      text.append(std::exchange(spaces, 0), ' ');
+      if (inked) text += kCodes[static_cast<size_t>(cell.ink)];
+      text += cell.text;
+      if (inked) text += "\033[0m";
+    }
+    const size_t width = i < block.widths.size() ? block.widths[i] : 0;
+    if (width > 0 || !cell.text.empty()) {
+      spaces += width - std::min(width, width_of(cell.text)) + kColumnGap;
+    }
   }
+  text += '\n';
 }
 
 std::string Page::take() {
-  return std::exchange(text_, {});
+  std::string text;
+  for (Block& block : blocks_) {
+    if (block.kind == Block::Kind::table) {
+      for (const Row& cells : block.rows) fit(cells, block.widths);
+    }
+    for (const Row& cells : block.rows) put_row(cells, block, text);
+  }
+  blocks_.clear();
+  return text;
+}
+
+std::vector<Block> Page::take_blocks() {
+  return std::exchange(blocks_, {});
 }
 
 }  // namespace cudatap::render

@@ -7,6 +7,7 @@
 
 #include "cmd/render/brief.h"
 #include "cmd/render/short_names.h"
+#include "cmd/run_file/baseline.h"
 #include "cmd/run_file/graphs.h"
 #include "cmd/types/value.h"
 #include "cmd/wording/counts.h"
@@ -16,20 +17,6 @@ namespace cudatap::render {
 namespace {
 
 using run_file::Launch;
-
-// As a shell would take it.
-std::string command_line(const std::vector<std::string>& words) {
-  std::string line;
-  for (const std::string& word : words) {
-    if (!line.empty()) line += ' ';
-    if (!word.empty() && word.find_first_of(" \t\n'\"\\$`*?[]{}()<>|&;#~!") == std::string::npos) {
-      line += word;
-      continue;
-    }
-    line += quoted_for_shell(word);
-  }
-  return line;
-}
 
 bool has_nodes(const run_file::Run& run) {
   return run.graphs && run.graphs->node_launches > 0;
@@ -86,6 +73,13 @@ Cell verification(const run::Verification& verify) {
 
 }  // namespace
 
+std::string command_line(const std::vector<std::string>& words) {
+  std::string line;
+  for (const std::string& word : words)
+    line += (line.empty() ? "" : " ") + quoted_where_needed(word);
+  return line;
+}
+
 void add_summary(const run_file::Run& run, Page& page) {
   std::vector<Row> rows;
   const auto add = [&rows](const char* label, Cell value) {
@@ -105,6 +99,10 @@ void add_summary(const run_file::Run& run, Page& page) {
   for (const auto& device : devices) add("device", {device.second});
   if (run.processes.size() > 1) add("processes", {grouped(run.processes.size())});
   add("launches", {launch_counts(run)});
+  if (run.baseline) {
+    add("baseline", {fmt::format("of {}; the values are the first one's",
+                                 count_of(run.baseline->runs, "run"))});
+  }
   add("memory", {memory_counts(run)});
   if (std::string filter = run_file::filter_of(run.header.options); !filter.empty()) {
     add("filter", {std::move(filter)});
@@ -165,14 +163,10 @@ Row LaunchTable::cells_of(const Launch& launch) const {
   return cells;
 }
 
-void LaunchTable::add_heading(Page& page) const {
-  page.row(heading(), widths_);
-}
-
-void LaunchTable::add_row(const Launch& launch, Page& page) const {
+Row LaunchTable::row_of(const Launch& launch) const {
   Row cells = cells_of(launch);
   cells.back().text = brief_arguments(typed_, launch);
-  page.row(cells, widths_);
+  return cells;
 }
 
 }  // namespace cudatap::render

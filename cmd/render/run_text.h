@@ -10,6 +10,9 @@
 
 namespace cudatap::render {
 
+// As a shell would take it.
+std::string command_line(const std::vector<std::string>& words);
+
 void add_summary(const run_file::Run& run, Page& page);
 
 // Hands out a row at a time, since the table may have millions.
@@ -17,11 +20,15 @@ class LaunchTable {
  public:
   LaunchTable(const types::TypedRun& typed, std::span<const run_file::Launch* const> launches);
 
-  void add_heading(Page& page) const;
-  void add_row(const run_file::Launch& launch, Page& page) const;
+  Row heading() const;
+  Row row_of(const run_file::Launch& launch) const;
+
+  void add_heading(Page& page) const { page.row(heading(), widths_); }
+  void add_row(const run_file::Launch& launch, Page& page) const {
+    page.row(row_of(launch), widths_);
+  }
 
  private:
-  Row heading() const;
   Row cells_of(const run_file::Launch& launch) const;
 
   const types::TypedRun& typed_;

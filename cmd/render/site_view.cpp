@@ -93,6 +93,15 @@ void add_allocation_sites(const run_file::Run& run, const run_file::Launch& laun
 
 }  // namespace
 
+std::string ranges_in_words(const run_file::Run& run, run::Id site) {
+  std::string ranges;
+  if (site == run_file::kNoId) return ranges;
+  for (const std::string& name : run.sites->sites[site].ranges) {
+    ranges += (ranges.empty() ? "" : " > ") + (name.empty() ? "(no name)" : name);
+  }
+  return ranges;
+}
+
 void add_site_facts(const run_file::Run& run, const run_file::Launch& launch,
                     std::vector<Row>& rows) {
   if (launch.site == run_file::kNoId) return;
@@ -100,10 +109,7 @@ void add_site_facts(const run_file::Run& run, const run_file::Launch& launch,
   if (std::string place = run_file::called_from(run, launch.site); !place.empty()) {
     rows.push_back({{"called from", Ink::faint}, {std::move(place), Ink::bold}});
   }
-  std::string ranges;
-  for (const std::string& name : site.ranges) {
-    ranges += (ranges.empty() ? "" : " > ") + (name.empty() ? "(no name)" : name);
-  }
+  std::string ranges = ranges_in_words(run, launch.site);
   if (!ranges.empty()) rows.push_back({{"ranges", Ink::faint}, {std::move(ranges)}});
   add_stack_rows("stack", run_file::frames_of(run, site.native), rows);
   add_stack_rows("Python stack", run_file::frames_of(run, site.python), rows);

@@ -140,6 +140,10 @@ Row variable_columns(const char* first) {
   return {{first, Ink::bold}, {"operand", Ink::bold}, {"type", Ink::bold}, {"value", Ink::bold}};
 }
 
+std::string argument_label(size_t index, const types::Variable& argument) {
+  return fmt::format("{}{}{}", index, argument.name.empty() ? "" : " ", argument.name);
+}
+
 void add_variable(const types::Value& value, const std::string& label, uint32_t bank,
                   const std::string& missing, std::vector<Row>& rows) {
   const types::Variable& variable = value.variable;

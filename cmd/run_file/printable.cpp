@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <utility>
 
 #include "common/base/hex.h"
 
@@ -30,10 +31,13 @@ Character first_character(std::string_view text) {
   return code < least || code > 0x10ffff || surrogate ? Character{} : Character{size, code};
 }
 
+// What a terminal obeys, and what reorders text, breaks a line or shows as nothing.
 bool is_control(uint32_t code) {
-  const bool reorders_text =
-      (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-  return code < 0x20 || (code >= 0x7f && code <= 0x9f) || reorders_text;
+  static constexpr std::pair<uint32_t, uint32_t> kRanges[] = {
+      {0x0, 0x1f},      {0x7f, 0x9f},     {0x61c, 0x61c},   {0x200b, 0x200f},  {0x2028, 0x202e},
+      {0x2060, 0x206f}, {0xfeff, 0xfeff}, {0xfff9, 0xfffb}, {0xe0000, 0xe007f}};
+  return std::ranges::any_of(
+      kRanges, [code](const auto& range) { return code >= range.first && code <= range.second; });
 }
 
 }  // namespace
@@ -64,6 +68,15 @@ std::string printable(std::string_view text) {
     }
   }
   return shown;
+}
+
+std::string printable_lines(std::string_view text) {
+  std::string lines;
+  for (size_t end = text.find('\n'); end != std::string_view::npos; end = text.find('\n')) {
+    lines += printable(text.substr(0, end)) + '\n';
+    text.remove_prefix(end + 1);
+  }
+  return lines + printable(text);
 }
 
 }  // namespace cudatap::run_file

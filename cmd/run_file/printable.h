@@ -12,5 +12,7 @@ std::string valid_utf8(std::string_view text);
 // Spells control characters and bytes that are not UTF-8 as \xNN, so that a terminal shows them
 // and does not obey them.
 std::string printable(std::string_view text);
+// The same, but line breaks stay.
+std::string printable_lines(std::string_view text);
 
 }  // namespace cudatap::run_file

@@ -12,11 +12,7 @@ namespace {
 using banks::Entry;
 using Json = nlohmann::ordered_json;
 
-void add_unless_empty(Json& json, const char* key, const std::string& text) {
-  if (!text.empty()) json[key] = text;
-}
-
-void add_variable(const Entry& entry, Json& json) {
+void add_variable_json(const Entry& entry, Json& json) {
   json["variable"] = entry.variable;
   json["member"] = entry.name.substr(entry.variable.size());
   if (entry.argument) json["argument"] = *entry.argument;
@@ -38,7 +34,7 @@ Json entry_json(const Entry& entry) {
   add_unless_empty(json, "name", entry.name);
   add_unless_empty(json, "type", entry.type);
   add_unless_empty(json, "meaning", entry.meaning);
-  if (!entry.variable.empty()) add_variable(entry, json);
+  if (!entry.variable.empty()) add_variable_json(entry, json);
   json["origin"] = name_of(entry.origin);
   add_unless_empty(json, "why", entry.why);
   if (entry.value) json["value"] = *entry.value;
@@ -80,7 +76,7 @@ Json explanation_json(const banks::Explanation& explanation) {
   const banks::Operand& operand = explanation.operand;
   Json json;
   json["operand"] = operand_in_words(operand);
-  json["bank"] = operand.bank ? Json(*operand.bank) : Json();
+  json["bank"] = or_null(operand.bank);
   json["offset"] = operand.offset;
   add_unless_empty(json, "index", operand.index);
   if (operand.width != 0) json["width"] = operand.width;

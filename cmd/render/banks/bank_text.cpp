@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "cmd/render/launch_text.h"
 #include "cmd/types/value.h"
 #include "cmd/wording/counts.h"
 
@@ -89,7 +90,7 @@ void add_details(const Entry& entry, Page& page) {
                     entry.part->name, entry.part->bits.empty() ? "" : ": ", entry.part->bits));
   }
   add("cuda-gdb", entry.command);
-  page.table(rows, kIndent);
+  page.table(std::move(rows), kIndent);
 }
 
 Row row_of(const Entry& entry) {
@@ -120,7 +121,7 @@ void add_table(std::span<const Entry> entries, bool with_commands, Page& page) {
     rows.push_back(row_of(entry));
     if (with_commands) rows.push_back({{}, {}, {entry.command, Ink::faint}});
   }
-  page.table(rows, kIndent);
+  page.table(std::move(rows), kIndent);
 }
 
 void add_indexed(const Explanation& explanation, Page& page) {
@@ -167,7 +168,7 @@ void add_bank_heading(const banks::BankMap& map, const std::vector<std::string>&
       subject.launch != nullptr ? fmt::format("launch {}", subject.launch->n) : "no launch",
       clipped(subject.typed.kernel_name(subject.kernel.id), kKernelWidth),
       subject.module().sm.value_or(0)));
-  for (const std::string& remark : remarks) page.line("note: " + remark, Ink::yellow);
+  add_notes(remarks, page);
 }
 
 void add_bank_map(const banks::BankMap& map, Page& page) {

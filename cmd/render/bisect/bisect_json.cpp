@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "cmd/render/bisect/sentences.h"
-#include "cmd/render/json.h"
+#include "cmd/render/diff_json.h"
 #include "cmd/render/json_text.h"
 #include "common/base/hex.h"
 
@@ -11,11 +11,6 @@ namespace cudatap::render {
 namespace {
 
 using Json = nlohmann::ordered_json;
-
-template <class Enum>
-std::string_view name_in_json(Enum value) {
-  return kNames<Enum>.at(static_cast<size_t>(value));
-}
 
 Json number_json(const divergence::Number& number) {
   return {{"text", number_text(number)},
@@ -66,11 +61,11 @@ Json account_json(const divergence::Account& account) {
 }
 
 Json parting_json(const divergence::Parting& parting) {
-  Json json{{"kind", name_in_json(parting.kind)},
+  Json json{{"kind", name_of(parting.kind)},
             {"message", parting_text(parting)},
             {"place", place_json(*parting.builds[parting.leading].place)},
             {"start", parting.is_start}};
-  if (parting.work != divergence::Work::none) json["work"] = name_in_json(parting.work);
+  if (parting.work != divergence::Work::none) json["work"] = name_of(parting.work);
   if (parting.ulps) json["ulps"] = *parting.ulps;
   for (const bisect::Side side : bisect::kSides) {
     json[bisect::kSideNames[side]] = account_json(parting.builds[side]);
@@ -130,7 +125,7 @@ void add_suspect_json(const bisect::Report& report, Json& json) {
 }  // namespace
 
 std::string bisect_json(const bisect::Report& report) {
-  Json json{{"verdict", name_in_json(report.verdict)},
+  Json json{{"verdict", name_of(report.verdict)},
             {"diff", Json::parse(comparison_json(report.comparison))}};
   if (report.with_itself)
     json["good_with_itself"] = Json::parse(comparison_json(*report.with_itself));

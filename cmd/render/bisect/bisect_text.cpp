@@ -23,7 +23,7 @@ void add_self_doubt(const Report& report, Page& page) {
         Ink::yellow);
   } else if (has_varied && report.verdict == Verdict::unknown && !report.suspect) {
     page.line("the good build disagrees with itself, no later than with the bad one", Ink::yellow);
-    Page inner(page.has_colour());
+    Page inner;
     add_comparison(*report.with_itself, report.runs[bisect::kGood]->typed, report.again->typed,
                    inner);
     page.append(inner, 2);

@@ -19,10 +19,6 @@ using divergence::PartingKind;
 using divergence::Side;
 using divergence::Work;
 
-std::string in_each(const std::string& good, const std::string& bad) {
-  return fmt::format("{} in good and {} in bad", good, bad);
-}
-
 std::string both_values(const Parting& parting) {
   return in_each(number_text(*parting.builds[kGood].value),
                  number_text(*parting.builds[kBad].value));
@@ -108,6 +104,10 @@ std::string address_text(const Parting& parting) {
 }
 
 }  // namespace
+
+std::string in_each(const std::string& good, const std::string& bad) {
+  return fmt::format("{} in good and {} in bad", good, bad);
+}
 
 std::string number_text(const divergence::Number& number) {
   const Bytes bytes = bytes_of(number.bits).first(number.size);

@@ -7,6 +7,9 @@
 
 namespace cudatap::render {
 
+// "1 in good and 0 in bad"
+std::string in_each(const std::string& good, const std::string& bad);
+
 // "1.5", "-3", "0x3c88207c"
 std::string number_text(const divergence::Number& number);
 // The same, with its bits if it is floating point.

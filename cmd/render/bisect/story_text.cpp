@@ -56,7 +56,7 @@ std::string for_both(const Parting& parting, const Text& text_of) {
   if (!good.place || !bad.place || text_of(good) == text_of(bad)) {
     return text_of(parting.builds[parting.leading]);
   }
-  return fmt::format("{} in good and {} in bad", text_of(good), text_of(bad));
+  return in_each(text_of(good), text_of(bad));
 }
 
 std::string where(const Parting& parting) {

@@ -4,7 +4,8 @@
 
 #include "cmd/render/check/finding_text.h"
 #include "cmd/render/graph_view.h"
-#include "cmd/render/json.h"
+#include "cmd/render/json_text.h"
+#include "cmd/render/launch_json.h"
 #include "cmd/run_file/sites.h"
 
 namespace cudatap::render {
@@ -12,21 +13,12 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-template <class Number>
-Json number_or_null(const std::optional<Number>& number) {
-  return number ? Json(*number) : Json();
-}
-
-Json text_or_null(const std::string& text) {
-  return text.empty() ? Json() : Json(text);
-}
-
 Json kernel_json(const types::TypedRun& typed, run::Id kernel) {
   return kernel == run_file::kNoId ? Json() : Json(typed.kernel_name(kernel));
 }
 
 Json call_site_json(const run_file::Run& run, run::Id site) {
-  return text_or_null(run_file::called_from(run, site));
+  return or_null(run_file::called_from(run, site));
 }
 
 Json related_json(const types::TypedRun& typed, const findings::Related& related) {
@@ -34,7 +26,7 @@ Json related_json(const types::TypedRun& typed, const findings::Related& related
   Json json;
   json["role"] = related.role;
   json["what"] = related.what;
-  json["launch"] = number_or_null(related.launch);
+  json["launch"] = or_null(related.launch);
   json["kernel"] = kernel_json(typed, launch != nullptr ? launch->kernel : run_file::kNoId);
   json["call_site"] =
       call_site_json(typed.run(), site_of(typed.run(), related.launch, related.site));
@@ -51,17 +43,17 @@ Json finding_json(const types::TypedRun& typed, const findings::Finding& finding
   json["certainty"] = finding.certainty == findings::Certainty::certain ? "certain" : "suspicion";
   json["summary"] = finding.summary;
   json["run"] = run.path;
-  json["launch"] = number_or_null(finding.launch);
+  json["launch"] = or_null(finding.launch);
   json["kernel"] = kernel_json(typed, check::kernel_of(run, finding));
   json["graph"] = Json();
   if (launch != nullptr) add_graph_json(run, *launch, json);
   json["process"] = launch != nullptr ? Json(run.process_of(*launch)) : Json();
-  json["rank"] = text_or_null(
-      launch != nullptr ? run_file::rank_of(run.processes[run.process_of(*launch)]) : "");
-  json["argument"] = number_or_null(finding.argument);
-  json["symbol"] = text_or_null(finding.symbol);
-  json["field"] = text_or_null(finding.field);
-  json["offset"] = number_or_null(finding.offset);
+  json["rank"] =
+      or_null(launch != nullptr ? run_file::rank_of(run.processes[run.process_of(*launch)]) : "");
+  json["argument"] = or_null(finding.argument);
+  json["symbol"] = or_null(finding.symbol);
+  json["field"] = or_null(finding.field);
+  json["offset"] = or_null(finding.offset);
   json["call_site"] = call_site_json(run, site_of(run, finding.launch, finding.site));
   json["source"] = Json();
   if (finding.source) {

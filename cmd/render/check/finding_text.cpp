@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "cmd/render/brief.h"
 #include "cmd/render/launch_text.h"
 #include "cmd/run_file/graphs.h"
 #include "cmd/run_file/sites.h"
@@ -35,6 +36,11 @@ std::string related_in_words(const types::TypedRun& typed, const ShortNames& nam
   return text;
 }
 
+// An unknown verdict has told the first.
+std::span<const std::string> unchecked_after_verdict(const check::Result& result) {
+  return std::span(result.unchecked).subspan(result.verdict == Verdict::unknown ? 1 : 0);
+}
+
 }  // namespace
 
 run::Id site_of(const run_file::Run& run, std::optional<uint64_t> launch, run::Id own) {
@@ -52,6 +58,11 @@ std::string verdict_in_words(const run_file::Run& run, const check::Result& resu
   return fmt::format("{}{} in {}",
                      certain == 0 ? "no certain finding" : count_of(certain, "certain finding"),
                      suspicions == 0 ? "" : " and " + count_of(suspicions, "suspicion"), launches);
+}
+
+Ink verdict_ink(Verdict verdict) {
+  if (verdict == Verdict::clean) return Ink::green;
+  return verdict == Verdict::faulty ? Ink::bold : Ink::yellow;
 }
 
 std::string place_in_words(const types::TypedRun& typed, const ShortNames& names,
@@ -73,9 +84,7 @@ std::string place_in_words(const types::TypedRun& typed, const ShortNames& names
   const std::string caller = run_file::called_from(run, site_of(run, finding.launch, finding.site));
   if (!caller.empty()) add("called from " + caller);
   if (launch != nullptr && run.processes.size() > 1) {
-    const run::Process& process = run.processes[run.process_of(*launch)];
-    const std::string rank = run_file::rank_of(process);
-    add(rank.empty() ? fmt::format("process {}", process.id) : "rank " + rank);
+    add(process_in_words(run.processes[run.process_of(*launch)]));
   }
   return text;
 }
@@ -103,9 +112,9 @@ void add_finding(const types::TypedRun& typed, const ShortNames& names, const Fi
   page.table(rows, kFindingIndent);
   const run_file::Launch* launch = check::launch_of(typed.run(), finding.launch);
   if (!finding.shows_launch || launch == nullptr) return;
-  Page values(page.has_colour());
+  Page values;
   values.line();
-  add_values(typed, *launch, true, values);
+  add_brief_values(typed, *launch, values);
   page.append(values, kFindingIndent);
 }
 
@@ -116,13 +125,16 @@ void add_findings(const types::TypedRun& typed, const ShortNames& names,
     page.line();
     add_finding(typed, names, result.findings[i], page);
   }
-  // An unknown verdict has told the first.
-  const auto unchecked =
-      std::span(result.unchecked).subspan(result.verdict == Verdict::unknown ? 1 : 0);
   const size_t hidden = result.findings.size() - shown;
-  if (shown > 0 && (hidden > 0 || !unchecked.empty())) page.line();
+  if (shown > 0 && (hidden > 0 || !unchecked_after_verdict(result).empty())) page.line();
   if (hidden > 0) page.line(count_of(hidden, "more finding") + "; --json lists all");
-  for (const std::string& message : unchecked) page.line("not checked: " + message, Ink::yellow);
+  add_unchecked(result, page);
+}
+
+void add_unchecked(const check::Result& result, Page& page) {
+  for (const std::string& message : unchecked_after_verdict(result)) {
+    page.line("not checked: " + message, Ink::yellow);
+  }
 }
 
 }  // namespace cudatap::render

@@ -9,6 +9,7 @@ namespace cudatap::render {
 
 // "1 certain finding and 2 suspicions in 436 launches"
 std::string verdict_in_words(const run_file::Run& run, const check::Result& result);
+Ink verdict_ink(check::Verdict verdict);
 
 // "launch 41 of 1,203, advect<float>, called from solver.cu:88". Empty if nothing is known.
 std::string place_in_words(const types::TypedRun& typed, const ShortNames& names,
@@ -23,5 +24,8 @@ void add_finding(const types::TypedRun& typed, const ShortNames& names,
 // All that follows the verdict.
 void add_findings(const types::TypedRun& typed, const ShortNames& names,
                   const check::Result& result, Page& page);
+
+// Of that, only what was not checked.
+void add_unchecked(const check::Result& result, Page& page);
 
 }  // namespace cudatap::render

@@ -20,11 +20,6 @@ const char* verdict_name(check::Verdict verdict) {
   return kNames[static_cast<size_t>(verdict)];
 }
 
-Ink verdict_ink(check::Verdict verdict) {
-  if (verdict == check::Verdict::clean) return Ink::green;
-  return verdict == check::Verdict::faulty ? Ink::bold : Ink::yellow;
-}
-
 }  // namespace
 
 struct CheckReports::State {

@@ -5,7 +5,9 @@
 
 #include <cmath>
 
+#include "cmd/render/json_text.h"
 #include "cmd/render/output.h"
+#include "cmd/run_file/printable.h"
 #include "cmd/types/scalar.h"
 #include "cmd/wording/counts.h"
 #include "common/base/hex.h"
@@ -42,6 +44,8 @@ std::string scalar_json(const run::Type& type, Bytes bytes) {
   constexpr size_t kExactDigits = 15;
   using run::TypeKind;
   if (const std::optional<double> real = types::real_value(type.kind, bytes)) {
+    // Some readers take -0 for an integer, which has no sign.
+    if (*real == 0 && std::signbit(*real)) return "-0.0";
     return std::isfinite(*real) ? fmt::format("{}", *real)
            : std::isnan(*real)  ? "\"nan\""
            : *real < 0          ? "\"-inf\""
@@ -64,13 +68,16 @@ void print_memory(const MemoryView& view, bool in_full) {
                 : std::max<uint64_t>(1, (elements->scalar->size > 4 ? 4 : 8) / elements->width);
   const uint64_t shown = in_full ? count : std::min(count, kLinesShown * in_line);
   Output output;
-  output.write(fmt::format(
-      "{} {}: {} at {:#x}{}\n", view.target.name, view.moment,
-      elements ? fmt::format("{} x {}{}", grouped(count), elements->scalar->name,
-                             elements->width > 1 ? fmt::format("[{}]", elements->width) : "")
-               : count_of(count, "byte"),
-      view.address,
-      view.target.allocation ? fmt::format(", in allocation {}", *view.target.allocation) : ""));
+  output.write(
+      run_file::printable(fmt::format(
+          "{} {}: {} at {:#x}{}", view.target.name, view.moment,
+          elements ? fmt::format("{} x {}{}", grouped(count), elements->scalar->name,
+                                 elements->width > 1 ? fmt::format("[{}]", elements->width) : "")
+                   : count_of(count, "byte"),
+          view.address,
+          view.target.allocation ? fmt::format(", in allocation {}", *view.target.allocation)
+                                 : "")) +
+      '\n');
   const size_t index_width = std::to_string(view.first + shown).size() + 2;
   Scalars scalars(view.parts);
   for (uint64_t i = 0; i < shown && !output.closed(); ++i) {
@@ -102,8 +109,8 @@ void print_memory_json(const MemoryView& view) {
     head["scalar_size"] = view.elements->scalar->size;
     head["width"] = view.elements->width;
   }
-  std::string text = head.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-  text.pop_back();
+  std::string text = json_text(head);
+  text.erase(text.rfind('}'));
   Output output;
   output.write(text + R"(,"bytes":")");
   for (const Bytes part : view.parts) output.write(to_hex(part));

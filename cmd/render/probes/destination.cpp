@@ -15,10 +15,10 @@ Destination::Destination(std::string path) : path_(std::move(path)), descriptor_
   if (path_.empty()) return;
   if (path_ == "-")
     throw Error("standard output is the program's: to share it, give -o /dev/stdout");
-  constexpr mode_t kAsUmaskAllows = 0666;
+  constexpr mode_t kPrivate = 0600;
   if (is_own_file()) {
     is_unused_ = access(path_.c_str(), F_OK) != 0;
-    descriptor_ = open(path_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, kAsUmaskAllows);
+    descriptor_ = open(path_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, kPrivate);
   } else {
     // Opened anew, a file would have two positions, and the program would write over records.
     descriptor_ = fcntl(path_ == "/dev/stdout" ? STDOUT_FILENO : STDERR_FILENO, F_DUPFD_CLOEXEC, 0);

@@ -15,10 +15,6 @@ constexpr size_t kMostCauses = 8;
 
 using KernelsByCause = std::map<std::string, std::set<std::string>>;
 
-void warn_of(const std::string& message) {
-  log::warning(probing::printable_lines(message));
-}
-
 std::string share_of(uint64_t part, uint64_t all, std::string_view singular,
                      std::string_view plural = {}) {
   return (part == all ? "" : grouped(part) + " of ") + count_of(all, singular, plural);
@@ -28,13 +24,13 @@ void report_originals(const KernelsByCause& kernels_by_cause) {
   size_t told = 0;
   for (const auto& [cause, kernels] : kernels_by_cause) {
     if (told++ == kMostCauses) {
-      return warn_of("and so on, for " +
-                     count_of(kernels_by_cause.size() - kMostCauses, "more cause"));
+      return log::warning("and so on, for " +
+                          count_of(kernels_by_cause.size() - kMostCauses, "more cause"));
     }
     const std::string others =
         kernels.size() == 1 ? "" : " and " + count_of(kernels.size() - 1, "other kernel");
-    warn_of(fmt::format("{}{} ran without probes: {}", probing::brief_name(*kernels.begin()),
-                        others, cause));
+    log::warning(fmt::format("{}{} ran without probes: {}", probing::brief_name(*kernels.begin()),
+                             others, cause));
   }
 }
 
@@ -53,26 +49,26 @@ void report_skipped(const std::vector<probing::KernelOutcome>& kernels) {
     causes.resize(kMostCauses);
   }
   for (const auto& [cause, count] : causes) {
-    warn_of(fmt::format("skipped {}: {}", count_of(count, "instruction"), cause));
+    log::warning(fmt::format("skipped {}: {}", count_of(count, "instruction"), cause));
   }
 }
 
 void report_losses(const probing::RecordCounts& counts) {
   if (counts.dropped != 0) {
-    warn_of(count_of(counts.dropped, "record was", "records were") +
-            " dropped, since the buffer was full: log less with --if, or raise --buffer");
+    log::warning(count_of(counts.dropped, "record was", "records were") +
+                 " dropped, since the buffer was full: log less with --if, or raise --buffer");
   }
   if (counts.unfinished != 0) {
-    warn_of(count_of(counts.unfinished, "record has", "records have") +
-            " no results: the kernel faulted or was ended while that instruction ran");
+    log::warning(count_of(counts.unfinished, "record has", "records have") +
+                 " no results: the kernel faulted or was ended while that instruction ran");
   }
   if (counts.torn != 0) {
-    warn_of(count_of(counts.torn, "record was", "records were") +
-            " only begun when the kernel faulted or was ended, and cannot be shown");
+    log::warning(count_of(counts.torn, "record was", "records were") +
+                 " only begun when the kernel faulted or was ended, and cannot be shown");
   }
   if (counts.damaged_bytes != 0) {
-    warn_of("the program overwrote " + count_of(counts.damaged_bytes, "byte") +
-            " of the probes' buffer, so records may be missing or wrong");
+    log::warning("the program overwrote " + count_of(counts.damaged_bytes, "byte") +
+                 " of the probes' buffer, so records may be missing or wrong");
   }
 }
 
@@ -94,9 +90,8 @@ void report_probing(const probing::Summary& summary, const std::string& output) 
   report_originals(originals);
   report_skipped(summary.kernels);
   report_losses(summary.records);
-  for (const std::string& warning : summary.warnings) warn_of(warning);
-  for (const std::string& note : summary.notes)
-    log::info(probing::printable_lines("note: " + note));
+  for (const std::string& warning : summary.warnings) log::warning(warning);
+  for (const std::string& note : summary.notes) log::info("note: " + note);
 
   std::string line =
       fmt::format("probed {} in {} and {}", share_of(probed, instructions, "instruction"),
@@ -109,7 +104,7 @@ void report_probing(const probing::Summary& summary, const std::string& output) 
   }
   line += "; " + share_of(summary.shown, summary.records.read, "record");
   if (!output.empty()) line += " in " + output;
-  log::info(probing::printable_lines(line));
+  log::info(line);
 }
 
 }  // namespace cudatap::render

@@ -165,7 +165,7 @@ void write_message(const Record& record, TextBuffer& out) {
   record.site->planned.message(record.before(), record.after(), message);
   if (message.ends_with('\n')) message.pop_back();
   std::ranges::replace(message, '\t', ' ');
-  out << "  " << probing::printable_lines(message);
+  out << "  " << run_file::printable_lines(message);
 }
 
 void write_thread(const Record& record, TextBuffer& out) {

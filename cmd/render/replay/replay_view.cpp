@@ -122,12 +122,6 @@ void add_report(const Report& report, const std::string& kernel, Page& page) {
   for (const std::string& note : report.notes) page.line("  note: " + note, Ink::faint);
 }
 
-void print_page(Page& page) {
-  Output output;
-  output.write(page.take());
-  output.flush();
-}
-
 ReplayJson element_json(const Section& section, const Element& element) {
   const auto value = [&section](const uint64_t& bits) {
     return ReplayJson{{"text", element_text(section, bits)}, {"bits", element_bits(section, bits)}};
@@ -168,8 +162,8 @@ ReplayJson report_json(const types::TypedRun& typed, const Report& report) {
                      {"verdict", kVerdicts.at(static_cast<size_t>(report.verdict))}};
   if (!report.reason.empty()) json["reason"] = report.reason;
   json["changes"] = report.changes;
-  json["result"] = report.result ? ReplayJson(*report.result) : nullptr;
-  json["recorded_result"] = report.recorded_result ? ReplayJson(*report.recorded_result) : nullptr;
+  json["result"] = or_null(report.result);
+  json["recorded_result"] = or_null(report.recorded_result);
   json["compared"] = report.compared;
   if (report.outputs) json["outputs"] = report.outputs->hex();
   json["buffers"] = ReplayJson::array();
@@ -194,7 +188,7 @@ ReplayJson report_json(const types::TypedRun& typed, const Report& report) {
 void print_replay(const types::TypedRun& typed, const Report& report) {
   Page page(wants_colour());
   add_report(report, ShortNames({&typed}).of(typed.kernel_name(report.kernel)), page);
-  print_page(page);
+  write_whole("-", page.take());
 }
 
 void print_replays(const types::TypedRun& typed, std::span<const Report> reports) {
@@ -212,7 +206,7 @@ void print_replays(const types::TypedRun& typed, std::span<const Report> reports
                         count_of(reports.size(), "launch", "launches"),
                         count(Report::Verdict::same), count(Report::Verdict::different),
                         count(Report::Verdict::cannot_tell)));
-  print_page(page);
+  write_whole("-", page.take());
 }
 
 void print_replays_json(const types::TypedRun& typed, std::span<const Report> reports) {

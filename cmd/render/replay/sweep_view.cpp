@@ -93,9 +93,7 @@ void print_sweep(const SweepView& view) {
   const auto telling = std::ranges::find(
       levels, view.sweep.verdict, [](const sweep::Level& level) { return level.replay.verdict; });
   page.line("one level in full: " + view.command + telling->option);
-  Output output;
-  output.write(page.take());
-  output.flush();
+  write_whole("-", page.take());
 }
 
 void print_sweep_json(const SweepView& view) {
@@ -111,14 +109,12 @@ void print_sweep_json(const SweepView& view) {
     if (!level.replay.json.empty()) json["replay"] = ordered_json::parse(level.replay.json);
     levels.push_back(std::move(json));
   }
-  Output output;
-  output.write(json_text({{"launch", view.launch.n},
-                          {"kernel", view.typed.kernel_name(view.launch.kernel)},
-                          {"verdict", sweep_verdict_name(view.sweep.verdict)},
-                          {"changes", view.changes},
-                          {"levels", levels},
-                          {"notes", view.sweep.notes}}));
-  output.flush();
+  write_whole("-", json_text({{"launch", view.launch.n},
+                              {"kernel", view.typed.kernel_name(view.launch.kernel)},
+                              {"verdict", sweep_verdict_name(view.sweep.verdict)},
+                              {"changes", view.changes},
+                              {"levels", levels},
+                              {"notes", view.sweep.notes}}));
 }
 
 }  // namespace cudatap::render

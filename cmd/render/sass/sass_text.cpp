@@ -41,7 +41,9 @@ void add_source_line(const std::vector<sass::SourceLine>& places, const sass::So
   page.line(text, Ink::faint);
 }
 
-std::string margin_of(const sass::Instruction& instruction, const banks::BankMap& map) {
+}  // namespace
+
+std::string sass_margin(const sass::Instruction& instruction, const banks::BankMap& map) {
   std::string margin;
   for (const sass::ConstantRead& read : instruction.reads) {
     margin += (margin.empty() ? "// " : "; ") + brief(map.explain(read.resolved()));
@@ -53,11 +55,14 @@ std::string margin_of(const sass::Instruction& instruction, const banks::BankMap
   return margin;
 }
 
-}  // namespace
-
 void add_sass_heading(const banks::BankMap& map, const std::string& cubin_place,
                       const sass::SourceFiles& sources, Page& page) {
   add_bank_heading(map, map.remarks(), page);
+  add_sass_origins(map, cubin_place, sources, page);
+}
+
+void add_sass_origins(const banks::BankMap& map, const std::string& cubin_place,
+                      const sass::SourceFiles& sources, Page& page) {
   add_files_note(sources.changed(), "the size or time stamp is not what was compiled", page);
   add_files_note(sources.missing(), "not found here, or not readable", page);
   page.line("code: " + cubin_place);
@@ -79,7 +84,7 @@ void add_sass_function(const sass::Function& function, const sass::SourceFiles& 
     }
     page.row({{fmt::format("{:04x}", instruction.offset), Ink::faint},
               {instruction.text},
-              {map != nullptr ? margin_of(instruction, *map) : "", Ink::green}},
+              {map != nullptr ? sass_margin(instruction, *map) : "", Ink::green}},
              widths, kCodeIndent);
   }
 }

@@ -11,7 +11,14 @@ namespace cudatap::render {
 void add_sass_heading(const banks::BankMap& map, const std::string& cubin_place,
                       const sass::SourceFiles& sources, Page& page);
 
-// With no `map`, the margin stays empty.
+// Of that, only where its code and types are from.
+void add_sass_origins(const banks::BankMap& map, const std::string& cubin_place,
+                      const sass::SourceFiles& sources, Page& page);
+
+// "// from.width = 640". Empty unless it reads a constant bank.
+std::string sass_margin(const sass::Instruction& instruction, const banks::BankMap& map);
+
+// Each instruction is a row. With no `map`, the margin stays empty.
 void add_sass_function(const sass::Function& function, const sass::SourceFiles& sources,
                        const banks::BankMap* map, Page& page);
 

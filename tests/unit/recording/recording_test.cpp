@@ -30,7 +30,7 @@ TEST(JsonLine, IntegersThatADoubleWouldRoundBecomeStrings) {
 
 TEST(JsonLine, TextIsEscapedAndMadeUtf8) {
   EXPECT_EQ(json_of(std::string_view("a\"\\\n\x01")), R"("a\"\\\n\u0001")");
-  EXPECT_EQ(json_of(std::string_view("\xc3\xa9\xff")), "\"\xc3\xa9\xef\xbf\xbd\"");
+  EXPECT_EQ(json_of(std::string_view("\xc3\xa9\xff")), "\"\\u00e9\\ufffd\"");
 }
 
 TEST(RecordClock, NeverGoesBackAndStaysWithTheSystemClock) {

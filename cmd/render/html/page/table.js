@@ -1,0 +1,114 @@
+
+// The table of launches. Only the rows in view are elements.
+
+const ROW_HEIGHT = 24;
+// Browsers lay out nothing much taller. A longer table scrolls faster than its scroll bar.
+const MOST_TABLE_HEIGHT = 8_000_000;
+const WIDEST_COLUMN = 36;
+
+class Table {
+  constructor(rows) {
+    this.rows = rows;
+    this.frame = byId("table");
+    this.body = byId("table-rows");
+    this.layOutColumns();
+    this.frame.addEventListener("scroll", () => this.draw());
+    this.frame.addEventListener("keydown", (event) => this.takeKey(event));
+    // Before a click, since taking the focus may replace the row.
+    this.body.addEventListener("pointerdown", (event) => {
+      rows.choose(Number(event.target.closest("[data-row]")?.dataset.row ?? -1));
+    });
+    new ResizeObserver(() => this.reveal()).observe(this.frame);
+    rows.listen((change) => (change === "filter" ? this.refill() : this.reveal()));
+    this.refill();
+  }
+
+  layOutColumns() {
+    const widest = this.rows.pairs ? WIDEST_COLUMN / 2 : WIDEST_COLUMN;
+    const widths = this.rows.columns.map(({ name, texts }, index, all) => {
+      const width = texts.reduce((most, text) => Math.max(most, text.length - 1), name.length);
+      return index === all.length - 1 ? width : Math.min(width, widest);
+    });
+    const total = widths.reduce((sum, width) => sum + width + 2, 2);
+    this.frame.style.setProperty("--columns", widths.map((width) => `${width + 0.1}ch`).join(" "));
+    this.frame.style.setProperty("--width", `${total}ch`);
+    for (const { name } of this.rows.columns) {
+      const cell = element("span", "", name);
+      cell.setAttribute("role", "columnheader");
+      byId("table-heading").append(cell);
+    }
+  }
+
+  get viewHeight() {
+    return Math.max(this.frame.clientHeight - ROW_HEIGHT, ROW_HEIGHT);
+  }
+
+  // Pixels of rows for one pixel of scrolling.
+  get scale() {
+    const height = this.rows.visible.length * ROW_HEIGHT;
+    return height <= MOST_TABLE_HEIGHT
+      ? 1 : (height - this.viewHeight) / (MOST_TABLE_HEIGHT - this.viewHeight);
+  }
+
+  refill() {
+    const { visible, count } = this.rows;
+    byId("table-extent").style.height = `${Math.min(visible.length * ROW_HEIGHT, MOST_TABLE_HEIGHT)}px`;
+    byId("count").textContent =
+      visible.length === count ? grouped(count) : `${grouped(visible.length)} of ${grouped(count)}`;
+    this.frame.setAttribute("aria-rowcount", String(visible.length + 1));
+    this.frame.scrollTop = 0;
+    this.reveal();
+  }
+
+  reveal() {
+    const index = lastAtMost(this.rows.visible, this.rows.chosen);
+    if (this.rows.visible[index] === this.rows.chosen) {
+      const top = this.frame.scrollTop * this.scale;
+      const wanted = clamp(top, (index + 1) * ROW_HEIGHT - this.viewHeight, index * ROW_HEIGHT);
+      const isFar = Math.abs(wanted - top) > this.viewHeight;
+      const centred = index * ROW_HEIGHT - this.viewHeight / 3;
+      if (wanted !== top) this.frame.scrollTop = (isFar ? centred : wanted) / this.scale;
+    }
+    this.draw();
+  }
+
+  draw() {
+    const { visible } = this.rows;
+    const top = this.frame.scrollTop * this.scale;
+    // Some more on both sides, since the browser scrolls before it tells.
+    const spare = 8;
+    const first = Math.max(Math.floor(top / ROW_HEIGHT) - spare, 0);
+    const end = Math.min(Math.ceil((top + this.viewHeight) / ROW_HEIGHT) + spare, visible.length);
+    this.frame.removeAttribute("aria-activedescendant");
+    this.body.replaceChildren(...visible.slice(first, end).map((row, i) => this.rowElement(row, first + i)));
+    this.body.style.transform = `translateY(${this.frame.scrollTop - top + first * ROW_HEIGHT}px)`;
+  }
+
+  rowElement(row, index) {
+    const mark = this.rows.mark(row);
+    const node = element("div", mark ? `table-row mark-${mark}` : "table-row");
+    node.id = `row-${row}`;
+    node.dataset.row = row;
+    node.setAttribute("role", "row");
+    node.setAttribute("aria-rowindex", index + 2);
+    node.setAttribute("aria-selected", row === this.rows.chosen);
+    if (row === this.rows.chosen) this.frame.setAttribute("aria-activedescendant", node.id);
+    for (const column of this.rows.columns) {
+      const cell = inkedElement("span", cellOf(column, row));
+      cell.setAttribute("role", "gridcell");
+      cell.title = cell.textContent;
+      node.append(cell);
+    }
+    return node;
+  }
+
+  takeKey(event) {
+    const page = Math.floor(this.viewHeight / ROW_HEIGHT);
+    const steps = {
+      ArrowDown: 1, ArrowUp: -1, PageDown: page, PageUp: -page, End: Infinity, Home: -Infinity,
+    }[event.key];
+    if (!steps) return;
+    this.rows.move(steps);
+    event.preventDefault();
+  }
+}

@@ -1,0 +1,101 @@
+#include "cmd/render/html/plots.h"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "cmd/render/html/series.h"
+#include "cmd/run_file/printable.h"
+#include "cmd/types/value.h"
+
+namespace cudatap::render::html {
+namespace {
+
+using Positions = std::vector<size_t>;
+
+// JSON has null for a height that is not finite.
+Piece add_series(const Series& series, Store& store) {
+  const bool has_pointers = std::ranges::any_of(series.points, &Series::Point::is_pointer);
+  nlohmann::json json;
+  for (const Series::Point& point : series.points) {
+    json["from"].push_back(point.from);
+    json["texts"].push_back(run_file::printable(point.text));
+    json["heights"].push_back(point.is_pointer == has_pointers ? point.height : NAN);
+    if (series.is_untyped && !has_pointers) json["reals"].push_back(point.as_real);
+  }
+  if (has_pointers) json["pointers"] = true;
+  if (series.origin) json["origin"] = fmt::format("{}", *series.origin);
+  return store.add(json.dump());
+}
+
+void list_series(const VariableSeries& variable, const std::string& name, Store& store,
+                 nlohmann::json& list) {
+  for (const auto& entry : variable.all()) {
+    const Series& series = entry.second;
+    if (series.points.empty()) continue;
+    const bool is_wide = series.is_untyped && std::get<1>(entry.first) == run_file::kAddressSize;
+    const bool varies = series.points.size() > 1 || series.points.front().from > 0;
+    list.push_back({run_file::printable(name + series.path) + (is_wide ? " (8 bytes)" : ""), varies,
+                    add_series(series, store)});
+  }
+}
+
+Piece add_argument_plots(const ShownRun& shown, run::Id kernel, const Positions& positions,
+                         Store& store) {
+  const run_file::Run& run = shown.typed.run();
+  const std::vector<types::Variable>& arguments = shown.typed.arguments(kernel);
+  nlohmann::json list = nlohmann::json::array();
+  for (size_t index = 0; index < arguments.size(); ++index) {
+    const types::Variable& argument = arguments[index];
+    VariableSeries series(run, argument);
+    for (uint32_t i = 0; i < positions.size(); ++i) {
+      const run_file::Launch& launch = *shown.launches[positions[i]];
+      if (types::why_missing(run, launch, index, argument, 0, argument.size).empty()) {
+        series.add(i, launch.params());
+      } else {
+        series.add_gap(i);
+      }
+    }
+    list_series(series, argument.name.empty() ? fmt::format("argument {}", index) : argument.name,
+                store, list);
+  }
+  return store.add(nlohmann::json{{"launches", positions}, {"series", list}}.dump());
+}
+
+Piece add_constant_plots(const ShownRun& shown, run::Id module, const Positions& positions,
+                         Store& store) {
+  const run_file::Run& run = shown.typed.run();
+  nlohmann::json list = nlohmann::json::array();
+  for (const types::Variable& symbol : shown.typed.constants(module)) {
+    VariableSeries series(run, symbol);
+    for (uint32_t i = 0; i < positions.size(); ++i) {
+      series.add(i, run.constant_banks[shown.launches[positions[i]]->constants]);
+    }
+    list_series(series, symbol.name, store, list);
+  }
+  return store.add(nlohmann::json{{"launches", positions}, {"series", list}}.dump());
+}
+
+}  // namespace
+
+Plots add_plots(const ShownRun& shown, Store& store) {
+  const run_file::Run& run = shown.typed.run();
+  std::vector<Positions> by_kernel(run.kernels.size());
+  std::vector<Positions> by_module(run.modules.size());
+  for (size_t i = 0; i < shown.launches.size(); ++i) {
+    const run_file::Launch& launch = *shown.launches[i];
+    by_kernel[launch.kernel].push_back(i);
+    if (run.constant_use(launch) == ConstantUse::read) {
+      by_module[run.module_of(launch).id].push_back(i);
+    }
+  }
+  Plots plots;
+  for (run::Id kernel = 0; kernel < by_kernel.size(); ++kernel) {
+    plots.arguments.push_back(add_argument_plots(shown, kernel, by_kernel[kernel], store));
+  }
+  for (run::Id module = 0; module < by_module.size(); ++module) {
+    plots.constants.push_back(add_constant_plots(shown, module, by_module[module], store));
+  }
+  return plots;
+}
+
+}  // namespace cudatap::render::html

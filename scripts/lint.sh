@@ -34,7 +34,7 @@ without_counts() {
 }
 
 lint_format() {
-  sources c cpp h cu cuh | xargs -0 clang-format --dry-run --Werror
+  sources c cpp h cu cuh js | xargs -0 clang-format --dry-run --Werror
 }
 
 lint_python() {

@@ -1,6 +1,7 @@
 """Reads the data of a report page without a browser, and makes up runs that are hard to show."""
 
 import base64
+import itertools
 import json
 import re
 import struct
@@ -51,7 +52,9 @@ class Page:
         plots = self.pieces[self.index["runs"][0]["kernels"][kernel][group]]
         found = {}
         for label, _, piece in plots["series"]:
-            changes = dict(zip(self.pieces[piece]["from"], self.pieces[piece]["texts"]))
+            series = self.pieces[piece]
+            changes = dict(zip(itertools.accumulate(series["steps"]),
+                               (series["texts"][reading] for reading in series["readings"])))
             text = ""
             found[label] = [text := changes.get(i, text) for i in range(len(plots["launches"]))]
         return found
@@ -91,15 +94,15 @@ def write_run(path, kernels, launches, records=(), **end):
 
 # What JavaScript would round, lose or spell otherwise, for odd(long, unsigned long, float, double).
 ODD_VALUES = [
-    ("9007199254740993", "18446744073709551615", "-0", "5e-324"),
+    ("9007199254740993", "18446744073709551615", "-0.0", "5e-324"),
     ("9007199254740992", "18446744073709551614", "0", "-inf"),
-    ("-9223372036854775808", "18446744073709551613", "nan", "1.7976931348623157e+308"),
+    ("-9223372036854775808", "18446744073709551613", "nan(0x7fc00000)", "1.7976931348623157e+308"),
 ]
 
 
 def odd_run(path):
     return write_run(path, [("_Z3oddlmfd", [8, 8, 4, 8])], [
-        {"params": struct.pack("<qQf4xd", int(a), int(b), float(c), float(d)).hex()}
+        {"params": struct.pack("<qQf4xd", int(a), int(b), float(c.split("(")[0]), float(d)).hex()}
         for a, b, c, d in ODD_VALUES])
 
 
@@ -118,7 +121,8 @@ def with_hostile_names(source, path):
             return {key: spoil(each, key in NAMING_KEYS) for key, each in value.items()}
         if isinstance(value, list):
             return [spoil(each, is_name) for each in value]
-        return value + HOSTILE if is_name and isinstance(value, str) else value
+        is_text = is_name and isinstance(value, str) and not value.startswith("0x")
+        return value + HOSTILE if is_text else value
 
     path.write_bytes(json.dumps(spoil(json.loads(source.read_text()))).encode().replace(
         b"NOT_UTF8", b"\xff\xc3"))

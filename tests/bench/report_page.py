@@ -6,6 +6,7 @@ Needs no GPU. Example: CUDATAP_BUILD=build python3 tests/bench/report_page.py --
 import argparse
 import json
 import os
+import re
 import statistics
 import struct
 import subprocess
@@ -92,6 +93,9 @@ def main() -> None:
             tab.open(page)
             opening = time.monotonic() - start
             times = [median_milliseconds(tab, action, count) for action in ACTIONS.values()]
+            tab.open(page, f"#launch={count - 1}")
+            tab.press("3")
+            assert re.search(f"bank 0: |cudatap bank .* --launch {count - 1}", tab.text("#panes"))
             assert not tab.problems, tab.problems
             print(f"| {name} | {usage.ru_utime + usage.ru_stime:.1f} | {usage.ru_maxrss / 977:.0f} "
                   f"| {page.stat().st_size / 1e6:.1f} | {opening:.1f} | "

@@ -19,7 +19,7 @@ def assert_inert(text):
     """The harness reads a carriage return as a line break, and bytes that are no UTF-8 as U+FFFD."""
     assert not {letter for letter in text.replace("\n", "")
                 if unicodedata.category(letter) in ("Cc", "Cf", "Zl")}, text
-    assert "\x07" not in text and "\\x07\n" not in text
+    assert "\\x07\n" not in text
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +28,7 @@ def hostile(module_cudatap):
     pages.unpack_faults(folder)
     ranges = module_cudatap.record("call_sites", "nested_ranges", options=["--stacks"],
                                    env={"RANK": "0"})
-    for name, source in [("blur", A), ("nan", RECORDINGS / "nan-padding.json"),
+    for name, source in [("blur", A), ("other", B), ("nan", RECORDINGS / "nan-padding.json"),
                          ("graph", RECORDINGS / "graph.json"), ("ranges", ranges.path),
                          ("rays", folder / "rays.json")]:
         pages.with_hostile_names(source, folder / f"{name}.json")
@@ -41,8 +41,8 @@ def test_no_command_lets_a_control_character_through(hostile):
             ["show", "blur.json"], ["show", "blur.json", "--launch", 1],
             ["show", "ranges.json", "--launch", 3], ["show", "ranges.json", "--json"],
             ["show", "graph.json"], ["show", "blur.json", "--launch", 1, "--kernel", "none"],
-            ["diff", "blur.json", B], ["diff", "blur.json", B, "--json"],
-            ["diff", "blur.json", B, "--print-rules"], ["diff", "graph.json", "graph.json"],
+            ["diff", "blur.json", "other.json"], ["diff", "blur.json", B, "--json"],
+            ["diff", "blur.json", "other.json", "--print-rules"], ["diff", "graph.json", "graph.json"],
             ["check", "nan.json"], ["check", "rays.json"], ["check", "nan.json", "--json"],
             ["bank", "blur.json", "--launch", 1], ["bank", "blur.json", "--launch", 1, "--json"],
             ["bank", "blur.json", "--launch", 1, "c[0x3][0x8]"],
@@ -70,7 +70,7 @@ def test_nor_of_a_path_or_an_argument(cudatap):
         assert_inert(result.stdout + result.stderr)
 
 
-@pytest.mark.parametrize("command", [["check", "nan.json"], ["diff", "blur.json", B]])
+@pytest.mark.parametrize("command", [["check", "nan.json"], ["diff", "graph.json", B]])
 def test_junit_and_markdown_keep_their_structure(hostile, command):
     hostile.run(*command, "--junit", "out.xml", "--markdown", "out.md")
     xml, markdown = ((hostile.directory / name).read_text("utf-8") for name in ("out.xml", "out.md"))

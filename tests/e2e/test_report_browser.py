@@ -162,27 +162,28 @@ def test_a_run_with_no_launch_and_a_page_with_no_run_have_their_verdict(cudatap,
     assert "cannot read absent.json" in tab.text("#result")
 
 
-def test_a_damaged_page_says_so(cudatap, started):
+def test_a_damaged_page_says_so(cudatap, tab):
     path = report(cudatap, A)
     path.write_text(re.sub(r'(data-first="0">.{100}).{8}', r"\1AAAAAAAA", path.read_text()))
-    started.open(path)
-    assert started.text("body").split("\n")[-1].startswith("This page cannot be shown")
+    tab.open(path)
+    assert tab.text("body").split("\n")[-1].startswith("This page cannot be shown")
+    tab.open(report(cudatap, A))
 
 
 def test_a_hundred_thousand_launches_make_few_elements_and_are_all_found(cudatap, tab):
     run = pages.write_run(
         cudatap.directory / "long.json", [("_Z4eveni", [4]), ("_Z3oddi", [4])],
-        ({"kernel": n % 2, "stream": n % 2, "params": struct.pack("<i", n + 7_000_000).hex()}
+        ({"kernel": n % 2, "stream": n % 2, "params": struct.pack("<i", -(n // 100)).hex()}
          for n in range(100_000)))
     path = report(cudatap, run)
-    assert path.stat().st_size < 10_000_000
+    assert path.stat().st_size < 5_000_000
     tab.open(path)
     tab.press("End")
-    assert "0 +0x0 int 7099999" in sheet_lines(tab)
+    assert "0 +0x0 int -999" in sheet_lines(tab)
     tab.evaluate("void (document.getElementById('table').scrollTop = 24 * 50000)")
     tab.settle()
     assert "50000" in tab.each(NUMBERS) and len(tab.each("body *:not(script)", "0")) < 1000
-    for query, count in [("odd", "50,000"), ("stream:0 arguments:7000", "0"), ("even 70777", "55"),
+    for query, count in [("odd", "50,000"), ("stream:1 even", "0"), ("even -77", "550"),
                          ("launch:777", "1")]:
         tab.fill("#search", query)
         assert tab.text("#count") == f"{count} of 100,000"

@@ -1,6 +1,7 @@
 """What `report` and `diff --html` put into a page is what the other commands print."""
 
 import json
+import random
 import shutil
 import struct
 
@@ -35,7 +36,7 @@ def assert_as_printed(cudatap, run, page, positions=None):
 
 
 @pytest.mark.parametrize("name, positions", [
-    ("measured-banks", None), ("torch-attention", [0, -1]), ("torch-step", [3, -2]),
+    ("measured-banks", [0, -1]), ("torch-attention", [0, -1]), ("torch-step", [3, -2]),
     ("graph", None), ("graph-workspace", None), ("blur-timing-verify", None)])
 def test_each_launch_reads_as_in_show_and_bank(cudatap, name, positions):
     run = RECORDINGS / f"{name}.json"
@@ -81,6 +82,20 @@ def test_a_series_has_gaps_where_a_word_is_cut_otherwise_or_was_not_read(cudatap
         "argument 0 (8 bytes)": ["", "0x3fb999999999999a (as double 0.1)", "", "", ""],
         "argument 0+0x4": ["0x00000002 (as int 2)", "", "0x00000003 (as int 3)", "",
                            "0x00000002 (as int 2)"]}
+
+
+def test_a_series_follows_changes_anywhere_in_a_long_argument(cudatap):
+    chance = random.Random(1)
+    words_now, launches = [0] * 100, []
+    for _ in range(30):
+        for index in chance.sample(range(100), 3):
+            words_now[index] = chance.randrange(1, 1000)
+        launches.append(list(words_now))
+    run = pages.write_run(cudatap.directory / "run.json", [("plain", [400])],
+                          [{"params": struct.pack("<100i", *each).hex()} for each in launches])
+    series = Page(report(cudatap, run)).series(0)
+    assert [[int(text.split()[0], 16) for text in launch]
+            for launch in zip(*series.values())] == launches
 
 
 def test_findings_are_those_of_check_and_the_page_opens_at_the_first(cudatap):

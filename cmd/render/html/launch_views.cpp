@@ -8,8 +8,8 @@
 namespace cudatap::render::html {
 namespace {
 
-// Of bank maps and margins. It bounds the time that they take, at about 15 s.
-constexpr uint64_t kCodeRows = 8'000'000;
+// Of bank maps and margins. It bounds the time that they take.
+constexpr uint64_t kCodeRows = 5'000'000;
 
 // Equal for two launches of a kernel whose arguments read the same.
 Hash arguments_key(const run_file::Launch& launch) {

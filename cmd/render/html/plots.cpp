@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include <utility>
+
 #include "cmd/render/html/series.h"
 #include "cmd/run_file/printable.h"
 #include "cmd/types/value.h"
@@ -12,16 +14,26 @@ namespace {
 
 using Positions = std::vector<size_t>;
 
-// JSON has null for a height that is not finite.
+// `texts`, `heights` and `reals` go by reading, with null for what is not finite. `steps` and
+// `readings` go by change, and a step is the number of launches since the change before.
 Piece add_series(const Series& series, Store& store) {
-  const bool has_pointers = std::ranges::any_of(series.points, &Series::Point::is_pointer);
+  const bool has_pointers = std::ranges::any_of(series.readings, &Series::Reading::is_pointer);
+  const bool has_reals = series.role == types::Field::Role::untyped && !has_pointers;
   nlohmann::json json;
-  for (const Series::Point& point : series.points) {
-    json["from"].push_back(point.from);
-    json["texts"].push_back(run_file::printable(point.text));
-    json["heights"].push_back(point.is_pointer == has_pointers ? point.height : NAN);
-    if (series.is_untyped && !has_pointers) json["reals"].push_back(point.as_real);
+  for (const Series::Reading& reading : series.readings) {
+    json["texts"].push_back(run_file::printable(reading.text));
+    json["heights"].push_back(reading.is_pointer == has_pointers ? reading.height : NAN);
+    if (has_reals) json["reals"].push_back(reading.as_real);
   }
+  std::vector<uint32_t> steps;
+  std::vector<uint32_t> readings;
+  uint32_t last = 0;
+  for (const Series::Change& change : series.changes) {
+    steps.push_back(change.from - std::exchange(last, change.from));
+    readings.push_back(change.reading);
+  }
+  json["steps"] = steps;
+  json["readings"] = readings;
   if (has_pointers) json["pointers"] = true;
   if (series.origin) json["origin"] = fmt::format("{}", *series.origin);
   return store.add(json.dump());
@@ -29,12 +41,12 @@ Piece add_series(const Series& series, Store& store) {
 
 void list_series(const VariableSeries& variable, const std::string& name, Store& store,
                  nlohmann::json& list) {
-  for (const auto& entry : variable.all()) {
-    const Series& series = entry.second;
-    if (series.points.empty()) continue;
-    const bool is_wide = series.is_untyped && std::get<1>(entry.first) == run_file::kAddressSize;
-    const bool varies = series.points.size() > 1 || series.points.front().from > 0;
-    list.push_back({run_file::printable(name + series.path) + (is_wide ? " (8 bytes)" : ""), varies,
+  for (const auto& [place, series] : variable.all()) {
+    if (series.changes.empty()) continue;
+    const bool is_wide =
+        series.role == types::Field::Role::untyped && place.size == run_file::kAddressSize;
+    const bool varies = series.changes.size() > 1 || series.changes.front().from > 0;
+    list.push_back({run_file::printable(name + place.path) + (is_wide ? " (8 bytes)" : ""), varies,
                     add_series(series, store)});
   }
 }

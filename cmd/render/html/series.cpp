@@ -16,6 +16,9 @@ using types::Field;
 // The share of the way to the next allocation that a pointer to the end of one goes.
 constexpr double kHeightOfAllocation = 0.75;
 
+// Changes that lie so close are cheaper to read in one go.
+constexpr uint32_t kJoinedWithin = 64;
+
 __int128_t integer_in(const Field& field, Bytes bytes) {
   const TypeKind kind = field.type == nullptr ? TypeKind::signed_integer
                         : field.type->element ? field.type->element->kind
@@ -37,39 +40,40 @@ double distance(__int128_t from, __int128_t to) {
   return to < from ? -apart : apart;
 }
 
-void place(const types::Value& value, const Field& field, Series& series, Series::Point& point) {
+void place(const types::Value& value, const Field& field, Series& series,
+           Series::Reading& reading) {
   const Bytes bytes = value.bytes().subspan(field.at, field.size);
   const TypeKind kind = field.type != nullptr ? field.type->kind : TypeKind::opaque;
   const run_file::Pointer* pointer =
       field.size == kAddressSize ? value.variable.pointer_at(*value.bank, field.at) : nullptr;
   if (const std::optional<double> real = types::real_value(kind, bytes)) {
-    point.height = *real;
+    reading.height = *real;
   } else if (pointer != nullptr) {
     const auto offset = static_cast<double>(
         value.run.offset_in(pointer->allocation, value.bank->word_at(pointer->at)));
     const auto size = static_cast<double>(value.run.allocations[pointer->allocation].size);
-    point.is_pointer = true;
-    point.height =
+    reading.is_pointer = true;
+    reading.height =
         pointer->allocation + kHeightOfAllocation * offset / std::max({size, offset, 1.0});
   } else if (field.role != Field::Role::descriptor) {
     const __int128_t integer = integer_in(field, bytes);
     if (!series.origin) series.origin = integer;
-    point.height = distance(*series.origin, integer);
-    if (series.is_untyped && field.size >= types::kWordSize) {
+    reading.height = distance(*series.origin, integer);
+    if (field.role == Field::Role::untyped && field.size >= types::kWordSize) {
       const TypeKind as = field.size == kAddressSize ? TypeKind::float64 : TypeKind::float32;
-      point.as_real = types::real_value(as, bytes).value_or(NAN);
+      reading.as_real = types::real_value(as, bytes).value_or(NAN);
     }
   }
 }
 
-// Of several points for one launch, the last stays.
-void put_point(Series& series, Series::Point point) {
-  std::vector<Series::Point>& points = series.points;
-  if (!points.empty() && points.back().from == point.from) points.pop_back();
-  if (point.text != (points.empty() ? "" : points.back().text)) points.push_back(std::move(point));
-}
-
 }  // namespace
+
+void Series::change(uint32_t launch, uint32_t reading) {
+  if (!changes.empty() && changes.back().from == launch) changes.pop_back();
+  if (reading != (changes.empty() ? kAbsent : changes.back().reading)) {
+    changes.push_back({launch, reading});
+  }
+}
 
 void VariableSeries::add(uint32_t launch, const run_file::Bank& bank) {
   if (!last_) {
@@ -81,8 +85,9 @@ void VariableSeries::add(uint32_t launch, const run_file::Bank& bank) {
     for (uint32_t at = 0; at < variable_.size; at += types::kWordSize) {
       if (!has_changed(bank, at)) continue;
       const uint32_t first = at - std::min(at, reach);
-      while (at + types::kWordSize < variable_.size && has_changed(bank, at + types::kWordSize)) {
-        at += types::kWordSize;
+      for (uint32_t next = at; next < std::min(variable_.size, at + kJoinedWithin);
+           next += types::kWordSize) {
+        if (has_changed(bank, next)) at = next;
       }
       update(launch, bank, first, at + types::kWordSize + reach - first);
     }
@@ -92,7 +97,7 @@ void VariableSeries::add(uint32_t launch, const run_file::Bank& bank) {
 
 void VariableSeries::add_gap(uint32_t launch) {
   if (!last_) return;
-  for (auto& entry : all_) put_point(entry.second, {launch});
+  for (auto& entry : all_) entry.second.change(launch, Series::kAbsent);
   last_.reset();
 }
 
@@ -109,28 +114,24 @@ bool VariableSeries::has_changed(const run_file::Bank& bank, uint32_t at) const 
 
 void VariableSeries::update(uint32_t launch, const run_file::Bank& bank, uint32_t at,
                             uint32_t size) {
-  if (last_) {
-    for (const Field& field :
-         fields_in({run_, variable_, &*last_}, at, size, types::Grain::scalars)) {
-      if (field.type == nullptr && field.role != Field::Role::padding) {
-        put_point(series_of(field), {launch});
-      }
+  // The words that were here may be cut otherwise now.
+  for (auto old = all_.lower_bound({at - std::min<uint32_t>(at, run::TensorMap::kSize)});
+       old != all_.end() && old->first.at < at + size; ++old) {
+    if (old->second.role != Field::Role::value && old->first.at + old->first.size > at) {
+      old->second.change(launch, Series::kAbsent);
     }
   }
   const types::Value value{run_, variable_, &bank};
   for (const Field& field : fields_in(value, at, size, types::Grain::scalars)) {
     if (field.role == Field::Role::padding) continue;
-    Series& series = series_of(field);
-    Series::Point point{launch, types::format_field(value, field)};
-    place(value, field, series, point);
-    put_point(series, std::move(point));
+    Series& series = all_[{field.at, field.size, field.path}];
+    series.role = field.role;
+    const auto [known, is_new] = series.reading_of_text.try_emplace(
+        types::format_field(value, field), static_cast<uint32_t>(series.readings.size()));
+    if (is_new)
+      place(value, field, series, series.readings.emplace_back(Series::Reading{known->first}));
+    series.change(launch, known->second);
   }
-}
-
-Series& VariableSeries::series_of(const Field& field) {
-  const auto [entry, is_new] = all_.try_emplace({field.at, field.size, field.path});
-  if (is_new) entry->second = {field.path, field.role == Field::Role::untyped};
-  return entry->second;
 }
 
 }  // namespace cudatap::render::html

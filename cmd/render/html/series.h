@@ -5,7 +5,7 @@
 #include <map>
 #include <optional>
 #include <string>
-#include <tuple>
+#include <unordered_map>
 #include <vector>
 
 #include "cmd/types/field.h"
@@ -13,11 +13,9 @@
 namespace cudatap::render::html {
 
 struct Series {
-  // It holds from this launch until the next point. Heights only place it: a page labels by `text`.
-  struct Point {
-    // Among the launches that were added.
-    uint32_t from = 0;
-    // As `show` has it. Empty where the launch has no such field.
+  // Heights only place a value. A page labels it by its text.
+  struct Reading {
+    // As `show` has it.
     std::string text;
     // Not finite where it has no place on the axis.
     double height = NAN;
@@ -25,17 +23,38 @@ struct Series {
     double as_real = NAN;
     bool is_pointer = false;
   };
+  // It holds until the next.
+  struct Change {
+    // Among the launches that were added.
+    uint32_t from = 0;
+    uint32_t reading = 0;
+  };
+  // The reading, with no text, of a launch that has no such field.
+  static constexpr uint32_t kAbsent = 0;
 
-  // What follows the variable's name.
-  std::string path;
-  bool is_untyped = false;
+  // Of several for one launch, the last stays.
+  void change(uint32_t launch, uint32_t reading);
+
+  types::Field::Role role = types::Field::Role::value;
   // Heights of integers count from the first, since a double cannot tell large neighbours apart.
   std::optional<__int128_t> origin;
-  std::vector<Point> points;
+  std::vector<Reading> readings = {{}};
+  std::unordered_map<std::string, uint32_t> reading_of_text;
+  std::vector<Change> changes;
 };
 
 class VariableSeries {
  public:
+  // Untyped bytes are cut into words by their content, so these may overlap.
+  struct Place {
+    uint32_t at = 0;
+    uint32_t size = 0;
+    // What follows the variable's name.
+    std::string path;
+
+    auto operator<=>(const Place&) const = default;
+  };
+
   // Both must outlive this, as must the banks that are added.
   VariableSeries(const run_file::Run& run, const types::Variable& variable)
       : run_(run), variable_(variable) {}
@@ -44,19 +63,16 @@ class VariableSeries {
   // For a launch that lacks the value.
   void add_gap(uint32_t launch);
 
-  // By offset, size and path. Untyped bytes are cut into words by their content, so these may
-  // overlap.
-  const std::map<std::tuple<uint32_t, uint32_t, std::string>, Series>& all() const { return all_; }
+  const std::map<Place, Series>& all() const { return all_; }
 
  private:
   bool has_changed(const run_file::Bank& bank, uint32_t at) const;
   void update(uint32_t launch, const run_file::Bank& bank, uint32_t at, uint32_t size);
-  Series& series_of(const types::Field& field);
 
   const run_file::Run& run_;
   const types::Variable& variable_;
   std::optional<run_file::Bank> last_;
-  std::map<std::tuple<uint32_t, uint32_t, std::string>, Series> all_;
+  std::map<Place, Series> all_;
 };
 
 }  // namespace cudatap::render::html

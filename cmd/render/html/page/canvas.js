@@ -14,7 +14,7 @@ function startDrawing(canvas, height) {
   pen.scale(ratio, ratio);
   pen.font = `11px ${colour("mono")}`;
   pen.textBaseline = "middle";
-  return { pen, width, colour, letterWidth: pen.measureText("0").width };
+  return {pen, width, colour, letterWidth: pen.measureText("0").width};
 }
 
 // Returns a function that has `draw` called before the next frame, and only once.
@@ -31,7 +31,8 @@ function oncePerFrame(draw) {
 }
 
 function cutTo(text, letters) {
-  return text.length <= letters ? text : `${text.slice(0, Math.max(Math.floor(letters) - 1, 0))}\u2026`;
+  return text.length <= letters ? text :
+                                  `${text.slice(0, Math.max(Math.floor(letters) - 1, 0))}\u2026`;
 }
 
 // Whole, round numbers between two others, at most `most` of them.
@@ -41,5 +42,5 @@ function ticksBetween(from, to, most) {
   const step = power * [1, 2, 5, 10].find((factor) => factor * power >= least);
   const ticks = [];
   for (let i = 0; i <= most; i++) ticks.push((Math.ceil(from / step) + i) * step);
-  return { ticks: ticks.filter((tick) => tick <= to), step };
+  return {ticks: ticks.filter((tick) => tick <= to), step};
 }

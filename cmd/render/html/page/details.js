@@ -9,7 +9,7 @@ function withMargins(listing, margins) {
   let count = 0;
   return listing.map((block) => {
     const margin = block.kind === "row" && byInstruction.get(count++);
-    return margin ? { ...block, rows: [[...block.rows[0].slice(0, -1), margin]] } : block;
+    return margin ? {...block, rows: [[...block.rows[0].slice(0, -1), margin]]} : block;
   });
 }
 
@@ -31,34 +31,43 @@ class Details {
 
   async sheetsOf(side, position, part) {
     const [facts, parameters, constants, buffers, banks, heading, listing, margins] =
-      await this.store.get(side.run.view[position]);
+        await this.store.get(side.run.view[position]);
     const pieces = {
-      Values: [parameters, constants, buffers], Call: [facts], Banks: [banks], SASS: [heading, listing],
-    }[part] || [];
+      Values: [parameters, constants, buffers],
+      Call: [facts],
+      Banks: [banks],
+      SASS: [heading, listing],
+      Plot: [],
+    }[part];
     const sheets = await Promise.all(pieces.map((piece) => loadSheet(this.store, piece)));
     if (part === "SASS") sheets[1] = withMargins(sheets[1], await this.store.get(margins));
     return sheets;
   }
 
   async show() {
-    const { chosen: row, sides, pairs } = this.rows;
+    const {chosen: row, sides, pairs} = this.rows;
     if (row < 0) return;
     const turn = ++this.turn;
     const part = PARTS[this.tabs.chosen];
     byId("details").setAttribute("aria-busy", "true");
-    const changes = pairs && pairs.changes[row] >= 0 ? await loadSheet(this.store, pairs.changes[row]) : null;
-    const sheets = await Promise.all(sides.map((side) =>
-      (side.positions[row] < 0 ? null : this.sheetsOf(side, side.positions[row], part))));
+    const changes =
+        pairs && pairs.changes[row] >= 0 ? await loadSheet(this.store, pairs.changes[row]) : null;
+    const sheets = await Promise.all(sides.map(
+        (side) =>
+            (side.positions[row] < 0 ? null : this.sheetsOf(side, side.positions[row], part))));
     if (turn !== this.turn) return;
     if (part === "Plot") {
-      await this.plot.show(row, new Set((changes || []).flatMap((block) => block.rows.flat().map(textOf))));
+      await this.plot.show(
+          row, new Set((changes || []).flatMap((block) => block.rows.flat().map(textOf))));
       if (turn !== this.turn) return;
     }
 
-    const marksRows = changes !== null && !sheets.includes(null) && part !== "Call" && part !== "Plot";
-    byId("tab-note").textContent = marksRows ? "Shaded rows read otherwise, whether or not that counts." : "";
-    byId("panes").replaceChildren(...sides.map((side, i) =>
-      this.pane(side, sheets[i], part, marksRows ? rowKeys(sheets[1 - i]) : null)));
+    const marksRows =
+        changes !== null && !sheets.includes(null) && part !== "Call" && part !== "Plot";
+    byId("tab-note").textContent =
+        marksRows ? "Shaded rows differ as text. The changes above are what counts." : "";
+    byId("panes").replaceChildren(...sides.map(
+        (side, i) => this.pane(side, sheets[i], part, marksRows ? rowKeys(sheets[1 - i]) : null)));
     byId("panes").hidden = part === "Plot";
     byId("plot-pane").hidden = part !== "Plot";
     this.showNotice(row, changes);
@@ -67,30 +76,35 @@ class Details {
 
   pane(side, sheets, part, others) {
     const heading = element("h2");
-    if (side.label) heading.append(element("span", SIDE_COLOURS[this.rows.sides.indexOf(side)], side.label));
+    if (side.label)
+      heading.append(element("span", SIDE_COLOURS[this.rows.sides.indexOf(side)], side.label));
     if (sheets === null) {
       heading.append(element("span", "faint", "has no launch here"));
       return element("div", "pane", heading);
     }
     const position = side.positions[this.rows.chosen];
-    heading.append(element("span", "", side.kernel(position).short),
-      element("span", "faint", `launch ${side.number(position)} of ${side.run.seen}`));
+    heading.append(
+        element("span", "", side.kernel(position).short),
+        element("span", "faint", `launch ${side.number(position)} of ${side.run.seen}`));
     heading.title = side.kernel(position).name;
-    return element("div", part === "SASS" ? "pane listing" : "pane", heading,
-      ...sheets.map((sheet) => sheetElement(sheet, others)));
+    return element(
+        "div", part === "SASS" ? "pane listing" : "pane", heading,
+        ...sheets.map((sheet) => sheetElement(sheet, others)));
   }
 
   showNotice(row, changes) {
     const notice = byId("notice");
     notice.className = this.rows.mark(row);
     if (changes) {
-      notice.replaceChildren(sheetElement(changes.map((block) => ({ ...block, indent: 0 }))));
+      notice.replaceChildren(sheetElement(changes.map((block) => ({...block, indent: 0}))));
     } else if (this.rows.pairs) {
-      const [result, remark] = this.rows.columns.slice(-2).map((column) => textOf(cellOf(column, row)));
+      const [result, remark] =
+          this.rows.columns.slice(-2).map((column) => textOf(cellOf(column, row)));
       notice.replaceChildren(element("div", "sheet", element("b", "", result), ` ${remark}`));
     } else {
-      notice.replaceChildren(...this.findings.filter((finding) => finding.row === row).map(({ brief }) =>
-        button(textOf(brief), this.showFindings, inkOf(brief))));
+      notice.replaceChildren(
+          ...this.findings.filter((finding) => finding.row === row)
+              .map(({brief}) => button(textOf(brief), this.showFindings, inkOf(brief))));
     }
     notice.hidden = !notice.hasChildNodes();
   }

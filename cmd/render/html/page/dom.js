@@ -6,9 +6,7 @@
 const INKS = ["plain", "bold", "faint", "red", "green", "yellow"];
 
 /** @returns {any} */
-function byId(id) {
-  return document.getElementById(id);
-}
+function byId(id) { return document.getElementById(id); }
 
 /** @returns {any} */
 function element(tag, className = "", ...children) {
@@ -26,21 +24,13 @@ function button(label, action, className = "") {
 }
 
 // An inked text starts with the digit of its ink.
-function inkOf(inked) {
-  return INKS[Number(inked[0])];
-}
+function inkOf(inked) { return INKS[Number(inked[0])]; }
 
-function textOf(inked) {
-  return inked.slice(1);
-}
+function textOf(inked) { return inked.slice(1); }
 
-function inkedElement(tag, inked) {
-  return element(tag, inkOf(inked), textOf(inked));
-}
+function inkedElement(tag, inked) { return element(tag, inkOf(inked), textOf(inked)); }
 
-function grouped(count) {
-  return count.toLocaleString("en-US");
-}
+function grouped(count) { return count.toLocaleString("en-US"); }
 
 // The index of the last entry of a rising list that is at most `value`, or -1.
 function lastAtMost(list, value) {
@@ -48,12 +38,12 @@ function lastAtMost(list, value) {
   let high = list.length;
   while (low < high) {
     const middle = (low + high) >>> 1;
-    if (list[middle] <= value) low = middle + 1;
-    else high = middle;
+    if (list[middle] <= value)
+      low = middle + 1;
+    else
+      high = middle;
   }
   return low - 1;
 }
 
-function clamp(value, least, most) {
-  return Math.max(least, Math.min(most, value));
-}
+function clamp(value, least, most) { return Math.max(least, Math.min(most, value)); }

@@ -5,7 +5,8 @@ class Report {
   constructor(store, index) {
     this.store = store;
     this.index = index;
-    const findings = index.findings?.length ? `Findings (${grouped(index.findings.length)})` : "Findings";
+    const findings =
+        index.findings?.length ? `Findings (${grouped(index.findings.length)})` : "Findings";
     const views = [
       index.marks?.length > 0 && ["launches", "Launches"],
       ["result", index.findings ? findings : "Result"],
@@ -16,11 +17,11 @@ class Report {
       this.viewIds.forEach((id, i) => (byId(id).hidden = i !== chosen));
     });
     // What each key does, outside of text fields.
-    this.keys = { t: () => this.toggleTheme(), "?": () => byId("keys").showModal() };
+    this.keys = {t: () => this.toggleTheme(), "?": () => byId("keys").showModal()};
   }
 
   async start() {
-    const { store, index } = this;
+    const {store, index} = this;
     document.title = `${index.title} - cudatap`;
     byId("title").textContent = byId("title").title = index.title;
     const verdict = byId("verdict");
@@ -46,7 +47,8 @@ class Report {
     byId("launches").classList.toggle("pairs", Boolean(rows.pairs));
     new Table(rows);
     const timeline = (this.timeline = new Timeline(rows));
-    this.details = new Details(this.store, rows, this.index.findings || [], () => this.openView("result"));
+    this.details =
+        new Details(this.store, rows, this.index.findings || [], () => this.openView("result"));
     this.details.tabs.choose(0);
     this.startSearch();
     const launchKeys = {
@@ -78,7 +80,7 @@ class Report {
     }
     window.addEventListener("hashchange", () => rows.choose(this.rowInAddress()));
     rows.choose([this.rowInAddress(), this.index.open, 0].find((row) => row >= 0));
-    byId("table").focus({ preventScroll: true, focusVisible: false });
+    byId("table").focus({preventScroll: true, focusVisible: false});
   }
 
   startSearch() {
@@ -99,9 +101,7 @@ class Report {
     return found ? this.rows.rowOfNumber(found[1]) : -1;
   }
 
-  openView(id) {
-    this.views.choose(this.viewIds.indexOf(id));
-  }
+  openView(id) { this.views.choose(this.viewIds.indexOf(id)); }
 
   takeKey(event) {
     const isTyping = event.target.matches("input, select") || byId("keys").open;
@@ -110,9 +110,7 @@ class Report {
     this.keys[event.key]();
   }
 
-  toggleTheme() {
-    this.setTheme(document.documentElement.dataset.theme !== "dark");
-  }
+  toggleTheme() { this.setTheme(document.documentElement.dataset.theme !== "dark"); }
 
   setTheme(isDark) {
     document.documentElement.dataset.theme = isDark ? "dark" : "light";
@@ -123,8 +121,9 @@ class Report {
 
 // What is on the page may be out of date by then, so none of it stays.
 function fail(reason) {
-  byId("status").textContent = `This page cannot be shown: ${reason}. It may be damaged, or the browser ` +
-    "older than Chrome 103, Firefox 113 or Safari 16.4. Write it again, or use cudatap show.";
+  byId("status").textContent =
+      `This page cannot be shown: ${reason}. It may be damaged, or the browser ` +
+      "older than Chrome 103, Firefox 113 or Safari 16.4. Write it again, or use cudatap show.";
   byId("status").hidden = false;
   document.querySelector("main").hidden = true;
 }

@@ -5,6 +5,21 @@
 const MOST_CHOICES = 400;
 const SIDE_COLOURS = ["accent", "second"];
 
+// Gives `texts`, `heights` and `reals` an entry for each change, which holds `from` a launch on.
+function byChange(series) {
+  const {steps, readings} = series;
+  const each = (list) => list && readings.map((reading) => list[reading]);
+  let launch = 0;
+  const from = steps.map((step) => (launch += step));
+  return {
+    ...series,
+    from,
+    texts: each(series.texts),
+    heights: each(series.heights),
+    reals: each(series.reals)
+  };
+}
+
 class Plot {
   constructor(store, rows) {
     this.store = store;
@@ -35,14 +50,14 @@ class Plot {
       const position = side.positions[row];
       if (position < 0) continue;
       for (const group of ["arguments", "constants"]) {
-        const { launches, series } = await this.store.get(side.kernel(position)[group]);
+        const {launches, series} = await this.store.get(side.kernel(position)[group]);
         for (const [label, varies, piece] of series) {
           let key = `${group} ${label}`;
           // Static constants of two files may have one name.
           while (choices.get(key)?.sources.some((source) => source.side === side)) key += "'";
-          if (!choices.has(key)) choices.set(key, { key, label, group, varies, sources: [] });
+          if (!choices.has(key)) choices.set(key, {key, label, group, varies, sources: []});
           choices.get(key).varies ||= varies;
-          choices.get(key).sources.push({ side, launches, piece });
+          choices.get(key).sources.push({side, launches, piece});
         }
       }
     }
@@ -50,21 +65,25 @@ class Plot {
     this.choices = choices;
     const all = [...choices.values()];
     const first = choices.get(this.picked) || all.find((choice) => changed.has(choice.label)) ||
-      all.find((choice) => choice.varies) || all[0];
+        all.find((choice) => choice.varies) || all[0];
     await this.offer(first?.key);
   }
 
   offer(key) {
     const filter = byId("series-filter").value.toLowerCase();
-    const fitting = [...this.choices.values()].filter(({ label }) => label.toLowerCase().includes(filter));
+    const fitting =
+        [...this.choices.values()].filter(({label}) => label.toLowerCase().includes(filter));
     const select = byId("series");
     select.replaceChildren();
     for (const varies of [true, false]) {
       const all = fitting.filter((choice) => choice.varies === varies);
       const shown = all.filter((choice, i) => i < MOST_CHOICES || choice.key === key);
-      const group = element("optgroup", "", ...shown.map((choice) => new Option(choice.label, choice.key)));
+      const group =
+          element("optgroup", "", ...shown.map((choice) => new Option(choice.label, choice.key)));
       group.label = (varies ? "Vary within a run" : "Stay the same within a run") +
-        (shown.length < all.length ? `; the filter finds ${grouped(all.length - shown.length)} more` : "");
+          (shown.length < all.length ?
+               `; the filter finds ${grouped(all.length - shown.length)} more` :
+               "");
       if (shown.length > 0) select.append(group);
     }
     if (fitting.some((choice) => choice.key === key)) select.value = key;
@@ -74,54 +93,62 @@ class Plot {
   async load() {
     const turn = ++this.turn;
     const choice = this.choices.get(byId("series").value);
-    const lines = await Promise.all((choice?.sources || []).map(async (source) =>
-      ({ ...source, series: await this.store.get(source.piece) })));
+    const lines = await Promise.all(
+        (choice?.sources || []).map(async (source) => ({
+                                      ...source,
+                                      series: byChange(await this.store.get(source.piece))
+                                    })));
     if (turn !== this.turn) return;
     const [first] = lines;
-    const isUntyped = lines.length > 0 && lines.every(({ series }) => series.reals);
+    const isUntyped = lines.length > 0 && lines.every(({series}) => series.reals);
     if (first?.piece !== this.lines[0]?.piece) {
-      const looksReal = isUntyped && first.series.texts.some((text) => /\(as (float|double) /.test(text));
+      const looksReal =
+          isUntyped && first.series.texts.some((text) => /\(as (float|double) /.test(text));
       byId("reading").value = looksReal ? "reals" : "heights";
     }
     byId("reading").hidden = !isUntyped;
     this.lines = lines;
-    byId("plot-values").replaceChildren(...lines.map((line) => this.valueElement(line, choice.label)));
+    byId("plot-values")
+        .replaceChildren(...lines.map((line) => this.valueElement(line, choice.label)));
     byId("plot-note").textContent = choice ? this.note(choice) : "There is nothing to plot here.";
     this.redraw();
   }
 
-  valueElement({ side, launches, series }, label) {
+  valueElement({side, launches, series}, label) {
     const position = side.positions[this.rows.chosen];
     const index = lastAtMost(launches, position);
     const text = launches[index] === position && series.texts[lastAtMost(series.from, index)];
-    return element("div", "",
-      element("span", SIDE_COLOURS[this.rows.sides.indexOf(side)],
-        `\u25cf ${side.label && `${side.label}, `}launch ${side.number(position)}  `),
-      text ? `${label} = ${text}` : `has no value for ${label}`);
+    return element(
+        "div", "",
+        element(
+            "span", SIDE_COLOURS[this.rows.sides.indexOf(side)],
+            `\u25cf ${side.label && `${side.label}, `}launch ${side.number(position)}  `),
+        text ? `${label} = ${text}` : `has no value for ${label}`);
   }
 
-  note({ group }) {
-    const counts = this.lines.map(({ launches }) => grouped(launches.length)).join(" and ");
+  note({group}) {
+    const counts = this.lines.map(({launches}) => grouped(launches.length)).join(" and ");
+    const which = group === "arguments" ? "of this kernel" : "with this module's constants";
     return [
-      group === "arguments" ? `In each launch of this kernel: ${counts}.`
-        : `In each launch that has this module's constants: ${counts}.`,
-      this.lines.some(({ series }) => series.pointers) ? "Pointers go by allocation, and then by offset." : "",
-      "A click goes to the launch.",
+      `The ${counts === "1" ? "only launch" : `${counts} launches`} ${which}.`,
+      this.lines.some(({series}) => series.pointers) ? "Pointers go by allocation, then offset." :
+                                                       "",
     ].join(" ");
   }
 
   // By point, on one scale for both runs. Null where a point has no place on it.
-  heightsOf({ series }) {
+  heightsOf({series}) {
     const first = this.lines[0].series;
     if (byId("reading").value === "reals") return series.reals;
     if (series.pointers !== first.pointers) return series.heights.map(() => null);
-    const shift = series.pointers ? 0 : Number(BigInt(series.origin ?? 0) - BigInt(first.origin ?? 0));
+    const shift =
+        series.pointers ? 0 : Number(BigInt(series.origin ?? 0) - BigInt(first.origin ?? 0));
     return series.heights.map((height) => (height === null ? null : height + shift));
   }
 
   rowAt(x) {
     let best = -1;
-    for (const { side, launches } of this.lines) {
+    for (const {side, launches} of this.lines) {
       for (const position of launches) {
         const row = side.rows[position];
         if (best < 0 || Math.abs(this.xOf(row) - x) < Math.abs(this.xOf(best) - x)) best = row;
@@ -156,20 +183,23 @@ class Plot {
   }
 
   // Grid lines pass through points, whose texts label them. Returns where the points may start.
-  drawLabels({ pen, width, colour, letterWidth }, heights, yOf) {
+  drawLabels({pen, width, colour, letterWidth}, heights, yOf) {
     const texts = new Map();
-    this.lines.forEach(({ series }, i) => series.texts.forEach((text, k) => {
+    this.lines.forEach(({series}, i) => series.texts.forEach((text, k) => {
       const y = yOf(heights[i][k]);
       if (!text) return;
-      if (!texts.has(y)) texts.set(y, text);
-      else if (heights[i][k] === null && texts.get(y) !== text) texts.set(y, "not on the scale");
+      if (!texts.has(y))
+        texts.set(y, text);
+      else if (heights[i][k] === null && texts.get(y) !== text)
+        texts.set(y, "not on the scale");
     }));
     const all = [...texts.keys()].sort((a, b) => a - b);
     const lowest = all[all.length - 1];
     const spacing = all.length > 12 ? 44 : 15;
     const labelled = [];
     for (const y of all) {
-      const hasRoom = y - labelled[labelled.length - 1] >= Math.min(spacing, 30) && lowest - y >= spacing;
+      const hasRoom =
+          y - labelled[labelled.length - 1] >= Math.min(spacing, 30) && lowest - y >= spacing;
       if (labelled.length === 0 || y === lowest || hasRoom) labelled.push(y);
     }
     const longest = labelled.reduce((most, y) => Math.max(most, texts.get(y).length), 0);
@@ -185,17 +215,18 @@ class Plot {
     return left + 14;
   }
 
-  drawRuler({ pen, width, colour }, left, height) {
+  drawRuler({pen, width, colour}, left, height) {
     let first = Infinity;
     let last = -Infinity;
-    for (const { side, launches } of this.lines) {
+    for (const {side, launches} of this.lines) {
       for (const position of launches) {
         first = Math.min(first, side.rows[position]);
         last = Math.max(last, side.rows[position]);
       }
     }
     const room = width - left - 32;
-    this.xOf = (row) => Math.round(left + (last > first ? (row - first) / (last - first) : 0.5) * room);
+    this.xOf = (row) =>
+        Math.round(left + (last > first ? (row - first) / (last - first) : 0.5) * room);
     pen.textAlign = "center";
     pen.fillStyle = colour("faint");
     for (const tick of ticksBetween(first, last, room / 70).ticks) {
@@ -208,7 +239,7 @@ class Plot {
   }
 
   // B's are rings, so that A's show through them.
-  drawPoints({ pen, colour }, { side, launches, series }, ys) {
+  drawPoints({pen, colour}, {side, launches, series}, ys) {
     const isRing = this.rows.sides.indexOf(side) === 1;
     const radius = launches.length > 300 ? 1.5 : launches.length > 60 ? 2.5 : 3.5;
     const drawn = new Set();
@@ -223,8 +254,10 @@ class Plot {
       drawn.add(spot);
       pen.beginPath();
       pen.arc(x, ys[point] + 0.5, isRing ? radius * 1.5 : radius, 0, 2 * Math.PI);
-      if (isRing) pen.stroke();
-      else pen.fill();
+      if (isRing)
+        pen.stroke();
+      else
+        pen.fill();
     });
   }
 }

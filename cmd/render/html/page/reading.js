@@ -13,7 +13,7 @@ async function fillResult(store, index, goTo) {
   const findings = index.findings || [];
   const addFrom = async (first) => {
     const end = first + FINDINGS_AT_A_TIME;
-    for (const { sheet, row } of findings.slice(first, end)) {
+    for (const {sheet, row} of findings.slice(first, end)) {
       const card = await sheetCard(store, sheet);
       if (row >= 0) card.append(button("Go to the launch", () => goTo(row)));
       view.append(card);
@@ -30,7 +30,7 @@ async function fillResult(store, index, goTo) {
 }
 
 async function fillSummaries(store, runs) {
-  for (const [i, { path, rank, summary }] of runs.entries()) {
+  for (const [i, {path, rank, summary}] of runs.entries()) {
     const card = await sheetCard(store, summary);
     const name = rank ? `${path}, rank ${rank}` : path;
     card.prepend(element("h2", "", runs.length > 1 ? `${"AB"[i]} is ${name}` : name));

@@ -4,9 +4,7 @@
 // A run of the index has lists with an entry for each launch, by its position: `view`, `kernel`,
 // `track`, `called`, and with GPU times `start` and `end`. Its `columns` are the table of `show`.
 
-function cellOf(column, row) {
-  return column.texts[column.cells[row]];
-}
+function cellOf(column, row) { return column.texts[column.cells[row]]; }
 
 // One run, and where its launches are among the rows.
 class Side {
@@ -21,21 +19,17 @@ class Side {
     });
   }
 
-  number(position) {
-    return textOf(cellOf(this.run.columns[0], position));
-  }
+  number(position) { return textOf(cellOf(this.run.columns[0], position)); }
 
-  kernel(position) {
-    return this.run.kernels[this.run.kernel[position]];
-  }
+  kernel(position) { return this.run.kernels[this.run.kernel[position]]; }
 }
 
 class Rows {
   constructor(index) {
     this.pairs = index.pairs;
-    this.sides = this.pairs
-      ? index.runs.map((run, i) => new Side(run, "AB"[i], this.pairs.positions[i]))
-      : index.runs.map((run) => new Side(run, "", run.view.map((_, position) => position)));
+    this.sides = this.pairs ?
+        index.runs.map((run, i) => new Side(run, "AB"[i], this.pairs.positions[i])) :
+        index.runs.map((run) => new Side(run, "", run.view.map((_, position) => position)));
     this.columns = this.pairs ? this.pairs.columns : index.runs[0].columns;
     this.marks = index.marks;
     this.count = this.marks.length;
@@ -45,9 +39,7 @@ class Rows {
   }
 
   // The listener gets "filter" or "choice".
-  listen(listener) {
-    this.listeners.push(listener);
-  }
+  listen(listener) { this.listeners.push(listener); }
 
   // "red" or "yellow" for a finding or a difference, and else empty.
   mark(row) {

@@ -3,16 +3,18 @@
 
 const BLOCK_KINDS = ["line", "row", "table"];
 const ROWS_AT_FIRST = 2500;
+// A longer name or type would leave its row's value no room.
+const LONGEST_UNWRAPPED = 16;
+const WORD_TOO_LONG = /\S{28}/;
 
 async function loadSheet(store, piece) {
   const blocks = await store.get(piece);
-  return Promise.all(blocks.map(async ([kind, indent, ...rows]) =>
-    ({ kind: BLOCK_KINDS[kind], indent, rows: await store.all(rows) })));
+  return Promise.all(blocks.map(
+      async ([kind, indent, ...rows]) =>
+          ({kind: BLOCK_KINDS[kind], indent, rows: await store.all(rows)})));
 }
 
-function rowKey(cells) {
-  return cells.join("\n");
-}
+function rowKey(cells) { return cells.join("\n"); }
 
 function rowKeys(sheets) {
   return new Set(sheets.flat().flatMap((block) => block.rows.map(rowKey)));
@@ -28,9 +30,16 @@ function tableElement(rows, isUnlike) {
   const table = element("table");
   rows.forEach((cells, index) => {
     const heads = index === 0 && isHeading(cells);
-    const row = element("tr", isUnlike(cells) ? "unlike" : "", ...cells.map((cell) =>
-      heads ? element("th", "", textOf(cell)) : inkedElement("td", cell)));
-    if (row.lastChild) row.lastChild.colSpan = columns - cells.length + 1;
+    const row = element("tr", isUnlike(cells) ? "unlike" : "");
+    // The last cell with any text takes the room of those after it.
+    const count = cells.map((cell) => textOf(cell) !== "").lastIndexOf(true) + 1;
+    for (const cell of cells.slice(0, count)) {
+      const node = heads ? element("th", "", textOf(cell)) : inkedElement("td", cell);
+      if (cell.length > LONGEST_UNWRAPPED) node.classList.add("wraps");
+      if (WORD_TOO_LONG.test(cell)) node.classList.add("breaks");
+      row.append(node);
+    }
+    if (count > 0) row.lastChild.colSpan = columns - count + 1;
     table.append(row);
   });
   return table;
@@ -40,8 +49,9 @@ function blockElement(kind, rows, isUnlike) {
   if (kind === "table") return tableElement(rows, isUnlike);
   const [cells] = rows;
   if (kind === "row") {
-    return element("div", isUnlike(cells) ? "row unlike" : "row",
-      ...cells.map((cell) => inkedElement("span", cell)));
+    return element(
+        "div", isUnlike(cells) ? "row unlike" : "row",
+        ...cells.map((cell) => inkedElement("span", cell)));
   }
   const text = textOf(cells[0]);
   return text ? element("div", `line ${inkOf(cells[0])}`, text) : element("div", "gap");
@@ -52,7 +62,7 @@ function sheetElement(blocks, others = null, limit = ROWS_AT_FIRST) {
   const sheet = element("div", "sheet");
   const isUnlike = (cells) => others !== null && !others.has(rowKey(cells));
   let count = 0;
-  for (const { kind, indent, rows } of blocks) {
+  for (const {kind, indent, rows} of blocks) {
     if (count < limit) {
       const node = blockElement(kind, rows.slice(0, limit - count), isUnlike);
       sheet.append(indent > 0 ? indented(node, indent) : node);
@@ -60,8 +70,9 @@ function sheetElement(blocks, others = null, limit = ROWS_AT_FIRST) {
     count += rows.length;
   }
   if (count > limit) {
-    sheet.append(button(`Show all ${grouped(count)} rows`,
-      () => sheet.replaceChildren(...sheetElement(blocks, others, Infinity).childNodes)));
+    sheet.append(button(
+        `Show all ${grouped(count)} rows`,
+        () => sheet.replaceChildren(...sheetElement(blocks, others, Infinity).childNodes)));
   }
   return sheet;
 }

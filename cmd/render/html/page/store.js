@@ -20,9 +20,7 @@ class Store {
     return (await chunk)[piece - this.firsts[index]];
   }
 
-  all(pieces) {
-    return Promise.all(pieces.map((piece) => this.get(piece)));
-  }
+  all(pieces) { return Promise.all(pieces.map((piece) => this.get(piece))); }
 
   async unpack(index) {
     const binary = atob(this.scripts[index].textContent);

@@ -4,7 +4,8 @@
 const ROW_HEIGHT = 24;
 // Browsers lay out nothing much taller. A longer table scrolls faster than its scroll bar.
 const MOST_TABLE_HEIGHT = 8_000_000;
-const WIDEST_COLUMN = 36;
+const NARROWEST_NAME = 32;
+const NARROWEST_LAST_COLUMN = 10;
 
 class Table {
   constructor(rows) {
@@ -24,37 +25,42 @@ class Table {
   }
 
   layOutColumns() {
-    const widest = this.rows.pairs ? WIDEST_COLUMN / 2 : WIDEST_COLUMN;
-    const widths = this.rows.columns.map(({ name, texts }, index, all) => {
+    // The names and the last column give way where the table is narrow.
+    const ranges = this.rows.columns.map(({name, texts}, index, all) => {
       const width = texts.reduce((most, text) => Math.max(most, text.length - 1), name.length);
-      return index === all.length - 1 ? width : Math.min(width, widest);
+      const least = name === "kernel" ? NARROWEST_NAME / this.rows.sides.length :
+          index === all.length - 1    ? NARROWEST_LAST_COLUMN :
+                                        width;
+      return [Math.min(width, least), width];
     });
-    const total = widths.reduce((sum, width) => sum + width + 2, 2);
-    this.frame.style.setProperty("--columns", widths.map((width) => `${width + 0.1}ch`).join(" "));
+    const tracks = ranges.map(([least, most]) => `minmax(${least + 0.1}ch, ${most + 0.1}ch)`);
+    const total = ranges.reduce((sum, [least]) => sum + least + 2, 2);
+    this.frame.style.setProperty("--columns", tracks.join(" "));
     this.frame.style.setProperty("--width", `${total}ch`);
-    for (const { name } of this.rows.columns) {
+    for (const {name} of this.rows.columns) {
       const cell = element("span", "", name);
       cell.setAttribute("role", "columnheader");
       byId("table-heading").append(cell);
     }
   }
 
-  get viewHeight() {
-    return Math.max(this.frame.clientHeight - ROW_HEIGHT, ROW_HEIGHT);
-  }
+  get viewHeight() { return Math.max(this.frame.clientHeight - ROW_HEIGHT, ROW_HEIGHT); }
 
   // Pixels of rows for one pixel of scrolling.
   get scale() {
     const height = this.rows.visible.length * ROW_HEIGHT;
-    return height <= MOST_TABLE_HEIGHT
-      ? 1 : (height - this.viewHeight) / (MOST_TABLE_HEIGHT - this.viewHeight);
+    return height <= MOST_TABLE_HEIGHT ?
+        1 :
+        (height - this.viewHeight) / (MOST_TABLE_HEIGHT - this.viewHeight);
   }
 
   refill() {
-    const { visible, count } = this.rows;
-    byId("table-extent").style.height = `${Math.min(visible.length * ROW_HEIGHT, MOST_TABLE_HEIGHT)}px`;
-    byId("count").textContent =
-      visible.length === count ? grouped(count) : `${grouped(visible.length)} of ${grouped(count)}`;
+    const {visible, count} = this.rows;
+    byId("table-extent").style.height =
+        `${Math.min(visible.length * ROW_HEIGHT, MOST_TABLE_HEIGHT)}px`;
+    byId("count").textContent = visible.length === count ?
+        grouped(count) :
+        `${grouped(visible.length)} of ${grouped(count)}`;
     this.frame.setAttribute("aria-rowcount", String(visible.length + 1));
     this.frame.scrollTop = 0;
     this.reveal();
@@ -73,14 +79,15 @@ class Table {
   }
 
   draw() {
-    const { visible } = this.rows;
+    const {visible} = this.rows;
     const top = this.frame.scrollTop * this.scale;
     // Some more on both sides, since the browser scrolls before it tells.
     const spare = 8;
     const first = Math.max(Math.floor(top / ROW_HEIGHT) - spare, 0);
     const end = Math.min(Math.ceil((top + this.viewHeight) / ROW_HEIGHT) + spare, visible.length);
     this.frame.removeAttribute("aria-activedescendant");
-    this.body.replaceChildren(...visible.slice(first, end).map((row, i) => this.rowElement(row, first + i)));
+    this.body.replaceChildren(
+        ...visible.slice(first, end).map((row, i) => this.rowElement(row, first + i)));
     this.body.style.transform = `translateY(${this.frame.scrollTop - top + first * ROW_HEIGHT}px)`;
   }
 
@@ -105,7 +112,12 @@ class Table {
   takeKey(event) {
     const page = Math.floor(this.viewHeight / ROW_HEIGHT);
     const steps = {
-      ArrowDown: 1, ArrowUp: -1, PageDown: page, PageUp: -page, End: Infinity, Home: -Infinity,
+      ArrowDown: 1,
+      ArrowUp: -1,
+      PageDown: page,
+      PageUp: -page,
+      End: Infinity,
+      Home: -Infinity,
     }[event.key];
     if (!steps) return;
     this.rows.move(steps);

@@ -9,7 +9,7 @@ class Tabs {
     this.buttons.forEach((tab) => tab.setAttribute("role", "tab"));
     list.replaceChildren(...this.buttons);
     list.addEventListener("keydown", (event) => {
-      const step = { ArrowLeft: labels.length - 1, ArrowRight: 1 }[event.key];
+      const step = {ArrowLeft: labels.length - 1, ArrowRight: 1}[event.key];
       if (!step) return;
       this.choose((this.chosen + step) % labels.length);
       this.buttons[this.chosen].focus();

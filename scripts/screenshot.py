@@ -26,7 +26,7 @@ def main() -> None:
                                 cwd=ROOT / "examples/recordings")
         if result.returncode != DIFFERENT:
             sys.exit("cudatap did not find the recordings different")
-        tab.resize(1360, 680)
+        tab.resize(1440, 680)
         tab.open(page)
         (ROOT / "docs/report.png").write_bytes(tab.screenshot())
 

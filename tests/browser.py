@@ -20,8 +20,8 @@ PATIENCE_SECONDS = 120
 
 # The last five keep it off the network.
 FLAGS = ["--headless", "--remote-debugging-pipe", "--disable-gpu", "--no-first-run",
-         "--disable-extensions", "--hide-scrollbars", "--disable-quic", "--disable-sync",
-         "--disable-background-networking", "--disable-component-update",
+         "--disable-extensions", "--hide-scrollbars", "--disable-lcd-text", "--disable-quic",
+         "--disable-sync", "--disable-background-networking", "--disable-component-update",
          "--host-resolver-rules=MAP * ~NOTFOUND"]
 
 KEY_CODES = {"Tab": 9, "Enter": 13, "Escape": 27, "PageDown": 34, "End": 35, "Home": 36,

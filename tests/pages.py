@@ -55,8 +55,10 @@ class Page:
             series = self.pieces[piece]
             changes = dict(zip(itertools.accumulate(series["steps"]),
                                (series["texts"][reading] for reading in series["readings"])))
-            text = ""
-            found[label] = [text := changes.get(i, text) for i in range(len(plots["launches"]))]
+            texts = [changes.get(0, "")]
+            for i in range(1, len(plots["launches"])):
+                texts.append(changes.get(i, texts[-1]))
+            found[label] = texts
         return found
 
 

@@ -1,4 +1,4 @@
-"""Times `cudatap report` on long runs, and the page in a headless Chromium.
+"""The CPU time of `cudatap report` on long runs, and of the page in a headless Chromium.
 
 Needs no GPU. Example: CUDATAP_BUILD=build python3 tests/bench/report_page.py --launches 100000
 """
@@ -12,7 +12,6 @@ import struct
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -27,7 +26,6 @@ CASES = {
     "PyTorch, each launch with another argument": ("tests/recordings/torch-step.json", True),
 }
 
-# Each is timed to the start of the next frame, so none takes less than a frame's 17 ms.
 ACTIONS = {
     "search": """const field = document.getElementById("search");
       field.value = ["7", "77", "e 12", ""][turn % 4];
@@ -47,7 +45,8 @@ def write_long_run(source: Path, path: Path, count: int, varies: bool) -> None:
     records = [record for record in run["records"]
                if record["type"] not in ("launch", "timing", "free")]
     for n in range(count):
-        launch = {**launches[n % len(launches)], "n": n, "time": 10 ** 9 + 4000 * n}
+        launch = dict(launches[n % len(launches)])
+        launch.update(n=n, time=10 ** 9 + 4000 * n)
         if varies:
             launch["params"] = launch["params"][:-8] + struct.pack("<i", n).hex()
         records.append(launch)
@@ -58,16 +57,24 @@ def write_long_run(source: Path, path: Path, count: int, varies: bool) -> None:
     path.write_text(json.dumps(run))
 
 
+def busy_seconds(tab: browser.Browser) -> float:
+    """The CPU time of the page's thread since it was opened. Other load changes it little."""
+    metrics = tab.call("Performance.getMetrics")["metrics"]
+    return float(next(each["value"] for each in metrics if each["name"] == "ThreadTime"))
+
+
 def median_milliseconds(tab: browser.Browser, action: str, launches: int) -> float:
-    times = [tab.evaluate(f"""(async (turn, launches) => {{
-      await new Promise(requestAnimationFrame);
-      const start = performance.now();
-      {action}
-      await new Promise(requestAnimationFrame);
-      await new Promise((resolve) => setTimeout(resolve));
-      return performance.now() - start;
-    }})({turn}, {launches})""") for turn in range(TURNS)]
-    return float(statistics.median(times))
+    """With the layout and the painting that follow."""
+    times = []
+    for turn in range(TURNS):
+        start = busy_seconds(tab)
+        tab.evaluate(f"""(async (turn, launches) => {{
+          {action}
+          await new Promise(requestAnimationFrame);
+          await new Promise((resolve) => setTimeout(resolve));
+        }})({turn}, {launches})""")
+        times.append(busy_seconds(tab) - start)
+    return 1000 * statistics.median(times)
 
 
 def main() -> None:
@@ -75,9 +82,10 @@ def main() -> None:
     parser.add_argument("--launches", type=int, default=100_000)
     count = parser.parse_args().launches
     cudatap = Path(os.environ.get("CUDATAP_BUILD", "build")) / "bin/cudatap"
-    print("| Run | Writing, CPU s | Peak MB | Page, MB | Opening, s | Search, ms | Scroll, ms "
+    print("| Run | Writing, s | Peak MB | Page, MB | Opening, s | Search, ms | Scroll, ms "
           "| Another launch, ms |\n" + "|---" * 8 + "|")
     with tempfile.TemporaryDirectory() as folder, browser.Browser() as tab:
+        tab.call("Performance.enable")
         run, page = Path(folder) / "run.json", Path(folder) / "run.html"
         for name, (source, varies) in CASES.items():
             # In a child, whose memory would else count as cudatap's.
@@ -89,9 +97,8 @@ def main() -> None:
                                        stderr=subprocess.DEVNULL)
             _, process.returncode, usage = os.wait4(process.pid, 0)
             assert process.returncode == 0, f"cudatap failed on: {name}"
-            start = time.monotonic()
             tab.open(page)
-            opening = time.monotonic() - start
+            opening = busy_seconds(tab)
             times = [median_milliseconds(tab, action, count) for action in ACTIONS.values()]
             tab.open(page, f"#launch={count - 1}")
             tab.press("3")

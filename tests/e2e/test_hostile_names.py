@@ -1,4 +1,4 @@
-"""Whatever a program calls its kernels, variables, ranges and files, every output has it as text."""
+"""Whatever a program calls its kernels, variables, ranges and files, it stays text in outputs."""
 
 import json
 import re
@@ -16,7 +16,7 @@ ON_THE_TERMINAL = MARKUP + r"\x1b[2J\x07\x0d"
 
 
 def assert_inert(text):
-    """The harness reads a carriage return as a line break, and bytes that are no UTF-8 as U+FFFD."""
+    """The harness reads a carriage return as a line break, which would follow the bell."""
     assert not {letter for letter in text.replace("\n", "")
                 if unicodedata.category(letter) in ("Cc", "Cf", "Zl")}, text
     assert "\\x07\n" not in text
@@ -42,7 +42,8 @@ def test_no_command_lets_a_control_character_through(hostile):
             ["show", "ranges.json", "--launch", 3], ["show", "ranges.json", "--json"],
             ["show", "graph.json"], ["show", "blur.json", "--launch", 1, "--kernel", "none"],
             ["diff", "blur.json", "other.json"], ["diff", "blur.json", B, "--json"],
-            ["diff", "blur.json", "other.json", "--print-rules"], ["diff", "graph.json", "graph.json"],
+            ["diff", "blur.json", "other.json", "--print-rules"],
+            ["diff", "graph.json", "graph.json"],
             ["check", "nan.json"], ["check", "rays.json"], ["check", "nan.json", "--json"],
             ["bank", "blur.json", "--launch", 1], ["bank", "blur.json", "--launch", 1, "--json"],
             ["bank", "blur.json", "--launch", 1, "c[0x3][0x8]"],
@@ -73,7 +74,8 @@ def test_nor_of_a_path_or_an_argument(cudatap):
 @pytest.mark.parametrize("command", [["check", "nan.json"], ["diff", "graph.json", B]])
 def test_junit_and_markdown_keep_their_structure(hostile, command):
     hostile.run(*command, "--junit", "out.xml", "--markdown", "out.md")
-    xml, markdown = ((hostile.directory / name).read_text("utf-8") for name in ("out.xml", "out.md"))
+    xml = (hostile.directory / "out.xml").read_text("utf-8")
+    markdown = (hostile.directory / "out.md").read_text("utf-8")
     assert_inert(xml + markdown)
     root = ElementTree.fromstring(xml)
     assert {node.tag for node in root.iter()} <= {"testsuites", "testsuite", "testcase", "failure",

@@ -56,7 +56,8 @@ def test_a_kernel_is_a_slice_with_the_values_of_show(cudatap):
                                            for each in shown["arguments"]}
         assert event.args.get("constants", {}) == {each["name"]: each["value"]
                                                    for each in shown["constants"]}
-    assert [(event.track, event.name, event.args["bytes"]) for event in of_kind(events, "copy")] == [
+    copies = of_kind(events, "copy")
+    assert [(event.track, event.name, event.args["bytes"]) for event in copies] == [
         ("stream 0 (legacy): calls, at host time", "copy, host to device", "20"),
         ("stream 0 (legacy): calls, at host time", "copy, device to host", "2560")]
 
@@ -120,7 +121,7 @@ def test_a_trace_never_overwrites_its_run(cudatap):
     assert (result.exit_code, run.read_text()) == (2, A.read_text())
 
 
-@pytest.mark.skipif(bool(harness.SANITIZE), reason="it only runs `show`, and pandas is slow to load")
+@pytest.mark.skipif(bool(harness.SANITIZE), reason="pandas is slow to load under a sanitizer")
 def test_the_pandas_example_prints_what_the_docs_say(cudatap):
     packages.require("pandas")
     text = (harness.ROOT / "docs/report.md").read_text()

@@ -143,7 +143,7 @@ def test_names_stay_text_and_the_policy_lets_nothing_else_in(cudatap, tab):
         for key in "52341":
             tab.press("j", key)
             text, = tab.each("main")
-            assert pages.MARKUP in text and not set(pages.CONTROLS[4:] + "\x1b") - {"\n"} & set(text)
+            assert pages.MARKUP in text and set(pages.CONTROLS) & set(text) <= {"\n"}
         assert (tab.each("img, i"), tab.problems) == ([], [])
         assert "<i>.json" in tab.evaluate("document.title")
 
@@ -183,6 +183,13 @@ def test_a_hundred_thousand_launches_make_few_elements_and_are_all_found(cudatap
     tab.evaluate("void (document.getElementById('table').scrollTop = 24 * 50000)")
     tab.settle()
     assert "50000" in tab.each(NUMBERS) and len(tab.each("body *:not(script)", "0")) < 1000
+    for step in (-100, 300):
+        tab.evaluate(f"void (document.getElementById('table').scrollTop += {step})")
+        tab.settle()
+        numbers = [int(number) for number in tab.each(NUMBERS)]
+        assert numbers == list(range(numbers[0], numbers[-1] + 1))
+    tab.click("#table", y=0.5)
+    assert 50_010 < int(tab.text(CHOSEN)) < 50_030
     for query, count in [("odd", "50,000"), ("stream:1 even", "0"), ("even -77", "550"),
                          ("launch:777", "1")]:
         tab.fill("#search", query)

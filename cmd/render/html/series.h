@@ -38,7 +38,7 @@ struct Series {
   types::Field::Role role = types::Field::Role::value;
   // Heights of integers count from the first, since a double cannot tell large neighbours apart.
   std::optional<__int128_t> origin;
-  std::vector<Reading> readings = {{}};
+  std::vector<Reading> readings = std::vector<Reading>(1);
   std::unordered_map<std::string, uint32_t> reading_of_text;
   std::vector<Change> changes;
 };

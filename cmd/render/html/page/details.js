@@ -13,6 +13,16 @@ function withMargins(listing, margins) {
   });
 }
 
+// A value may wrap on one side only. Tables of as many rows still stay level.
+function alignRows(...panes) {
+  const [left, right] = panes.map((pane) => [...pane.querySelectorAll("tr")]);
+  if (left.length !== right.length) return;
+  const heights = left.map((row, i) => [row.offsetHeight, right[i].offsetHeight]);
+  heights.forEach(([a, b], i) => {
+    if (a !== b) (a < b ? left : right)[i].style.height = `${Math.max(a, b)}px`;
+  });
+}
+
 class Details {
   // `showFindings` opens the view that has them in full.
   constructor(store, rows, findings, showFindings) {
@@ -71,7 +81,21 @@ class Details {
     byId("panes").hidden = part === "Plot";
     byId("plot-pane").hidden = part !== "Plot";
     this.showNotice(row, changes);
+    if (sides.length === 2) alignRows(...byId("panes").children);
+    this.revealShadedRow();
     byId("details").setAttribute("aria-busy", "false");
+  }
+
+  // Unless the reader has one in view already.
+  revealShadedRow() {
+    const panes = byId("panes");
+    const frame = panes.getBoundingClientRect();
+    const tops =
+        [...panes.querySelectorAll(".unlike")].map((row) => row.getBoundingClientRect().top);
+    if (tops.length === 0 ||
+        tops.some((top) => top >= frame.top && top < frame.bottom - ROW_HEIGHT))
+      return;
+    panes.scrollTop += tops[0] - frame.top - frame.height / 3;
   }
 
   pane(side, sheets, part, others) {

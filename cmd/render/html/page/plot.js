@@ -182,17 +182,30 @@ class Plot {
     };
   }
 
+  // Of the values that share a line of pixels, the most extreme stands for it. So the outermost
+  // labels are the least and the greatest.
+  static textsByLine(lines, heights, yOf) {
+    const greatest = heights.flat().reduce((most, each) => Math.max(most, each ?? most), -Infinity);
+    const topLine = yOf(greatest);
+    const kept = new Map();
+    const texts = new Map();
+    lines.forEach(({series}, i) => series.texts.forEach((text, k) => {
+      if (!text) return;
+      const height = heights[i][k];
+      const y = yOf(height);
+      if (height === null && texts.has(y) && texts.get(y) !== text) {
+        texts.set(y, "not on the scale");
+      } else if (!texts.has(y) || (y === topLine ? height > kept.get(y) : height < kept.get(y))) {
+        kept.set(y, height);
+        texts.set(y, text);
+      }
+    }));
+    return texts;
+  }
+
   // Grid lines pass through points, whose texts label them. Returns where the points may start.
   drawLabels({pen, width, colour, letterWidth}, heights, yOf) {
-    const texts = new Map();
-    this.lines.forEach(({series}, i) => series.texts.forEach((text, k) => {
-      const y = yOf(heights[i][k]);
-      if (!text) return;
-      if (!texts.has(y))
-        texts.set(y, text);
-      else if (heights[i][k] === null && texts.get(y) !== text)
-        texts.set(y, "not on the scale");
-    }));
+    const texts = Plot.textsByLine(this.lines, heights, yOf);
     const all = [...texts.keys()].sort((a, b) => a - b);
     const lowest = all[all.length - 1];
     const spacing = all.length > 12 ? 44 : 15;

@@ -4,7 +4,7 @@
 const ROW_HEIGHT = 24;
 // Browsers lay out nothing much taller. A longer table scrolls faster than its scroll bar.
 const MOST_TABLE_HEIGHT = 8_000_000;
-const NARROWEST_NAME = 32;
+const NARROWEST_NAME = 26;
 const NARROWEST_LAST_COLUMN = 10;
 
 class Table {
@@ -12,11 +12,12 @@ class Table {
     this.rows = rows;
     this.frame = byId("table");
     this.body = byId("table-rows");
+    // The index among the visible rows of the first element.
+    this.first = 0;
     this.layOutColumns();
     this.frame.addEventListener("scroll", () => this.draw());
     this.frame.addEventListener("keydown", (event) => this.takeKey(event));
-    // Before a click, since taking the focus may replace the row.
-    this.body.addEventListener("pointerdown", (event) => {
+    this.body.addEventListener("click", (event) => {
       rows.choose(Number(event.target.closest("[data-row]")?.dataset.row ?? -1));
     });
     new ResizeObserver(() => this.reveal()).observe(this.frame);
@@ -62,6 +63,7 @@ class Table {
         grouped(count) :
         `${grouped(visible.length)} of ${grouped(count)}`;
     this.frame.setAttribute("aria-rowcount", String(visible.length + 1));
+    this.body.replaceChildren();
     this.frame.scrollTop = 0;
     this.reveal();
   }
@@ -85,10 +87,28 @@ class Table {
     const spare = 8;
     const first = Math.max(Math.floor(top / ROW_HEIGHT) - spare, 0);
     const end = Math.min(Math.ceil((top + this.viewHeight) / ROW_HEIGHT) + spare, visible.length);
-    this.frame.removeAttribute("aria-activedescendant");
-    this.body.replaceChildren(
-        ...visible.slice(first, end).map((row, i) => this.rowElement(row, first + i)));
+    this.keepElements(first, end);
     this.body.style.transform = `translateY(${this.frame.scrollTop - top + first * ROW_HEIGHT}px)`;
+    this.frame.removeAttribute("aria-activedescendant");
+    for (const node of this.body.children) {
+      const isChosen = Number(node.dataset.row) === this.rows.chosen;
+      node.setAttribute("aria-selected", isChosen);
+      if (isChosen) this.frame.setAttribute("aria-activedescendant", node.id);
+    }
+  }
+
+  // Those that are there already stay, and need no new layout.
+  keepElements(first, end) {
+    const {body} = this;
+    [...body.children].forEach((node, i) => {
+      if (this.first + i < first || this.first + i >= end) node.remove();
+    });
+    const firstKept = body.children.length > 0 ? Math.max(this.first, first) : first;
+    const make = (from, to) =>
+        this.rows.visible.slice(from, to).map((row, i) => this.rowElement(row, from + i));
+    body.append(...make(firstKept + body.children.length, end));
+    body.prepend(...make(first, firstKept));
+    this.first = first;
   }
 
   rowElement(row, index) {
@@ -98,8 +118,6 @@ class Table {
     node.dataset.row = row;
     node.setAttribute("role", "row");
     node.setAttribute("aria-rowindex", index + 2);
-    node.setAttribute("aria-selected", row === this.rows.chosen);
-    if (row === this.rows.chosen) this.frame.setAttribute("aria-activedescendant", node.id);
     for (const column of this.rows.columns) {
       const cell = inkedElement("span", cellOf(column, row));
       cell.setAttribute("role", "gridcell");

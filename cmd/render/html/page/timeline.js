@@ -203,7 +203,7 @@ class Timeline {
     for (const mark of ["", "yellow", "red"]) {
       this.drawLaunches(drawing, (row) => matches[row] && this.rows.mark(row) === mark);
     }
-    pen.strokeStyle = colour("accent");
+    pen.strokeStyle = colour("text");
     pen.lineWidth = 2;
     for (const part of this.parts) {
       const position = part.side.positions[this.rows.chosen];

@@ -45,8 +45,7 @@ void ReportFiles::write(const render::Outcome& outcome, const std::string& sarif
 void refuse_to_overwrite(const std::string& output, const std::vector<std::string>& inputs) {
   for (const std::string& input : inputs) {
     if (!are_one_file(output, input)) continue;
-    throw Error(
-        fmt::format("{} would overwrite the input {}: give it a name of its own", output, input));
+    throw Error("the output would overwrite " + input + ": give it a name of its own");
   }
 }
 

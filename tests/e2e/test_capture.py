@@ -296,3 +296,11 @@ def test_wrong_options_stop_before_the_program(cudatap, options, words):
 
 def test_a_pattern_that_matches_nothing_is_told(cudatap):
     assert "--capture matched no launch" in record(cudatap, MULTIPLY, pattern="nothing").stderr
+
+
+def test_a_dump_as_json_keeps_the_sign_of_zero(cudatap):
+    recording = record(cudatap, "device a 4; upload a {zero}; launch multiply a a 1 1",
+                       zero=struct.pack("<f", -0.0))
+    result = cudatap.run("dump", recording, "--launch", 0, "--arg", 0, "--when", "before", "--type",
+                         "float32", "--json")
+    assert repr(json.loads(result.stdout)["values"]) == "[-0.0]"

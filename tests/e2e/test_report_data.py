@@ -143,7 +143,7 @@ def test_kernel_and_launch_choose(cudatap):
 
 
 @pytest.mark.parametrize("arguments, message", [
-    (["a.json", "-o", "link"], "link would overwrite the input a.json"),
+    (["a.json", "-o", "link"], "would overwrite a.json"),
     (["a.json", "--launch", 7], "has no launch 7"),
     (["a.json", "--kernel", "none"], "no launched kernel of a.json matches 'none'"),
     (["absent.json"], "cannot read absent.json"),

@@ -1,6 +1,7 @@
 add_subdirectory(log)
 add_subdirectory(records)
 add_subdirectory(wording)
+add_subdirectory(input)
 add_subdirectory(blobs)
 
 # What binaries tell
@@ -85,6 +86,11 @@ add_subdirectory(traces)
 add_subdirectory(divergence)
 add_subdirectory(bisect)
 add_subdirectory(render/bisect)
+
+# What works on this machine
+add_subdirectory(doctor_steps)
+add_subdirectory(doctor)
+add_subdirectory(render/doctor)
 
 add_subdirectory(commands)
 add_subdirectory(command_line)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <exception>
+#include <new>
 
 #include "cmd/command_line/verbs.h"
 #include "cmd/log/log.h"
@@ -16,11 +17,23 @@ int dispatch(std::vector<std::string> words) {
   app.failure_message([](const CLI::App* parser, const CLI::Error& error) {
     return run_file::printable_lines(CLI::FailureMessage::simple(parser, error));
   });
-  const std::vector<Verb> verbs = {add_run(app),    add_show(app),     add_diff(app),
-                                   add_check(app),  add_baseline(app), add_report(app),
-                                   add_export(app), add_bank(app),     add_sass(app),
-                                   add_probe(app),  add_dump(app),     add_replay(app),
-                                   add_bisect(app), add_collect(app),  add_self_test_program(app)};
+  const std::vector<Verb> verbs = {add_run(app),
+                                   add_show(app),
+                                   add_diff(app),
+                                   add_check(app),
+                                   add_baseline(app),
+                                   add_report(app),
+                                   add_export(app),
+                                   add_bank(app),
+                                   add_sass(app),
+                                   add_probe(app),
+                                   add_dump(app),
+                                   add_replay(app),
+                                   add_bisect(app),
+                                   add_collect(app),
+                                   add_doctor(app),
+                                   add_doctor_step(app),
+                                   add_self_test_program(app)};
   const auto verb = std::ranges::find_if(verbs, [&](const Verb& candidate) {
     return !words.empty() && candidate.parser->get_name() == words.front();
   });
@@ -36,6 +49,9 @@ int dispatch(std::vector<std::string> words) {
     return verb->call();
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : trouble;
+  } catch (const std::bad_alloc&) {
+    log::error("this needs more memory than cudatap may use");
+    return trouble;
   } catch (const std::exception& error) {
     log::error(error.what());
     return trouble;

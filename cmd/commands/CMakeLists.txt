@@ -6,3 +6,4 @@ cudatap_library(cmd_commands PUBLIC cmd_chosen_kernel cmd_probe_plan cmd_records
     cmd_reproducer cmd_run_file common_cubin fmt::fmt)
 target_link_libraries(cmd_commands PUBLIC cmd_bisect PRIVATE cmd_render_bisect)
 target_link_libraries(cmd_commands PRIVATE cmd_render_html cmd_render_perfetto)
+target_link_libraries(cmd_commands PUBLIC cmd_doctor_steps PRIVATE cmd_render_doctor)

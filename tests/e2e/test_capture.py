@@ -1,6 +1,7 @@
 """run --capture, replay, and dump --when before|after, on scripts of buffers."""
 
 import json
+import shutil
 import struct
 
 import pytest
@@ -51,6 +52,12 @@ def test_dump_gives_a_buffer_before_and_after(cudatap, multiplied):
     assert "after it: 2 x int" in shown.stdout and "[6]   21  24\n" in shown.stdout
     unsaid = cudatap.run("dump", multiplied, "--launch", 0, "--arg", 0)
     assert unsaid.exit_code == 2 and "--when before or --when after" in unsaid.stderr
+
+
+def test_dump_tells_of_a_signature_that_does_nothing(cudatap, multiplied):
+    result = cudatap.run("dump", multiplied, "--launch", 0, "--arg", 0, "--when", "after",
+                         "--signature", "mulitply(float*, float*, int, int)")
+    assert "--signature declares mulitply, which was not recorded" in result.stderr
 
 
 def test_a_difference_has_its_buffer_its_count_its_first_and_its_largest(cudatap, multiplied):
@@ -249,7 +256,7 @@ def edited(cudatap, recording, change):
     change(next(record for record in document["records"] if record["type"] == "saved_launch"))
     path = cudatap.directory / "edited.json"
     path.write_text(json.dumps(document))
-    path.with_name("edited.json.d").symlink_to(f"{recording.path}.d")
+    shutil.copytree(f"{recording.path}.d", f"{path}.d", dirs_exist_ok=True)
     return path
 
 

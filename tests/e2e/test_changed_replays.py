@@ -1,13 +1,17 @@
 """replay --code, --set, --sweep and --export. The unit tests have the grammar and the choices."""
 
 import json
+import os
 import shlex
 import shutil
+import signal
 import struct
+import time
 
 import pytest
 
 import harness
+import toolkit
 from content_hashes import Scripts
 from replays import build_as_told, capture, export, replay, saved, sweep
 
@@ -92,7 +96,7 @@ def test_a_sweep_compiles_the_recorded_ptx_and_tells_how_to_repeat_a_level(cudat
 @pytest.mark.stand_in
 def test_a_sweep_sets_apart_a_level_that_differs_and_one_that_fails(cudatap, recording, ptx):
     (cudatap.directory / "changed.ptx").write_text(PTX + ".global .u32 is_changed;\n")
-    real = shlex.quote(shutil.which("ptxas") or "/usr/local/cuda/bin/ptxas")
+    real = shlex.quote(toolkit.find("ptxas"))
     ptxas = cudatap.directory / "ptxas"
     ptxas.write_text(f"""#!/bin/bash
 case "$*" in
@@ -125,6 +129,26 @@ def test_a_sweep_passes_the_tolerance_on(cudatap, recording, ptx):
 def test_a_sweep_blames_no_level_for_a_kernel_that_varies(cudatap, recording, ptx):
     report, _ = sweep(cudatap, recording, "--launch", 2, "--code", ptx, env=TOOLS, exit_code=1)
     assert "does not repeat itself" in report["notes"][-1]
+
+
+@pytest.mark.stand_in
+def test_a_signal_ends_a_sweep_and_the_replay_of_its_level(cudatap, recording, ptx):
+    scratch = cudatap.directory / "scratch"
+    scratch.mkdir()
+    calls = cudatap.directory / "calls"
+    calls.touch()
+    process = cudatap.start(cudatap.executable, "replay", recording, "--launch", 0, "--code", ptx,
+                            "--sweep", "--repeat", 10**12,
+                            env={**TOOLS, "TMPDIR": scratch, "STAND_IN_LOG": calls})
+    deadline = time.monotonic() + harness.PATIENCE_SECONDS
+    while "cuLaunchKernelEx" not in calls.read_text():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    process.send_signal(signal.SIGTERM)
+    assert cudatap.finish(process).exit_code == 128 + signal.SIGTERM
+    assert not list(scratch.iterdir())
+    with pytest.raises(ProcessLookupError):
+        os.killpg(process.pid, 0)
 
 
 @pytest.mark.parametrize("options, words", [
@@ -170,7 +194,7 @@ def test_a_project_builds_and_tells_whether_the_outcome_is_the_recorded_one(cuda
         {"name": name, "name_source": "source_file"}]
     edited = cudatap.directory / "edited.json"
     edited.write_text(json.dumps(document))
-    edited.with_name("edited.json.d").symlink_to(f"{recording.path}.d")
+    shutil.copytree(f"{recording.path}.d", f"{edited}.d")
 
     project = export(cudatap, edited, "--launch", 1)
     assert r'0, "x\134\012#error */ \042\077\077/"' in (project / "main.cpp").read_text()

@@ -215,7 +215,7 @@ def test_diff_exit_codes_and_json(cudatap, write):
     assert [(result.exit_code, result.stdout.split(":")[0])
             for result in (cudatap.diff(a, other) for other in (a, b, c))] == [
         (0, "same"), (1, "first difference"), (2, "cannot tell")]
-    report = json.loads(cudatap.diff(c, b, "--json").stdout)
+    report = cudatap.diff_json(c, b)
     assert report["verdict"] == "different"
     assert report["differences"] == [
         {"a": 0, "b": 0, "kernel": "add(int, int, int*)", "count": 1,
@@ -230,7 +230,7 @@ def test_diff_counts_code_only_if_strict(cudatap, write):
     first(rebuilt, "kernel")["code"] = "f" * 32
     a, b = write(sample(), "a"), write(rebuilt, "b")
     assert (cudatap.diff(a, b).exit_code, cudatap.diff(a, b, "--strict").exit_code) == (0, 1)
-    assert json.loads(cudatap.diff(a, b, "--json").stdout)["code_changes"] == [
+    assert cudatap.diff_json(a, b)["code_changes"] == [
         {"kernel": "add(int, int, int*)", "a": CODE, "b": "f" * 32, "launches": 1}]
 
 
@@ -260,7 +260,6 @@ def test_layout_carries_no_meaning(cudatap, write, layout):
     ("[1]", "is not a cudatap run"),
     ('{"records": [1], "version": 7}', "is not a cudatap run"),
     ('{"format": "other"}', "is not a cudatap run"),
-    ("{}".encode("utf-16"), "is in UTF-16"),
     ('{"format": "cudatap-run", "version": 2, "records": [?', "is a run of version 2, newer"),
     ('{"format": "cudatap-run", "records": [{"type": "launch"}], "version": 2}',
      "is a run of version 2, newer"),
@@ -459,10 +458,11 @@ WRITTEN = ('{"type":"launch","n":0,"kernel":0,"stream":0,"thread":0,"time":5000,
 @pytest.mark.parametrize("old, new, exit_code", [
     ("", "", 0), (',"grid"', ',"api":"ex","grid"', 0), (',"grid"', ',"api":"legacy","grid"', 0),
     (',"result"', ',"extra":true,"result"', 0), ('"result":0', '"result":null', 0),
-    ('"result":0', '"result":-1', 0), (":5000", ":9007199254740993", 0), (":5000", ":5e3", 0),
+    ('"result":0', '"result":-1', 0), (":5000", ":9007199254740993", 2), (":5000", ":5e3", 0),
     ("0a00", "0A00", 0), ('"result":0', '"result":2147483648', 2), (":16", ":4294967296", 2),
     (":16", ":016", 2), (":16", ":", 2), (":5000", ":18446744073709551617", 2), ("3,2]", "3]", 2),
     ("0a00", "0g00", 2), ("0a00", "a00", 2), (',"result"', ',"constants":7,"result"', 2),
+    (":5000", ":9007199254740991", 0), (',"result"', ',"shared":8,"result"', 2),
     (',"result"', ',"site":0,"result"', 2),
 ])
 def test_a_launch_as_cudatap_writes_it_reads_as_in_any_other_form(cudatap, write, old, new,

@@ -47,7 +47,8 @@ void hash(const cudatap::content::Job& job) {
                          array_at<uint64_t>(range.copy, range.copy != 0 ? range.size : 0)};
     const uint64_t start = nanoseconds();
     uint64_t sums[kSums] = {};
-    for (uint64_t i = 0; i < range.words(); ++i) view.add(i, job.is_after != 0, sums);
+    Relocation recent;
+    for (uint64_t i = 0; i < range.words(); ++i) view.add(i, job.is_after != 0, recent, sums);
     auto& digest = at<Digest>(range.digest) = digest_of(sums);
     digest.start = start;
     digest.end = nanoseconds();
@@ -108,6 +109,16 @@ Work emulate(const Function& function, std::string parameters) {
                  stride = number(4)] {
       for (int i = 0; i < count; ++i) at<char>(out + i / run * stride + i % run) = at<char>(in + i);
     });
+  }
+  if (function.name == "cudatap_doctor") {
+    return once(
+        [out = pointer(0), start = number(1), wide = pointer(2), weights = variable("weights")] {
+          for (unsigned i = 0; i < 64; ++i) {
+            at<unsigned>(out + 4UL * i) =
+                (start + i) * at<unsigned>(weights) +
+                (at<unsigned>(weights + 4) ^ static_cast<unsigned>(wide >> 32));
+          }
+        });
   }
   if (function.name == "stamp")
     return once([out = pointer(0)] { at<uint64_t>(out) = nanoseconds(); });

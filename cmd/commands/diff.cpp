@@ -96,7 +96,7 @@ class DiffCommand {
     if (arguments_.reports.any()) outcome.text = comparison_text(comparison, a, b, false);
     outcome.kind = outcome_of(comparison.verdict);
     if (arguments_.reports.html) {
-      page_ = render::html::diff_page(outcome, {a, path_a}, {b, path_b}, options_);
+      page_ = render::html::diff_page(outcome, {a}, {b}, options_);
     }
   }
 
@@ -120,7 +120,7 @@ class DiffCommand {
     }
     if (const auto kept = first_ranks_.find(job.verdict()); kept != first_ranks_.end()) {
       const auto side = [](const jobs::Rank& rank) {
-        return render::html::DiffSide{rank.in->typed, rank.in->run.path, rank.name};
+        return render::html::DiffSide{rank.in->typed, rank.name};
       };
       page_ = render::html::diff_page(outcome, side(kept->second.first), side(kept->second.second),
                                       options_, &job);

@@ -85,7 +85,7 @@ int report_command(const ReportArguments& arguments) {
   if (arguments.launch)
     run_file::Selection(arguments.kernel, arguments.launch).launches_of(selected.run);
   if (!arguments.no_sass) tell_of_disassembly(selected);
-  const html::ShownRun shown{selected.typed, arguments.run, selected.launches,
+  const html::ShownRun shown{selected.typed, selected.launches,
                              arguments.no_sass ? html::SassFor::none : html::SassFor::all};
   const check::Result result = check::check(selected.typed, {.rules = &rules});
   render::write_whole(arguments.output, html::run_page(shown, result, arguments.launch));

@@ -91,7 +91,8 @@ CodeView CodeViews::make(const run_file::Launch& launch) {
   if (!listing.code || !map) return view;
   view.sass_heading = store_.add_text([&](Page& page) {
     add_notes(remarks, page);
-    add_sass_origins(*map, fmt::format("{}.d/{}.cubin", run_.path, run_.module_of(launch).cubin),
+    const std::string folder = run_file::folder_beside_run(run_.file);
+    add_sass_origins(*map, fmt::format("{}/{}.cubin", folder, run_.module_of(launch).cubin),
                      listing.code->sources, page);
   });
   view.margins = add_margins(*listing.code, *map);
@@ -105,9 +106,9 @@ const CodeViews::Listing& CodeViews::listing_for(const run::Kernel& kernel,
   Listing& listing = entry->second;
   if (!is_new) return listing;
   try {
-    const ByteBuffer cubin = run_file::read_kept_cubin(run_, shown_.path, module);
+    const ByteBuffer cubin = run_file::read_kept_cubin(run_, run_.file, module);
     listing.code =
-        sass::disassemble(cubin, kernel.name, shown_.path, [map](const banks::Operand& operand) {
+        sass::disassemble(cubin, kernel.name, run_.file, [map](const banks::Operand& operand) {
           return map != nullptr ? map->literal_word(operand) : std::nullopt;
         });
     listing.sheet = store_.add_text([&](Page& page) {
@@ -141,7 +142,7 @@ Piece CodeViews::add_left_out(std::string_view verb, const run_file::Launch& lau
   return store_.add_text([&](Page& page) {
     page.line(fmt::format("left out {}. This prints it:", why), Ink::yellow);
     page.line(
-        fmt::format("cudatap {} {} --launch {}", verb, quoted_where_needed(shown_.path), launch.n));
+        fmt::format("cudatap {} {} --launch {}", verb, quoted_where_needed(run_.file), launch.n));
   });
 }
 

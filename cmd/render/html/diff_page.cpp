@@ -132,7 +132,7 @@ ShownRun shown_side(const DiffSide& side) {
   std::vector<bool> is_taken;
   is_taken.reserve(run.processes.size());
   for (const run::Process& process : run.processes) is_taken.push_back(choice.takes(process));
-  ShownRun shown{side.typed, side.path, {}, SassFor::notable};
+  ShownRun shown{side.typed, {}, SassFor::notable};
   for (const Launch& launch : run.launches) {
     if (is_taken[run.process_of(launch)]) shown.launches.push_back(&launch);
   }

@@ -12,7 +12,6 @@ namespace cudatap::render::html {
 
 struct DiffSide {
   const types::TypedRun& typed;
-  std::string path;
   // Set on both sides or on neither.
   std::optional<std::string> rank;
 };

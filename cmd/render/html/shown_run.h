@@ -2,7 +2,6 @@
 #pragma once
 
 #include <set>
-#include <string>
 #include <vector>
 
 #include "cmd/types/typed_run.h"
@@ -17,8 +16,6 @@ enum class SassFor : uint8_t { none, notable, all };
 
 struct ShownRun {
   const types::TypedRun& typed;
-  // As the user gave it. The cubins lie beside it.
-  std::string path;
   // In the order of their numbers. The page knows a launch by its position here.
   std::vector<const run_file::Launch*> launches;
   SassFor sass = SassFor::all;

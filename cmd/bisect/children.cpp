@@ -139,7 +139,9 @@ class Brood {
 File claim_folder(const std::string& folder) {
   const std::string mark = folder + "/.cudatap-bisect";
   std::error_code failure;
-  std::filesystem::create_directories(folder, failure);
+  if (std::filesystem::create_directories(folder, failure)) {
+    std::filesystem::permissions(folder, std::filesystem::perms::owner_all, failure);
+  }
   if (failure) throw SystemError("cannot make the folder " + folder, failure.value());
   if (!version_of(mark) && !std::filesystem::is_empty(folder, failure)) {
     throw Error(folder + " has other files than a hunt's: name a new or an empty folder with -o");

@@ -221,7 +221,7 @@ class Hunt {
     for (const divergence::Parting& parting : report_.followed->story.trail) {
       if (const auto& place = parting.builds[side].place) named.source.push_back(place->line);
     }
-    const sass::SourceFiles files(kernel.cubin(), kernel.typed().run().path,
+    const sass::SourceFiles files(kernel.cubin(), kernel.typed().run().file,
                                   {{.instructions = {named}}});
     for (const sass::SourceLine& line : named.source) {
       if (const auto text = files.text_of(line))

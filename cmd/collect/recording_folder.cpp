@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "cmd/collect/folder_checks.h"
 #include "cmd/collect/record_json.h"
 #include "common/base/error.h"
 
@@ -15,14 +16,12 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kHeaderFile = "/header.json";
-constexpr const char* kRingFolderPrefix = "cudatap-ring-";
 
 // The driver writes about 80 MB of a core dump in a second.
 constexpr uint64_t kDefaultMaxDump = uint64_t{1} << 30;
 
-// The driver pins tmpfs pages, and refuses those of a file on disk.
 std::string make_ring_folder() {
-  for (const char* parent : {"/dev/shm/", "/tmp/"}) {
+  for (const char* parent : kRingFolderParents) {
     std::string path = std::string(parent) + kRingFolderPrefix + "XXXXXX";
     if (mkdtemp(path.data()) != nullptr) return path;
   }
@@ -98,6 +97,7 @@ RecordingFolder RecordingFolder::open(const std::string& path) {
   if (access((path + kControlFile).c_str(), F_OK) != 0 && errno != EACCES) {
     throw Error(path + " is not a cudatap recording: those are folders named FILE.partial-XXXXXX");
   }
+  check_recording_entries(path);
   folder.control_ = Mapping(path + kControlFile);
   if (folder.control_.size() != sizeof(Control) || folder.control().magic != Control::kMagic) {
     throw Error(path + " is damaged, or from another release of cudatap: collect it with that one");

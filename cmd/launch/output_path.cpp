@@ -39,6 +39,15 @@ void warn_if_ranks_share(const std::string& pattern) {
                ", and the last rank to end replaces the others' runs: put %r in the name");
 }
 
+// Its files are replaced and removed, so it must not lead to another run's, or anywhere else.
+std::string with_own_folder(std::string output) {
+  if (std::error_code absent; std::filesystem::is_symlink(output + ".d", absent)) {
+    throw Error("cannot write " + output + ": " + output +
+                ".d is a symbolic link. Remove it, or give another name");
+  }
+  return output;
+}
+
 }  // namespace
 
 std::string host_name() {
@@ -81,12 +90,12 @@ std::string replaceable_output(const std::string& name) {
   struct stat status {};
   if (stat(name.c_str(), &status) != 0) {
     if (errno != ENOENT || name.ends_with('/')) throw SystemError("cannot write " + name);
-    return name;
+    return with_own_folder(name);
   }
   if (S_ISDIR(status.st_mode)) throw SystemError("cannot write " + name, EISDIR);
   if (!S_ISREG(status.st_mode)) throw Error("cannot write " + name + ": it is not a regular file");
   if (access(name.c_str(), W_OK) != 0) throw SystemError("cannot write " + name);
-  return std::filesystem::canonical(name).string();
+  return with_own_folder(std::filesystem::canonical(name));
 }
 
 }  // namespace cudatap

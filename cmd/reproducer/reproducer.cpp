@@ -68,7 +68,7 @@ void check_folder(const std::string& folder) {
 uint64_t write_project(const replay::Plan& plan, const std::string& folder,
                        const Background& background) {
   check_folder(folder);
-  const bool is_new = mkdir(folder.c_str(), S_IRWXU | S_IRWXG | S_IRWXO) == 0;
+  const bool is_new = mkdir(folder.c_str(), S_IRWXU) == 0;
   if (!is_new && errno != EEXIST) throw SystemError("cannot create " + run_file::printable(folder));
   try {
     return fill_folder(plan, folder, background);

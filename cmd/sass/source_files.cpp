@@ -1,6 +1,8 @@
 #include "cmd/sass/source_files.h"
 
 #include <algorithm>
+#include <array>
+#include <filesystem>
 #include <set>
 
 #include "cmd/debug_info/die.h"
@@ -11,6 +13,27 @@ namespace cudatap::sass {
 namespace {
 
 using debug_info::SourcePlace;
+
+constexpr auto kSourceSuffixes = std::to_array<std::string_view>(
+    {".cu",  ".cuh", ".c",   ".cc",  ".cpp", ".cxx", ".c++", ".h",   ".hh",  ".hpp", ".hxx",
+     ".h++", ".inc", ".inl", ".ipp", ".tcc", ".tpp", ".def", ".hip", ".ptx", ".py",  ".jl",
+     ".rs",  ".cuf", ".CUF", ".f",   ".F",   ".f90", ".F90", ".C",   ".H"});
+
+// The cubin may be a stranger's, and the listing may be published, so a path alone proves nothing.
+// Whoever knows a file's time stamp has had that file.
+bool may_quote(const SourcePlace& place, const std::string& binary_path) {
+  namespace fs = std::filesystem;
+  std::error_code absent;
+  const fs::path real = fs::canonical(place.path, absent);
+  const bool is_standard_header =
+      !real.has_extension() && real.string().find("/include/") != std::string::npos;
+  if (!is_standard_header && std::ranges::count(kSourceSuffixes, real.extension().string()) == 0) {
+    return false;
+  }
+  if (place.modified != 0) return true;
+  const fs::path home = fs::canonical(binary_path, absent).parent_path();
+  return !absent && std::ranges::mismatch(home, real).in1 == home.end();
+}
 
 // nvdisasm and libdw differ in how they join a folder that ends with a slash to a file's name.
 std::string with_single_slashes(std::string path) {
@@ -23,6 +46,10 @@ std::string with_single_slashes(std::string path) {
 std::multimap<std::string, SourcePlace> files_in_line_tables(Bytes cubin) {
   std::multimap<std::string, SourcePlace> found;
   std::string copy(as_text(cubin));
+  // libdw would open the file that such a section names. No compiler for GPUs writes one.
+  for (const char* section : {"gnu_debugaltlink", "debug_sup"}) {
+    if (copy.find(section + std::string(1, '\0')) != std::string::npos) return found;
+  }
   debug_info::start_libelf();
   const debug_info::ElfHandle elf(elf_memory(copy.data(), copy.size()));
   if (!elf) return found;
@@ -51,6 +78,7 @@ debug_info::SourceText text_at(const std::string& path,
   if (!std::all_of(first, last, [&file = *first](const auto& other) { return other == file; })) {
     return {.has_changed = true};
   }
+  if (!may_quote(first->second, binary_path)) return {};
   return debug_info::read_source(first->second, binary_path);
 }
 

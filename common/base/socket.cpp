@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -92,7 +93,12 @@ void receive_all(const Descriptor& socket, std::span<std::byte> bytes, Descripto
 }  // namespace
 
 Descriptor listen_in(const std::string& folder, const char* name) {
-  Descriptor socket = socket_in(folder, name, SOCK_NONBLOCK, bind);
+  const auto bind_privately = [](int fd, const sockaddr* address, socklen_t size) {
+    // Linux gives the file the socket's mode. Where that fails, the folder still keeps others out.
+    fchmod(fd, S_IRUSR | S_IWUSR);
+    return bind(fd, address, size);
+  };
+  Descriptor socket = socket_in(folder, name, SOCK_NONBLOCK, bind_privately);
   if (listen(socket.fd(), SOMAXCONN) != 0) throw SystemError("cannot listen in " + folder);
   return socket;
 }

@@ -59,7 +59,8 @@ void add_sass_heading(const banks::BankMap& map, const std::string& cubin_place,
                       const sass::SourceFiles& sources, Page& page) {
   add_bank_heading(map, map.remarks(), page);
   add_files_note(sources.changed(), "the size or time stamp is not what was compiled", page);
-  add_files_note(sources.missing(), "not found here, or not readable", page);
+  add_files_note(sources.missing(), "not found here, not readable, or not known to be source",
+                 page);
   page.line("code: " + cubin_place);
   const std::string types = types::sources_of(map.subject().typed, map.subject().kernel.id);
   if (!types.empty()) page.line("types: " + types);

@@ -17,8 +17,8 @@ function(fuzz_target name)
   endif()
 endfunction()
 
-# It gives the lint a command for that source.
-add_library(libfuzzer_entry OBJECT EXCLUDE_FROM_ALL libfuzzer_entry.cpp)
+# It gives the lint a command for these sources.
+add_library(libfuzzer_entry OBJECT EXCLUDE_FROM_ALL libfuzzer_entry.cpp record_mutator.cpp)
 target_compile_definitions(libfuzzer_entry PRIVATE CUDATAP_FUZZED=fuzz_operands)
 target_link_libraries(libfuzzer_entry PRIVATE common_base)
 
@@ -34,6 +34,9 @@ fuzz_target(options cmd_assignments cmd_other_code cmd_probe_plan run_builder)
 fuzz_target(ptx common_cubin)
 fuzz_target(run_file cmd_render_check)
 fuzz_target(segments cmd_collect cmd_run_file)
+if(CUDATAP_FUZZ)
+  target_sources(fuzz_run_file PRIVATE record_mutator.cpp)
+endif()
 
 if(NOT CUDATAP_UNIT_TESTS OR CUDATAP_SANITIZE MATCHES thread)
   set_target_properties(fuzz_on_seeds PROPERTIES EXCLUDE_FROM_ALL ON)

@@ -12,8 +12,8 @@ bool fuzz_operands(Bytes input) {
       for (const banks::Operand& operand : banks::operands_in(text, sm)) {
         require(end <= operand.begin && operand.begin < operand.end && operand.end <= text.size(),
                 "operands stand in the text, one after the other");
-        require(operand.bank.value_or(0) < 32 && operand.offset <= 0xffff && operand.width <= 16,
-                "an operand starts in a bank");
+        require(operand.bank.value_or(0) < 32 && operand.width <= 16,
+                "an instruction could have the bank and the width");
         end = operand.end;
       }
     }

@@ -4,8 +4,8 @@ find_package(CUDAToolkit QUIET)
 if(NOT CUDAToolkit_FOUND)
   message(FATAL_ERROR "No CUDA toolkit found: install it and put its nvcc on PATH.")
 endif()
-if(CUDAToolkit_VERSION_MAJOR LESS 13)
-  message(FATAL_ERROR " cudatap needs CUDA 13 or newer, but ${CUDAToolkit_BIN_DIR}/nvcc is "
+if(CUDAToolkit_VERSION VERSION_LESS 12.4)
+  message(FATAL_ERROR " cudatap needs CUDA 12.4 or newer, but ${CUDAToolkit_BIN_DIR}/nvcc is "
     "${CUDAToolkit_VERSION}: set CUDAToolkit_ROOT to a newer toolkit, in a new build folder.")
 endif()
 find_path(CUPTI_INCLUDE_DIR cupti.h REQUIRED

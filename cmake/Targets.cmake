@@ -17,6 +17,10 @@ if(CUDATAP_SANITIZE)
     -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${CUDATAP_SANITIZE})
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  # A Clang that is newer than libstdc++ finds deprecated calls inside it.
+  add_compile_options(-Wno-deprecated-declarations -Wno-unknown-warning-option)
+endif()
 if(CUDATAP_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
   # The preloaded library needs the runtime to be shared, which the loader would not find.
   execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libclang_rt.asan-x86_64.so
@@ -24,9 +28,7 @@ if(CUDATAP_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
   get_filename_component(runtime_folder "${runtime}" DIRECTORY)
   add_link_options(-shared-libsan "LINKER:-rpath,${runtime_folder}")
   # Calls to and from PyTorch, CUPTI and NVTX agree in their registers, not in their types' names.
-  # A Clang that is newer than libstdc++ finds deprecated calls inside it.
-  add_compile_options(-fno-sanitize=function -Wno-deprecated-declarations
-    -Wno-unknown-warning-option)
+  add_compile_options(-fno-sanitize=function)
   # As with GCC. Frames on the heap make the tests a sixth slower.
   add_compile_options(-fsanitize-address-use-after-return=never
     "-fsanitize-ignorelist=${CMAKE_CURRENT_LIST_DIR}/sanitizer-ignore.txt")

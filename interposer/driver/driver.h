@@ -1,10 +1,9 @@
 // The driver's functions that the library calls for itself. They do not pass through the hooks.
 #pragma once
 
-#include <cuda.h>
-#include <cudaTypedefs.h>
-
 #include <cstdint>
+
+#include "interposer/driver/newer_cuda.h"
 
 namespace cudatap {
 

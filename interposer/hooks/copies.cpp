@@ -186,8 +186,6 @@ void copy(Call& call, const CUDA_MEMCPY3D_PEER* shape, AsyncOn stream) {
   copy_shape(call, shape, stream);
 }
 
-#if CUDA_VERSION >= 12080
-
 void copy_batch(Call& call, CUdeviceptr* to, CUdeviceptr* from, size_t* sizes, size_t count,
                 CUmemcpyAttributes* /*attributes*/, size_t* /*indices*/, size_t /*attribute_count*/,
                 CUstream stream) {
@@ -225,8 +223,6 @@ void copy_batch(Call& call, size_t count, CUDA_MEMCPY3D_BATCH_OP* copies, size_t
                 unsigned long long flags, CUstream stream) {
   copy_batch(call, count, copies, flags, stream);
 }
-
-#endif
 
 void fill_rows(Call& call, CUdeviceptr address, size_t pitch, uint32_t value, uint32_t element_size,
                size_t width, size_t height, AsyncOn stream) {

@@ -6,6 +6,7 @@
 
 #include <optional>
 
+#include "interposer/driver/newer_cuda.h"
 #include "interposer/hooks/call.h"
 
 namespace cudatap::hooks {
@@ -230,7 +231,6 @@ void copy(Call& call, CUarray to, size_t to_offset, CUarray from, size_t from_of
 void copy(Call& call, const CUDA_MEMCPY2D* shape, AsyncOn stream = {});
 void copy(Call& call, const CUDA_MEMCPY3D* shape, AsyncOn stream = {});
 void copy(Call& call, const CUDA_MEMCPY3D_PEER* shape, AsyncOn stream = {});
-#if CUDA_VERSION >= 12080
 void copy_batch(Call& call, CUdeviceptr* to, CUdeviceptr* from, size_t* sizes, size_t count,
                 CUmemcpyAttributes* attributes, size_t* indices, size_t attribute_count,
                 CUstream stream);
@@ -241,7 +241,6 @@ void copy_batch(Call& call, size_t count, CUDA_MEMCPY3D_BATCH_OP* copies, unsign
                 CUstream stream);
 void copy_batch(Call& call, size_t count, CUDA_MEMCPY3D_BATCH_OP* copies, size_t* failed,
                 unsigned long long flags, CUstream stream);
-#endif
 void fill_rows(Call& call, CUdeviceptr address, size_t pitch, uint32_t value, uint32_t element_size,
                size_t width, size_t height, AsyncOn stream);
 template <class Element>
@@ -266,13 +265,11 @@ void encode_im2col(Call& call, CUtensorMap* map, CUtensorMapDataType type, cuuin
                    const cuuint32_t* element_strides, CUtensorMapInterleave interleave,
                    CUtensorMapSwizzle swizzle, CUtensorMapL2promotion promotion,
                    CUtensorMapFloatOOBfill fill);
-#if CUDA_VERSION >= 12080
 void encode_im2col_wide(Call& call, CUtensorMap* map, CUtensorMapDataType type, cuuint32_t rank,
                         void* address, const cuuint64_t* sizes, const cuuint64_t* strides,
                         int lower, int upper, cuuint32_t channels, cuuint32_t pixels,
                         const cuuint32_t* element_strides, CUtensorMapInterleave interleave,
                         CUtensorMapIm2ColWideMode mode, CUtensorMapSwizzle swizzle,
                         CUtensorMapL2promotion promotion, CUtensorMapFloatOOBfill fill);
-#endif
 
 }  // namespace cudatap::hooks

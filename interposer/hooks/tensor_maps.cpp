@@ -80,7 +80,6 @@ void encode_im2col(Call& call, CUtensorMap* map, CUtensorMapDataType type, cuuin
   call.recorder().calls.append(record);
 }
 
-#if CUDA_VERSION >= 12080
 void encode_im2col_wide(Call& call, CUtensorMap* map, CUtensorMapDataType type, cuuint32_t rank,
                         void* address, const cuuint64_t* sizes, const cuuint64_t* strides,
                         int lower, int upper, cuuint32_t channels, cuuint32_t pixels,
@@ -98,6 +97,5 @@ void encode_im2col_wide(Call& call, CUtensorMap* map, CUtensorMapDataType type, 
   record.mode = mode;
   call.recorder().calls.append(record);
 }
-#endif
 
 }  // namespace cudatap::hooks

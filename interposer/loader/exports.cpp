@@ -1,8 +1,6 @@
 // The exported driver names, for programs that are linked with -lcuda. Each is a jump to its
 // wrapper, so it needs no second spelling of the signature.
 
-#include <cuda.h>
-
 #define EXPORT(quoted)                                                              \
   asm(".pushsection .text\n.globl " quoted "\n.type " quoted ", @function\n" quoted \
       ":\n"                                                                         \

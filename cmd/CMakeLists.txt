@@ -82,16 +82,35 @@ add_subdirectory(divergence)
 add_subdirectory(bisect)
 add_subdirectory(render/bisect)
 
+add_subdirectory(manuals)
 add_subdirectory(commands)
 add_subdirectory(command_line)
 
 add_executable(cudatap main.cpp)
 target_link_libraries(cudatap PRIVATE cmd_command_line cmd_log)
 set_target_properties(cudatap PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
-# Where scripts/bundle.sh puts the shared libraries. RPATH, unlike RUNPATH, also serves the
+# Where bundles and packages have their shared libraries. RPATH, unlike RUNPATH, also serves the
 # libraries' own needs, and unlike LD_LIBRARY_PATH it does not reach the recorded program.
 # BUILD_RPATH would be padded with an empty entry, which means the current folder.
 set_target_properties(cudatap PROPERTIES INSTALL_RPATH "$ORIGIN/../${CUDATAP_LIBRARY_DIR}/bundled"
-  BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
+  BUILD_WITH_INSTALL_RPATH ON)
 target_link_options(cudatap PRIVATE LINKER:--disable-new-dtags)
 install(TARGETS cudatap DESTINATION bin)
+
+if(CUDATAP_BUNDLE_FROM)
+  find_program(CUDATAP_PYTHON python3 HINTS /usr/bin REQUIRED)
+  add_custom_command(TARGET cudatap POST_BUILD VERBATIM
+    COMMAND "${CUDATAP_PYTHON}" -B "${PROJECT_SOURCE_DIR}/scripts/bundle_libraries.py"
+      "${CUDATAP_BUNDLE_FROM}" "${PROJECT_BINARY_DIR}")
+  install(DIRECTORY "${PROJECT_BINARY_DIR}/${CUDATAP_LIBRARY_DIR}/bundled"
+    DESTINATION ${CUDATAP_LIBRARY_DIR})
+else()
+  set_target_properties(cudatap PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+endif()
+
+# The man page and the completions. An instrumented program may not start without the tests' setup.
+if(NOT CUDATAP_SANITIZE)
+  add_custom_command(TARGET cudatap POST_BUILD VERBATIM
+    COMMAND cudatap write-manuals "${PROJECT_BINARY_DIR}/share")
+  install(DIRECTORY "${PROJECT_BINARY_DIR}/share/" DESTINATION share)
+endif()

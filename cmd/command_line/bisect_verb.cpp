@@ -15,7 +15,7 @@ Verb add_bisect(CLI::App& app) {
       app.add_subcommand("bisect", "Find the launch, thread and line where two builds part");
   parser->footer(
       "Exits with 0 if the builds agree, 1 if they differ, and 2 if it cannot tell.\n"
-      "Example: cudatap bisect --good './app-debug 100' --bad './app 100'");
+      "Example:\n  cudatap bisect --good './app-debug 100' --bad './app 100'");
   parser->add_option("--good", request.commands[bisect::kGood], "A shell command that is right")
       ->type_name("CMD")
       ->required();

@@ -7,8 +7,17 @@
 #include "cmd/log/log.h"
 
 namespace cudatap {
+namespace {
+
+// Before a command line, it has that checked but not carried out. The help's examples are tested
+// so.
+constexpr const char* kParseOnly = "parse-only";
+
+}  // namespace
 
 int dispatch(std::vector<std::string> words) {
+  const bool only_parses = !words.empty() && words.front() == kParseOnly;
+  if (only_parses) words.erase(words.begin());
   CLI::App app("Shows what an unmodified CUDA program hands to the GPU.", "cudatap");
   app.set_version_flag("--version", "cudatap " CUDATAP_VERSION);
   app.require_subcommand(1);
@@ -24,7 +33,15 @@ int dispatch(std::vector<std::string> words) {
                                    add_replay(app),
                                    add_bisect(app),
                                    add_collect(app),
-                                   add_self_test_program(app)};
+                                   add_self_test_program(app),
+                                   add_write_manuals(app, verbs)};
+  // After the verbs, which would inherit it.
+  app.footer(
+      "Each command has its own --help.\n"
+      "Example:\n"
+      "  cudatap run -o a.json ./app 6\n"
+      "  cudatap run -o b.json ./app 8\n"
+      "  cudatap diff a.json b.json");
   const auto verb = std::ranges::find_if(verbs, [&](const Verb& candidate) {
     return !words.empty() && candidate.parser->get_name() == words.front();
   });
@@ -37,7 +54,7 @@ int dispatch(std::vector<std::string> words) {
     std::ranges::reverse(words);  // CLI11 takes them from the back
     app.parse(words);
     if (verb == verbs.end()) throw CLI::ValidationError("the command must come first");
-    return verb->call();
+    return only_parses ? 0 : verb->call();
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : trouble;
   } catch (const std::exception& error) {

@@ -12,7 +12,8 @@ Verb add_dump(CLI::App& app) {
   auto arguments = std::make_shared<DumpArguments>();
   CLI::App* parser = app.add_subcommand(
       "dump", "Give device memory as it was at a fault, or around a captured launch");
-  parser->footer("Example: cudatap dump cudatap.json --launch 56 --arg 0 --when fault -o out.npy");
+  parser->footer(
+      "Example:\n  cudatap dump cudatap.json --launch 56 --arg 0 --when fault -o out.npy");
   const auto add_number = [parser](const char* name, auto& number, const char* meaning) {
     parser->add_option(name, number, meaning)
         ->type_name("N")

@@ -74,7 +74,7 @@ Verb add_collect(CLI::App& app) {
   auto arguments = std::make_shared<CollectArguments>();
   CLI::App* parser =
       app.add_subcommand("collect", "Make a run from what an interrupted recording left");
-  parser->footer("Example: cudatap collect cudatap.json.partial-x3Fq9a -o rescued.json");
+  parser->footer("Example:\n  cudatap collect cudatap.json.partial-x3Fq9a -o rescued.json");
   parser->add_option("DIR", arguments->directory, "The recording's folder")->required();
   parser->add_option("-o,--output", arguments->output, "Run file")
       ->type_name("FILE")
@@ -86,7 +86,7 @@ Verb add_collect(CLI::App& app) {
 Verb add_show(CLI::App& app) {
   auto arguments = std::make_shared<ShowArguments>();
   CLI::App* parser = app.add_subcommand("show", "List a run's launches, or show one in full");
-  parser->footer("Example: cudatap show cudatap.json --launch 41");
+  parser->footer("Example:\n  cudatap show cudatap.json --launch 41");
   parser->add_option("RUN", arguments->run, "Run file, or - for standard input")->required();
   parser->add_option("--kernel", arguments->kernel, "List only kernels whose name matches")
       ->type_name("REGEX");
@@ -103,7 +103,7 @@ Verb add_diff(CLI::App& app) {
   CLI::App* parser = app.add_subcommand("diff", "Find where two runs part");
   parser->footer(
       "Exits with 0 if the runs are the same, 1 if they differ, and 2 if it cannot tell.\n"
-      "Example: cudatap diff good.json bad.json");
+      "Example:\n  cudatap diff good.json bad.json");
   parser
       ->add_option("A", arguments->a,
                    "The run to compare with; for a job's files, a folder or a name with %r")
@@ -143,7 +143,7 @@ Verb add_check(CLI::App& app) {
   CLI::App* parser = app.add_subcommand("check", "Tell what is wrong, from one run");
   parser->footer(
       "Exits with 1 for a certain finding, 2 if it cannot tell, and else with 0.\n"
-      "Example: cudatap check cudatap.json");
+      "Example:\n  cudatap check cudatap.json");
   parser
       ->add_option("RUN", arguments->runs,
                    "Run file, or - for standard input; for a job, a folder or a name with %r")
@@ -171,7 +171,7 @@ Verb add_bank(CLI::App& app) {
       app.add_subcommand("bank", "Tell what a constant operand is, and what it held");
   parser->footer(
       "With no operand or name, it prints the whole map.\n"
-      "Example: cudatap bank cudatap.json --launch 41 'c[0x0][0x214]'");
+      "Example:\n  cudatap bank cudatap.json --launch 41 'c[0x0][0x214]'");
   add_kernel_options(*parser, arguments->choice);
   parser->add_flag("--json", arguments->json, "Print the result as one JSON object");
   parser->add_option("OPERAND", arguments->words,
@@ -188,7 +188,7 @@ Verb add_sass(CLI::App& app) {
       app.add_subcommand("sass", "Disassemble a kernel, with its constant operands explained");
   parser->footer(
       "It runs nvdisasm, from CUDATAP_NVDISASM, PATH or the CUDA toolkit.\n"
-      "Example: cudatap sass cudatap.json --launch 41");
+      "Example:\n  cudatap sass cudatap.json --launch 41");
   add_kernel_options(*parser, arguments->choice);
   parser->add_flag("--json", arguments->json, "Print one JSON object for each instruction");
   return {parser, [arguments] { return sass_command(*arguments); }};

@@ -68,7 +68,7 @@ Verb add_replay(CLI::App& app) {
   CLI::App* parser = app.add_subcommand("replay", "Run a captured launch again, alone");
   parser->footer(
       "It runs the GPU code that is in the recording.\n"
-      "Example: cudatap replay cudatap.json --launch 41 --set cfg.dt=0.01 --rtol 1e-6");
+      "Example:\n  cudatap replay cudatap.json --launch 41 --set cfg.dt=0.01 --rtol 1e-6");
   parser->add_option("RUN", arguments->run, "Run file, recorded with --capture")->required();
   parser
       ->add_option("--launch", arguments->launch,

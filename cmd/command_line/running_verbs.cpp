@@ -37,12 +37,12 @@ Verb running_verb(CLI::App* parser, const std::string& example, std::vector<std:
                   std::function<int()> call) {
   parser->footer(
       "The program and its arguments follow the options, after an optional --.\n"
-      "Example: " +
+      "Example:\n  " +
       example);
   const auto take_program = [parser, &command](std::vector<std::string>& words) {
     command = split_off_program(*parser, words);
   };
-  return {parser, std::move(call), kRunFailed, take_program};
+  return {parser, std::move(call), kRunFailed, take_program, true};
 }
 
 void add_output_option(CLI::App& parser, std::string& output, const std::string& content) {

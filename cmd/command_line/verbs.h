@@ -17,6 +17,8 @@ struct Verb {
   int exit_code_on_trouble = kTrouble;
   // Moves the words that CLI11 must not see out of the command line, which starts with the verb.
   std::function<void(std::vector<std::string>&)> take_own_words;
+  // Whether a program and its arguments follow the options.
+  bool starts_program = false;
 };
 
 // Those that start a program
@@ -26,6 +28,9 @@ Verb add_probe(CLI::App& app);
 Verb add_bisect(CLI::App& app);
 // Hidden: the self-test of probes runs it.
 Verb add_self_test_program(CLI::App& app);
+
+// Hidden: the build runs it. It reads `verbs` only when it is called.
+Verb add_write_manuals(CLI::App& app, const std::vector<Verb>& verbs);
 
 // Those that read files
 Verb add_collect(CLI::App& app);

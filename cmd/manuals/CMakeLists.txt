@@ -1,0 +1,1 @@
+cudatap_library(cmd_manuals PRIVATE cmd_wording common_base)

@@ -1,13 +1,13 @@
 cmake_minimum_required(VERSION 3.22)
 project(cudatap VERSION 0.1.0 LANGUAGES C CXX)
 
-option(BUILD_TESTING "Build the tests and the benchmarks" ON)
 option(CUDATAP_UNIT_TESTS "Build the unit tests with the others" ON)
 option(CUDATAP_WERROR "Treat warnings as errors" ON)
 option(CUDATAP_UNITY "Compile each library as one unit, which is faster from scratch" OFF)
 option(CUDATAP_JOIN "With CUDATAP_UNITY, put several libraries in a unit, which is faster still" OFF)
 set(CUDATAP_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefined or thread")
 set(CUDATAP_PLAIN_PROGRAM "" CACHE FILEPATH "A built cudatap to test this build's library with")
+set(CUDATAP_BUNDLE_FROM "" CACHE PATH "A conda environment whose libraries are installed with cudatap")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -18,6 +18,14 @@ include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 include(cmake/Join.cmake)
 include(cmake/Nvcc.cmake)
+
+# The test programs use what CUDA 13 added.
+string(COMPARE NOTEQUAL "${CUDAToolkit_VERSION_MAJOR}" 12 can_build_tests)
+option(BUILD_TESTING "Build the tests and the benchmarks" ${can_build_tests})
+if(BUILD_TESTING AND NOT can_build_tests)
+  message(FATAL_ERROR " The tests need CUDA 13 or newer, but this toolkit is "
+    "${CUDAToolkit_VERSION}: set BUILD_TESTING=OFF, or CUDAToolkit_ROOT in a new build folder.")
+endif()
 
 add_subdirectory(common)
 add_subdirectory(interposer)
@@ -40,6 +48,7 @@ else()
 endif()
 add_subdirectory(cmake/package)
 add_subdirectory(examples)
+include(cmake/Packages.cmake)
 
 if(BUILD_TESTING)
   enable_testing()

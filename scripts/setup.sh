@@ -16,7 +16,8 @@ wanted=(g++:g++ cmake:cmake ninja-build:ninja libcli11-dev libspdlog-dev libfmt-
 for purpose in "$@"; do
   case $purpose in
     tests) wanted+=(libgtest-dev libgmock-dev python3-pytest python3-pytest-xdist
-      python3-jsonschema jq:jq openmpi-bin:mpirun binutils:readelf) ;;
+      python3-jsonschema jq:jq openmpi-bin:mpirun binutils:readelf
+      dpkg-dev:dpkg-shlibdeps file:file man-db:man zsh:zsh bash-completion) ;;
     lint) wanted+=(clang-format:clang-format clang-tidy:clang-tidy flake8:flake8 mypy:mypy
       shellcheck:shellcheck) ;;
     *) fail "usage: $0 [tests] [lint]" ;;
@@ -35,8 +36,11 @@ find_nvcc() {
 }
 nvcc=$(find_nvcc) ||
   fail "No CUDA toolkit found: install it from developer.nvidia.com, or put its nvcc on PATH."
-if [[ $("$nvcc" --version) =~ release\ (([0-9]+)\.[0-9]+) && ${BASH_REMATCH[2]} -lt 13 ]]; then
-  fail "cudatap needs CUDA 13 or newer, but $nvcc is ${BASH_REMATCH[1]}: install one from \
+needed=12.4 needs="cudatap needs"
+[[ $# -eq 0 ]] || needed=13.0 needs="The tests need"
+if [[ $("$nvcc" --version) =~ release\ ([0-9]+\.[0-9]+) ]] &&
+  ! printf '%s\n' "$needed" "${BASH_REMATCH[1]}" | sort -CV; then
+  fail "$needs CUDA $needed or newer, but $nvcc is ${BASH_REMATCH[1]}: install one from \
 developer.nvidia.com, and put its nvcc first on PATH."
 fi
 

@@ -1,5 +1,6 @@
 // Scenarios of threads, streams, contexts, modules, graphs and processes that come and go.
 
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -57,7 +58,7 @@ SCENARIO(threads) {
   for (int who = 0; who < number(0); ++who) {
     threads[who] = std::thread([=, stream = create_stream()] {
       CHECK(cuCtxSetCurrent(context));
-      tell("tid." + std::to_string(who), gettid());
+      tell("tid." + std::to_string(who), syscall(SYS_gettid));
       for (int step = 0; step < number(1); ++step) launch_on(stream, tag, who, step);
     });
   }

@@ -1,4 +1,4 @@
-"""The limits of docs/files.md, under a cap on memory. What is past one is never read to its end."""
+"""Files past docs/limits.md, under a cap on memory. Such a file is never read to its end."""
 
 import gzip
 import json

@@ -16,7 +16,7 @@ wanted=(g++:g++ cmake:cmake ninja-build:ninja libcli11-dev libspdlog-dev libfmt-
 for purpose in "$@"; do
   case $purpose in
     tests) wanted+=(libgtest-dev libgmock-dev python3-pytest python3-pytest-xdist
-      python3-jsonschema jq:jq openmpi-bin:mpirun binutils:readelf chromium:chromium
+      python3-jsonschema jq:jq openmpi-bin:mpirun binutils:readelf
       python3-pandas dpkg-dev:dpkg-shlibdeps file:file man-db:man zsh:zsh bash-completion) ;;
     lint) wanted+=(clang-format:clang-format clang-tidy:clang-tidy flake8:flake8 mypy:mypy
       shellcheck:shellcheck node-typescript:tsc) ;;
@@ -93,13 +93,14 @@ install_packages() {
 }
 [[ ${#missing[@]} -eq 0 ]] || install_packages "${missing[@]}"
 
-# These only save time. Not every release has them, and apt may know of them only after the update
-# above.
-faster=()
-[[ " $* " != *' tests '* ]] || faster+=(clang-19 libclang-rt-19-dev lld)
-[[ " $* " != *' lint '* ]] || faster+=(clang-tidy-22)
+# These only save time, or serve tests that skip aloud without them. Not every release has them, and
+# apt may know of them only after the update above.
+optional=()
+[[ " $* " != *' tests '* ]] || optional+=(clang-19 libclang-rt-19-dev lld chromium)
+[[ " $* " != *' lint '* ]] || optional+=(clang-tidy-22)
 missing=()
-for package in "${faster[@]}"; do
-  is_installed "$package" || ! apt-cache show "$package" &>/dev/null || missing+=("$package")
+for package in "${optional[@]}"; do
+  is_installed "$package" || [[ -z $(apt-cache show "$package" 2>/dev/null) ]] ||
+    missing+=("$package")
 done
 [[ ${#missing[@]} -eq 0 ]] || install_packages "${missing[@]}"

@@ -130,6 +130,10 @@ Verb add_diff(CLI::App& app) {
       ->add_option("--html", arguments->reports.html,
                    "Also write both runs as a page, side by side")
       ->type_name("FILE");
+  parser
+      ->add_flag("--no-sass", arguments->no_sass,
+                 "Leave machine code and source lines out of that page")
+      ->needs("--html");
   add_signature_option(*parser, arguments->signatures);
   CLI::Option* json =
       parser->add_flag("--json", arguments->json, "Print the result as one JSON object");

@@ -96,7 +96,7 @@ class DiffCommand {
     if (arguments_.reports.any()) outcome.text = comparison_text(comparison, a, b, false);
     outcome.kind = outcome_of(comparison.verdict);
     if (arguments_.reports.html) {
-      page_ = render::html::diff_page(outcome, {a}, {b}, options_);
+      page_ = render::html::diff_page(outcome, side_of(a), side_of(b), options_);
     }
   }
 
@@ -119,11 +119,9 @@ class DiffCommand {
                                .text = rank.text});
     }
     if (const auto kept = first_ranks_.find(job.verdict()); kept != first_ranks_.end()) {
-      const auto side = [](const jobs::Rank& rank) {
-        return render::html::DiffSide{rank.in->typed, rank.name};
-      };
-      page_ = render::html::diff_page(outcome, side(kept->second.first), side(kept->second.second),
-                                      options_, &job);
+      const auto& [x, y] = kept->second;
+      page_ = render::html::diff_page(outcome, side_of(x.in->typed, x.name),
+                                      side_of(y.in->typed, y.name), options_, &job);
     }
   }
 
@@ -131,6 +129,11 @@ class DiffCommand {
   std::string take_page() { return std::move(page_); }
 
  private:
+  render::html::DiffSide side_of(const types::TypedRun& typed,
+                                 std::optional<std::string> rank = {}) const {
+    return {typed, std::move(rank), !arguments_.no_sass};
+  }
+
   // The page shows the pair that the text has in full, which is known only at the end.
   void keep_if_first(diff::Verdict verdict, const jobs::Rank& a, const jobs::Rank& b) {
     const auto [kept, is_new] = first_ranks_.try_emplace(verdict, a, b);

@@ -23,6 +23,7 @@ struct DiffArguments {
   bool json = false;
   bool strict = false;
   bool print_rules = false;
+  bool no_sass = false;
   bool exit_125 = false;
 };
 

@@ -24,6 +24,9 @@ void ReportFiles::check_against(const std::vector<std::string>& inputs) const {
   for (const auto& [option, path] : {std::pair("--junit", junit), std::pair("--markdown", markdown),
                                      std::pair("--sarif", sarif), std::pair("--html", html)}) {
     if (!path) continue;
+    if (*path == "-") {
+      throw Error(fmt::format("{} needs a file: standard output has the result as text", option));
+    }
     for (const auto& [other, its_path] : earlier) {
       if (its_path != *path && !are_one_file(its_path, *path)) continue;
       throw Error(

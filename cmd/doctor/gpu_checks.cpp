@@ -49,6 +49,11 @@ Check check_recording(Trials& trials, const Driver& driver, const Gpu& gpu) {
   } catch (const Error& failure) {
     check.becomes(Status::failed, known + failure.what());
   }
+  if (attempt.failure.find("CUDA_ERROR_JIT_COMPILER_NOT_FOUND") != std::string::npos) {
+    return check.becomes(
+        Status::untested,
+        known + "the kernel is PTX, and the driver lacks libnvidia-ptxjitcompiler");
+  }
   if (!attempt.failure.empty() && !trials.step(kernel_step(gpu)).failure.empty()) {
     return check.costs("the kernel does not run here even without recording",
                        "see what nvidia-smi says of this GPU's memory, compute mode and errors");

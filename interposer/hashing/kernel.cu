@@ -13,11 +13,15 @@ constexpr uint64_t kWordsOfRound = kBytesOfRound / kWord;
 // That a thread has in flight.
 constexpr uint32_t kLoads = kBytesOfRound / kThreadsOfBlock / sizeof(ulonglong2);
 
-// All zeros between jobs.
+// All zeros between jobs, but for `relocation`.
 struct Totals {
   unsigned long long sums[kSums];
   unsigned long long start;
   uint32_t ended_blocks;
+  // The first that a block has found, for the others to start from. The lists are in host memory.
+  enum : uint32_t { kNone, kClaimed, kThere };
+  uint32_t relocation_state;
+  uint64_t relocation[sizeof(Relocation) / kWord];
 };
 
 __device__ Totals all_totals[kWorkspaces][kRangesOfJob];
@@ -28,12 +32,36 @@ __device__ uint64_t nanoseconds() {
   return now;
 }
 
+__device__ bool is_empty(const Relocation& relocation) {
+  return relocation.first > relocation.last;
+}
+
+__device__ void take_shared(const volatile Totals& totals, Relocation& own) {
+  if (!is_empty(own) || totals.relocation_state != Totals::kThere) return;
+  __threadfence();
+  own = {totals.relocation[0], totals.relocation[1], totals.relocation[2], totals.relocation[3]};
+}
+
+__device__ void share(const Relocation& own, Totals& totals) {
+  if (is_empty(own) ||
+      atomicCAS(&totals.relocation_state, Totals::kNone, Totals::kClaimed) != Totals::kNone) {
+    return;
+  }
+  volatile uint64_t* words = totals.relocation;
+  words[0] = own.first;
+  words[1] = own.last;
+  words[2] = own.kept;
+  words[3] = own.added;
+  __threadfence();
+  atomicExch(&totals.relocation_state, Totals::kThere);
+}
+
 __device__ uint64_t first_pair_of(uint64_t round) {
   return round * (kWordsOfRound / 2) + threadIdx.x;
 }
 
 // Hashes a whole round, as RangeView::add would where it compares nothing.
-__device__ void add_round(const RangeView& view, uint64_t round, Relocation& recent,
+__device__ void add_round(const RangeView& view, uint64_t round, Relocation& recent, Totals& totals,
                           uint64_t* sums) {
   const auto* pairs = reinterpret_cast<const ulonglong2*>(view.bytes);
   const uint64_t own = first_pair_of(round);
@@ -53,6 +81,7 @@ __device__ void add_round(const RangeView& view, uint64_t round, Relocation& rec
   if (!may_have_address) return;
 
   sums[kRelativeLessRaw] -= raw;
+  take_shared(totals, recent);
   bool are_alike = true;
 #pragma unroll
   for (const ulonglong2& words : loaded) are_alike &= recent.holds(words.x) & recent.holds(words.y);
@@ -71,6 +100,7 @@ __device__ void add_round(const RangeView& view, uint64_t round, Relocation& rec
     const uint64_t word = __ldg(reinterpret_cast<const uint64_t*>(pairs) + index);
     sums[kRelativeLessRaw] += term(view.relocated(word, recent), index);
   }
+  if (threadIdx.x == 0) share(recent, totals);
 }
 
 // Hashes a whole round and compares it with its copy. Most of a workspace stays as it was, and
@@ -128,7 +158,7 @@ __device__ void add_rounds(const RangeView& view, uint64_t round, uint32_t block
   const bool is_even = range.pitch == 0 && range.address % sizeof(ulonglong2) == 0;
   for (const uint64_t whole = is_even ? range.size / kBytesOfRound : 0; round < whole;
        round += blocks) {
-    kCompares ? compare_round(view, round, sums) : add_round(view, round, recent, sums);
+    kCompares ? compare_round(view, round, sums) : add_round(view, round, recent, totals, sums);
   }
   for (; round * kWordsOfRound < range.words(); round += blocks) {
     const uint64_t end = min((round + 1) * kWordsOfRound, range.words());
@@ -147,6 +177,7 @@ __device__ void hand_over(Totals& totals, Digest& out) {
   digest.start = atomicExch(&totals.start, 0);
   digest.end = nanoseconds();
   totals.ended_blocks = 0;
+  totals.relocation_state = Totals::kNone;
   out = digest;
   __threadfence_system();
   *static_cast<volatile uint32_t*>(&out.state) = Digest::arrived;

@@ -135,6 +135,12 @@ def test_two_runs_open_side_by_side_at_their_first_difference(cudatap, tab):
                                                "\u25cf B, launch 2 weights[2] = 8"]
 
 
+def test_side_by_side_no_value_lies_outside_its_pane(cudatap, tab):
+    cudatap.diff(*[RECORDINGS / "graph.json"] * 2, "--html", "diff.html")
+    tab.open(cudatap.directory / "diff.html")
+    assert set(tab.each("#panes .sheet", "node.scrollWidth - node.clientWidth")) == {0}
+
+
 def test_names_stay_text_and_the_policy_lets_nothing_else_in(cudatap, tab):
     run = pages.with_hostile_names(A, cudatap.directory / "<i>.json")
     cudatap.diff(run, B, "--html", "diff.html")

@@ -201,7 +201,27 @@ def test_a_diff_has_the_sass_of_the_kernels_that_differ(cudatap):
     cudatap.run("diff", *runs, "--html", "diff.html", env=disassembler.environment())
     assert any("LDC" in line for line in Page(cudatap.directory / "diff.html").view(0, 1)["sass"])
     page, _ = diff_page(cudatap, runs[0], runs[0], exit_code=0)
-    assert page.view(0)["sass"][0].startswith("left out since no launch of this kernel differs")
+    assert page.view(0)["sass"][0].startswith("left out since no reported difference is in")
+    page, _ = diff_page(cudatap, *runs, "--no-sass")
+    assert page.view(0, 1)["sass"][0].startswith("left out by --no-sass")
+
+
+def test_changed_code_is_told_in_each_row_and_counts_with_strict(cudatap):
+    run = json.loads(A.read_text())
+    [record for record in run["records"] if record["type"] == "kernel"][1]["code"] = "0" * 31 + "1"
+    (cudatap.directory / "c.json").write_text(json.dumps(run))
+    page, _ = diff_page(cudatap, A, "c.json", exit_code=0)
+    assert [row[3:] for row in page.table()] == [("agrees", "")] + [
+        ("agrees", "but for its code")] * 6
+    page, _ = diff_page(cudatap, A, "c.json", "--strict")
+    assert [row[3:] for row in page.table()[1:]] == [("differs", "its code changed")] * 6
+    assert page.index["open"] == 1
+
+
+@pytest.mark.parametrize("option", ["--junit", "--markdown", "--html"])
+def test_a_report_is_not_mixed_into_the_text(cudatap, option):
+    refused = cudatap.diff(A, B, option, "-")
+    assert (refused.exit_code, refused.stdout) == (2, "") and "needs a file" in refused.stderr
 
 
 def test_a_baseline_says_that_it_is_one(cudatap):

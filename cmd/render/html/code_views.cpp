@@ -48,9 +48,10 @@ CodeView CodeViews::add(const run_file::Launch& launch, const Hash& arguments) {
   }
   CodeView view = found != known_.end() ? found->second : known_[key] = make(launch);
   if (!wants_sass_) {
-    view.sass_heading = add_left_out(
-        "sass", launch,
-        shown_.sass == SassFor::none ? "by --no-sass" : "since no launch of this kernel differs");
+    view.sass_heading = add_left_out("sass", launch,
+                                     shown_.sass == SassFor::none
+                                         ? "by --no-sass"
+                                         : "since no reported difference is in this kernel");
   }
   return view;
 }

@@ -5,6 +5,7 @@
 
 #include <array>
 
+#include "cmd/diff/code_comparison.h"
 #include "cmd/diff/compare.h"
 #include "cmd/diff/step_observer.h"
 #include "cmd/render/diff_text.h"
@@ -24,8 +25,11 @@ using BothRuns = std::array<ShownRun, 2>;
 // The rows of the table: each step, and then the launches that were not compared.
 class PairRows final : public diff::StepObserver {
  public:
-  PairRows(const BothRuns& runs, Store& store)
-      : runs_(runs), store_(store), text_(runs[0].typed, runs[1].typed) {}
+  PairRows(const BothRuns& runs, Store& store, bool code_counts)
+      : runs_(runs),
+        store_(store),
+        code_counts_(code_counts),
+        text_(runs[0].typed, runs[1].typed) {}
 
   void observe(const diff::StepResult& step) override {
     Pair pair{{step.a, step.b}};
@@ -37,6 +41,9 @@ class PairRows final : public diff::StepObserver {
       pair.changes =
           store_.add_text([&](Page& page) { text_.add_changes(*step.difference, SIZE_MAX, page); });
       pair.remark = first_change(*step.difference);
+    } else if (code_counts_ && has_other_code(step)) {
+      pair.result = {"differs", Ink::red};
+      pair.remark = "its code changed";
     } else if (step.is_inherited) {
       pair.result = {"inherits", Ink::yellow};
       pair.remark = "a difference, through the contents of buffers";
@@ -45,7 +52,12 @@ class PairRows final : public diff::StepObserver {
       pair.remark = "it has no counterpart, which was let pass";
     } else {
       pair.result = {"agrees"};
-      if (step.has_ignored) pair.remark = "but for what was ignored";
+      if (has_other_code(step)) {
+        pair.remark =
+            step.has_ignored ? "but for its code, and what was ignored" : "but for its code";
+      } else if (step.has_ignored) {
+        pair.remark = "but for what was ignored";
+      }
     }
     pairs_.push_back(std::move(pair));
   }
@@ -95,6 +107,12 @@ class PairRows final : public diff::StepObserver {
     int64_t changes = -1;
   };
 
+  bool has_other_code(const diff::StepResult& step) const {
+    return step.a != nullptr && step.b != nullptr &&
+           diff::relation_of_code(runs_[0].typed.run(), step.a->kernel, runs_[1].typed.run(),
+                                  step.b->kernel) == diff::CodeRelation::other;
+  }
+
   std::string first_change(const diff::Difference& difference) const {
     if (!difference.a || !difference.b || difference.changes.empty()) return "";
     std::string text;
@@ -122,6 +140,7 @@ class PairRows final : public diff::StepObserver {
 
   const BothRuns& runs_;
   Store& store_;
+  bool code_counts_;
   DifferenceText text_;
   std::vector<Pair> pairs_;
 };
@@ -132,7 +151,7 @@ ShownRun shown_side(const DiffSide& side) {
   std::vector<bool> is_taken;
   is_taken.reserve(run.processes.size());
   for (const run::Process& process : run.processes) is_taken.push_back(choice.takes(process));
-  ShownRun shown{side.typed, {}, SassFor::notable};
+  ShownRun shown{side.typed, {}, side.has_sass ? SassFor::notable : SassFor::none};
   for (const Launch& launch : run.launches) {
     if (is_taken[run.process_of(launch)]) shown.launches.push_back(&launch);
   }
@@ -177,7 +196,7 @@ std::string diff_page(const Outcome& outcome, const DiffSide& a, const DiffSide&
     return outcome_page(alone);
   }
   Store store;
-  PairRows rows(runs, store);
+  PairRows rows(runs, store, options.strict);
   options.observer = &rows;
   const diff::Comparison comparison =
       a.rank && b.rank ? diff::compare_ranks(a.typed, *a.rank, b.typed, *b.rank, options)

@@ -14,6 +14,7 @@ struct DiffSide {
   const types::TypedRun& typed;
   // Set on both sides or on neither.
   std::optional<std::string> rank;
+  bool has_sass = true;
 };
 
 // Both runs side by side. It compares them again, for the result of each launch. Of a `job`, they

@@ -36,7 +36,6 @@ void add_variable_fields(const types::Value& value, const std::string& label, Js
 }
 
 Json argument_fields(const types::TypedRun& typed, const run_file::Launch& launch) {
-  if (!typed.run().kernels[launch.kernel].params) return "unknown";
   Json json = Json::object();
   const run_file::Bank bank = launch.params();
   const std::vector<types::Variable>& arguments = typed.arguments(launch.kernel);
@@ -87,11 +86,15 @@ Json LaunchArguments::of(const run_file::Launch& launch) {
                {"grid", types::format_dimensions(launch.grid)},
                {"block", types::format_dimensions(launch.block)},
                {"shared", launch.shared},
-               {"result", types::format_result(launch.result)},
-               {"arguments", argument_fields(typed_, launch)}};
+               {"result", types::format_result(launch.result)}};
+  if (run.kernels[launch.kernel].params) {
+    json["arguments"] = argument_fields(typed_, launch);
+  } else {
+    json["arguments_unknown"] = true;
+  }
   if (run.constant_use(launch) == ConstantUse::read) json["constants"] = constants_of(launch);
   if (run.constant_use(launch) == ConstantUse::unknown) {
-    json["constants"] = "unknown; " + printable(run.why_constants_unknown(launch));
+    json["constants_unknown"] = printable(run.why_constants_unknown(launch));
   }
   add_graph_json(run, launch, json);
   add_unless_empty(json, "called_from", printable(run_file::called_from(run, launch.site)));

@@ -132,6 +132,8 @@ __device__ float atomicAdd(float*, float);
 __device__ unsigned atomicAdd(unsigned*, unsigned);
 __device__ unsigned long long atomicAdd(unsigned long long*, unsigned long long);
 __device__ unsigned long long atomicExch(unsigned long long*, unsigned long long);
+__device__ unsigned atomicExch(unsigned*, unsigned);
+__device__ unsigned atomicCAS(unsigned*, unsigned, unsigned);
 __device__ unsigned long long __shfl_down_sync(unsigned, unsigned long long, unsigned);
 __device__ unsigned long min(unsigned long, unsigned long);
 template <class T>

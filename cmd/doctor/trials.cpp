@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cstdlib>
+
 #include "cmd/doctor_steps/steps.h"
 #include "cmd/launch/brood.h"
 #include "common/base/trimmed.h"
@@ -26,6 +28,10 @@ std::string as_output_name(const std::string& path) {
 }
 
 }  // namespace
+
+Trials::Trials(std::chrono::nanoseconds limit) : limit_(limit) {
+  setenv("TMPDIR", std::filesystem::absolute(folder_.path()).c_str(), 1);
+}
 
 std::string Trials::new_path(const std::string& suffix) {
   return std::filesystem::absolute(fmt::format("{}/{}{}", folder_.path(), ++paths_, suffix));

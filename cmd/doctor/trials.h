@@ -27,8 +27,8 @@ class Trials {
  public:
   using Words = std::vector<std::string>;
 
-  // A `limit` of 0 is none.
-  explicit Trials(std::chrono::nanoseconds limit) : limit_(limit) {}
+  // A `limit` of 0 is none. The folder becomes TMPDIR, since cuda-gdb leaves one of its own there.
+  explicit Trials(std::chrono::nanoseconds limit);
 
   // In the folder, and not given before.
   std::string new_path(const std::string& suffix);

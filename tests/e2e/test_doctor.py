@@ -264,3 +264,11 @@ def test_a_driver_that_cannot_compile_ptx_leaves_recording_untested(cudatap):
     assert {check["status"] for check in gpus} == {"untested"}
     assert "libnvidia-ptxjitcompiler" in gpus[0]["detail"]
     assert (result.exit_code, report["verdict"]) == (2, "cannot_tell")
+
+
+@pytest.mark.stand_in
+def test_what_a_tool_leaves_in_the_temporary_folder_goes_too(cudatap, stand_in):
+    debugger = script(cudatap.directory / "tools/cuda-gdb",
+                      'mkdir "$TMPDIR/cuda-dbg" && echo "NVIDIA (R) cuda-gdb 13.0"')
+    visit = Visit(cudatap, {**stand_in, "PATH": f"{debugger.parent}:/usr/bin:/bin"})
+    assert (visit["cuda-gdb"]["status"], visit["cuda-gdb"]["path"]) == ("found", str(debugger))

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -37,10 +38,11 @@ std::string last_words_in(const std::string& log) {
 File claim_folder(const std::string& folder) {
   const std::string mark = folder + "/.cudatap-bisect";
   std::error_code failure;
-  if (std::filesystem::create_directories(folder, failure)) {
-    std::filesystem::permissions(folder, std::filesystem::perms::owner_all, failure);
+  std::filesystem::path start;
+  for (const std::filesystem::path& part : std::filesystem::path(folder)) {
+    if (std::filesystem::is_directory(start /= part, failure)) continue;
+    if (mkdir(start.c_str(), S_IRWXU) != 0) throw SystemError("cannot make the folder " + folder);
   }
-  if (failure) throw SystemError("cannot make the folder " + folder, failure.value());
   if (!version_of(mark) && !std::filesystem::is_empty(folder, failure)) {
     throw Error(folder + " has other files than a hunt's: name a new or an empty folder with -o");
   }

@@ -10,6 +10,7 @@
 #include "cmd/input/text_file.h"
 #include "cmd/run_file/printable.h"
 #include "common/base/error.h"
+#include "common/base/pattern_cost.h"
 #include "common/base/trimmed.h"
 
 namespace cudatap::diff {
@@ -144,6 +145,9 @@ Selector selector_in(std::string_view text, bool is_constant) {
 
 std::shared_ptr<const KernelPattern> pattern_in(std::string_view text) {
   if (text.empty()) throw Error("the kernel is missing");
+  if (const char* why = why_too_costly(text)) {
+    throw Error(fmt::format("{} could take too long to match: {}", in_quotes(text), why));
+  }
   try {
     return std::make_shared<KernelPattern>(std::string(text));
   } catch (const Error& error) {
@@ -213,13 +217,21 @@ IgnoreRules::IgnoreRules(const std::vector<std::string>& paths) {
 }
 
 void IgnoreRules::parse(std::string_view text, const std::string& name) {
+  constexpr uint64_t kLargestPatterns = uint64_t{128} << 20;
+  uint64_t compiled = 0;
   for (size_t number = 1; !text.empty(); ++number) {
     std::string line(text.substr(0, text.find('\n')));
     text.remove_prefix(std::min(text.size(), line.size() + 1));
     // A rule that is pasted from a web page has no-break spaces.
     for (size_t at = 0; (at = line.find("\u00a0", at)) != line.npos;) line.replace(at, 2, " ");
     const std::string_view rule = without_comment(line);
-    if (!rule.empty()) rules_.push_back(rule_in(rule, fmt::format("{}:{}", name, number)));
+    if (rule.empty()) continue;
+    const IgnoreRule& added =
+        rules_.emplace_back(rule_in(rule, fmt::format("{}:{}", name, number)));
+    if (added.kernels && (compiled += compiled_size_of(rule)) > kLargestPatterns) {
+      throw Error(added.source +
+                  ": the file's patterns take more than 128 MiB; use fewer or simpler ones");
+    }
   }
 }
 

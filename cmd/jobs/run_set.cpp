@@ -51,14 +51,16 @@ std::vector<std::string> matches_of(const std::string& pattern) {
   return files;
 }
 
-// zstd leaves the plain file beside the packed one, and that is no second rank.
-std::vector<std::string> runs_in(const std::string& folder) {
-  const std::string plain = quoted_for_glob(folder) + (folder.ends_with('/') ? "" : "/") + "*.json";
+// zstd leaves the plain file beside the packed one, and that is no second rank. The last forms are
+// there to be refused, so that no rank is passed over.
+std::vector<std::string> plain_or_packed(const std::string& plain) {
   std::set<std::string> seen;
+  std::set<std::string> taken;
   std::vector<std::string> files;
-  for (const std::string suffix : {"", ".zst", ".zstd", ".gz"}) {
+  for (const std::string suffix : {"", ".zst", ".zstd", ".gz", ".xz", ".bz2", ".lz4", ".zip"}) {
     for (std::string& file : matches_of(plain + suffix)) {
-      if (seen.insert(file.substr(0, file.size() - suffix.size())).second) {
+      if (seen.insert(file.substr(0, file.size() - suffix.size())).second &&
+          taken.insert(file).second) {
         files.push_back(std::move(file));
       }
     }
@@ -76,7 +78,9 @@ bool is_set(const std::string& name) {
 std::vector<std::string> files_of(const std::string& name) {
   if (!is_set(name)) return {name};
   const bool whole_folder = is_folder(name);
-  std::vector<std::string> files = whole_folder ? runs_in(name) : matches_of(glob_of(name));
+  std::vector<std::string> files = plain_or_packed(
+      whole_folder ? quoted_for_glob(name) + (name.ends_with('/') ? "" : "/") + "*.json"
+                   : glob_of(name));
   // A pattern that ends in a placeholder also matches the folders of cubins.
   std::erase_if(files, is_folder);
   if (files.empty()) {

@@ -208,10 +208,11 @@ void GraphAssembler::add(const run::GraphLaunch& launch) {
   if (launch.launches == 0) return;
   graphs().node_launches += launch.launches;
   if (graphs().node_launches > run::kMostNodeLaunches || nodes_visited_ > kMostNodesVisited) {
-    throw Error(fmt::format(
-        "its graphs launch more kernels than can be read, which is {} million at most; record with "
-        "--launch-count or --range",
-        run::kMostNodeLaunches / 1'000'000));
+    throw PastLimit(
+        fmt::format("its graphs launch more kernels than can be read, which is {} million at most, "
+                    "among {} billion nodes; record with "
+                    "--launch-count or --range",
+                    run::kMostNodeLaunches / 1'000'000, kMostNodesVisited / 1'000'000'000));
   }
   graphs().replays.push_back({launch.n, ordinal, site, launch.stepped});
   const size_t first = run.launches.size();

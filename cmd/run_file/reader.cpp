@@ -9,6 +9,7 @@
 #include "cmd/input/text_file.h"
 #include "cmd/run_file/assembler.h"
 #include "cmd/run_file/both.h"
+#include "cmd/run_file/graph_assembler.h"
 #include "cmd/run_file/json_splitter.h"
 #include "cmd/run_file/launch_scanner.h"
 #include "cmd/run_file/printable.h"
@@ -92,6 +93,8 @@ class Reader {
     if (damage_) return;
     try {
       step();
+    } catch (const PastLimit& error) {
+      throw Refusal(fmt::format("{} is past a limit: {}", name_, error.what()));
     } catch (const Error& error) {
       damage_ = damaged_here(error.what());
       if (is_run_ && version_ != 0) throw Refusal(*damage_);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <new>
 
 #include "common/base/error.h"
 #include "common/base/pattern_cost.h"
@@ -49,6 +50,7 @@ KernelPattern::KernelPattern(const std::string& expression) {
     throw Error("--kernel '" + expression + "' could take too long to match: " + why);
   }
   const int failure = regcomp(&compiled_, expanded.c_str(), REG_EXTENDED | REG_NOSUB);
+  if (failure == REG_ESPACE) throw std::bad_alloc();
   if (failure != 0) {
     std::array<char, 128> cause{};
     regerror(failure, &compiled_, cause.data(), cause.size());
@@ -62,7 +64,9 @@ KernelPattern::~KernelPattern() {
 
 bool KernelPattern::matches(const std::string& mangled_name) const {
   const auto found_in = [this](const std::string& name) {
-    return regexec(&compiled_, name.c_str(), 0, nullptr, 0) == 0;
+    const int result = regexec(&compiled_, name.c_str(), 0, nullptr, 0);
+    if (result == REG_ESPACE) throw std::bad_alloc();
+    return result == 0;
   };
   return found_in(mangled_name) || found_in(demangle(mangled_name));
 }

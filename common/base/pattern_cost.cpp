@@ -72,6 +72,8 @@ class PatternScanner {
     return nullptr;
   }
 
+  uint64_t operators() const { return operators_; }
+
  private:
   char take() {
     if (rest_.empty()) return '\0';
@@ -155,6 +157,12 @@ class PatternScanner {
 
 const char* why_too_costly(std::string_view expression) {
   return PatternScanner(expression).scan();
+}
+
+uint64_t compiled_size_of(std::string_view expression) {
+  PatternScanner scanner(expression);
+  scanner.scan();
+  return 2048 + 128 * expression.size() + 8 * scanner.operators() * scanner.operators();
 }
 
 }  // namespace cudatap

@@ -203,3 +203,18 @@ def test_a_packed_run_finds_its_folder(cudatap):
     assert ".nvcudmp is a Git LFS pointer" in cudatap.run("check", "rays.json.gz").stdout
     assert ".memory is a Git LFS pointer" in refusal(cudatap, *commands[1], "rays.json.gz")
     assert ".cubin is a Git LFS pointer" in refusal(cudatap, "sass", "rays.json.gz", "--launch", 1)
+
+
+@pytest.mark.parametrize("name", ["ranks", "ranks/%r.json"])
+def test_no_packed_rank_is_passed_over(cudatap, name):
+    folder = cudatap.directory / "ranks"
+    folder.mkdir()
+    run = (RECORDINGS / "add-10-15.json").read_bytes()
+    (folder / "0.json").write_bytes(run)
+    assert cudatap.run("check", name).exit_code == 0
+    for file, content in [("1.json.gz", gzip.compress(run[:200])),
+                          ("2.json.xz", lzma.compress(run))]:
+        (folder / file).write_bytes(content)
+        result = cudatap.run("check", name)
+        assert result.exit_code == 2 and file in result.stderr
+        (folder / file).unlink()

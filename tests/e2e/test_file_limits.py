@@ -57,6 +57,14 @@ def test_a_bomb_as_an_ignore_file_or_a_signature(cudatap):
             cudatap, "check", RECORDINGS / "graph.json", option, **memory_cap(CAP))
 
 
+def test_an_ignore_files_patterns_have_one_limit_together(cudatap):
+    check = ["check", RECORDINGS / "add-10-15.json", "--ignore=rules"]
+    (cudatap.directory / "rules").write_text("kernel a{1,1990}\n" * 1000)
+    assert "rules:5: the file's patterns take more" in refusal(cudatap, *check, **memory_cap(CAP))
+    (cudatap.directory / "rules").write_text("".join(f"kernel ^k{i}$\n" for i in range(20_000)))
+    assert cudatap.run(*check, **memory_cap(CAP)).exit_code == 0
+
+
 @pytest.mark.parametrize("depth, exit_code", [(64, 0), (65, 2)])
 def test_the_limit_of_nesting_is_the_same_in_any_layout(cudatap, depth, exit_code):
     for gap in (b"", b"\n"):
@@ -99,6 +107,14 @@ def test_a_run_that_does_not_fit_in_memory_says_so(cudatap):
                 for index in range(replays)]
     assert "run does not fit in the memory" in refusal(
         cudatap, "show", with_records(cudatap, records), **memory_cap(CAP))
+
+
+def test_too_many_launches_of_nodes_are_past_a_limit_and_no_damage(cudatap):
+    records = [{"type": "graph", "id": 0, "nodes": [{"kind": "kernel"}]},
+               {"type": "graph_launch", "thread": 0, "stream": 0, "time": 1, "handle": "0x1",
+                "result": 0, "graph": 0, "n": 1, "launches": 20_000_001}]
+    assert "run is past a limit: its graphs launch" in refusal(
+        cudatap, "show", with_records(cudatap, records))
 
 
 def test_bombs_and_huge_files_beside_a_run(cudatap):

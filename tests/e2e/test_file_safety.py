@@ -225,3 +225,9 @@ def test_what_the_commands_write_is_private(cudatap):
 
 def test_the_program_keeps_its_own_umask(cudatap):
     assert cudatap.record("sh", "-c", "umask", umask=0o002).stdout == "0002\n"
+
+
+def test_each_folder_that_bisect_makes_is_private(cudatap):
+    cudatap.run("bisect", "--good", "true", "--bad", "true", "-o", "a/b/c", umask=0)
+    assert [(cudatap.directory / name).stat().st_mode & 0o777
+            for name in ("a", "a/b", "a/b/c")] == [0o700] * 3

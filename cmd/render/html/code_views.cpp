@@ -13,8 +13,10 @@
 namespace cudatap::render::html {
 namespace {
 
-// A map goes through all allocations, and so many take as long as a row.
+// A map goes through all allocations, and through all of a constant of which it shows a few rows.
+// So many take as long as a row.
 constexpr uint64_t kAllocationsInARow = 200;
+constexpr uint64_t kBytesInARow = 4;
 
 Piece add_reason(const Error& error, Store& store) {
   return store.add_text([&](Page& page) { page.lines(error.what(), Ink::yellow); });
@@ -85,6 +87,9 @@ CodeView CodeViews::make(const run_file::Launch& launch) {
     });
   }
   rows_taken_ += store_.rows_added() - rows_before + run_.allocations.size() / kAllocationsInARow;
+  if (run_.constant_use(launch) == ConstantUse::read) {
+    rows_taken_ += run_.constant_banks[launch.constants].bytes.size() / kBytesInARow;
+  }
   if (!wants_sass_) return view;
 
   const Listing& listing = listing_for(run_.kernels[launch.kernel], map ? &*map : nullptr);

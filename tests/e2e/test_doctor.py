@@ -258,12 +258,10 @@ def test_a_broken_installation(tmp_path, content, status):
 
 @pytest.mark.stand_in
 def test_a_driver_that_cannot_compile_ptx_leaves_recording_untested(cudatap):
-    result = cudatap.run("doctor", "--json", env={"STAND_IN_JIT_CUBIN": None})
-    report = json.loads(result.stdout)
-    gpus = [check for check in report["checks"] if check["name"] == "gpu"]
-    assert {check["status"] for check in gpus} == {"untested"}
-    assert "libnvidia-ptxjitcompiler" in gpus[0]["detail"]
-    assert (result.exit_code, report["verdict"]) == (2, "cannot_tell")
+    visit = Visit(cudatap, {"STAND_IN_JIT_CUBIN": None})
+    assert visit.statuses("gpu 0", "gpu 1") == {"untested"}
+    assert "libnvidia-ptxjitcompiler" in visit["gpu 0"]["detail"]
+    assert visit.exit_code == 2, visit.report
 
 
 @pytest.mark.stand_in

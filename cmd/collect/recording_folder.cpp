@@ -35,7 +35,7 @@ void store(const std::string& option, const std::string& text, std::span<char> p
   text.copy(place.data(), text.size());
 }
 
-void apply(const run::Options& options, Control& control) {
+void set_options(const run::Options& options, Control& control) {
   control.start_time = monotonic_time();
   control.launch_skip = options.launch_skip;
   control.launch_count = options.launch_count.value_or(Control::kUnlimited);
@@ -88,7 +88,7 @@ void RecordingFolder::fill(const run::Header& header) {
   File file(path_ + kControlFile, O_RDWR | O_CREAT);
   file.reserve(0, sizeof(Control));
   control_ = Mapping(file, Mapping::Access::write, 0, sizeof(Control));
-  apply(header.options, *new (control_.data()) Control);
+  set_options(header.options, *new (control_.data()) Control);
 }
 
 RecordingFolder RecordingFolder::open(const std::string& path) {

@@ -84,6 +84,8 @@ SCENARIO(catch_signals) {
   for (const int number : {SIGHUP, SIGINT, SIGQUIT, SIGTERM})
     CHECK(sigaction(number, &action, nullptr));
   CUmodule module = launch_three();
+  // GCC 12's TSan sets up a thread's signals at its first sleep, and can lose one that comes then.
+  usleep(1);
   std::puts("READY");
   std::fflush(stdout);
   while (signals_caught == 0) usleep(1000);

@@ -39,6 +39,7 @@ configure_portable() {
   local compiler=$tools/bin/x86_64-conda-linux-gnu
   configure "$1" -DCMAKE_C_COMPILER="$compiler-gcc" -DCMAKE_CXX_COMPILER="$compiler-g++" \
     -DCMAKE_PREFIX_PATH="$tools" -DCMAKE_CXX_FLAGS="-isystem '$tools/include'" \
+    -DIconv_IS_BUILT_IN=OFF \
     -DCMAKE_{EXE,SHARED,MODULE}_LINKER_FLAGS="'-specs=$tools/builtin.specs'" \
     -DIBERTY_INCLUDE_DIR="$tools/debian" -DIBERTY_ARCHIVE="$tools/debian/libiberty.a" \
     -DCUDATAP_UNITY=ON -DCUDATAP_JOIN=ON -DCUDATAP_WERROR=OFF "${@:2}"

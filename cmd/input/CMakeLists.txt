@@ -1,1 +1,1 @@
-cudatap_library(cmd_input PUBLIC common_base PRIVATE ZLIB::ZLIB ${ZSTD_ARCHIVE})
+cudatap_library(cmd_input PUBLIC common_base PRIVATE Iconv::Iconv ZLIB::ZLIB ${ZSTD_ARCHIVE})

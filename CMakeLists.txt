@@ -45,7 +45,7 @@ if(CUDATAP_SANITIZE)
   endif()
 else()
   # GCC inlines less in a large unit, so what runs for every launch stays out.
-  cudatap_join_libraries(cmd EXCEPT cmd_collect cmd_diff cmd_run_file cmd_types)
+  cudatap_join_libraries(cmd EXCEPT cmd_collect cmd_diff cmd_run_file cmd_run_reader cmd_types)
 endif()
 add_subdirectory(cmake/package)
 add_subdirectory(examples)

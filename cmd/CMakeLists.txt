@@ -18,6 +18,7 @@ add_subdirectory(serving)
 
 # Reading
 add_subdirectory(run_file)
+add_subdirectory(run_reader)
 add_subdirectory(types)
 add_subdirectory(diff)
 add_subdirectory(jobs)

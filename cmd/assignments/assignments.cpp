@@ -4,8 +4,8 @@
 
 #include "cmd/assignments/change_text.h"
 #include "cmd/assignments/value_writer.h"
-#include "cmd/run_file/printable.h"
 #include "common/base/error.h"
+#include "common/base/printable.h"
 #include "common/base/trimmed.h"
 
 namespace cudatap::assignments {
@@ -46,9 +46,9 @@ std::string apply(const std::string& assignment, const types::TypedRun& typed,
     const std::string change =
         describe_change(typed.run(), launch, place, written, storage, writer.bytes());
     std::ranges::copy(writer.bytes(), storage.begin());
-    return run_file::printable(change);
+    return printable(change);
   } catch (const Error& error) {
-    throw Error(run_file::printable(fmt::format("--set '{}': {}", assignment, error.what())));
+    throw Error(printable(fmt::format("--set '{}': {}", assignment, error.what())));
   }
 }
 

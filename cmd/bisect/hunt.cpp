@@ -8,7 +8,7 @@
 #include "cmd/bisect/unhashed.h"
 #include "cmd/diff/compare.h"
 #include "cmd/diff/ignore_rules.h"
-#include "cmd/run_file/reader.h"
+#include "cmd/run_reader/reader.h"
 #include "cmd/sass/source_files.h"
 #include "cmd/types/value.h"
 #include "cmd/wording/counts.h"

@@ -1,7 +1,7 @@
 #include "cmd/bisect/replay_answer.h"
 
 #include "cmd/divergence/numbers.h"
-#include "cmd/run_file/json_fields.h"
+#include "cmd/run_reader/json_fields.h"
 
 namespace cudatap::bisect {
 namespace {

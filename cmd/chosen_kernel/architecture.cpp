@@ -4,8 +4,8 @@
 
 #include <charconv>
 
-#include "cmd/run_file/printable.h"
 #include "common/base/checked_reader.h"
+#include "common/base/printable.h"
 #include "common/cubin/elf.h"
 #include "common/cubin/nv_info.h"
 #include "common/cubin/ptx_tokens.h"
@@ -41,8 +41,7 @@ WantedArchitecture::WantedArchitecture(const std::string& text) {
   if (letter == "a") target = FatbinEntry::Target::architecture;
   if (letter == "f") target = FatbinEntry::Target::family;
   if (failure != std::errc() || (!letter.empty() && target == FatbinEntry::Target::plain)) {
-    throw Error("--arch '" + run_file::printable(text) +
-                "' is not an architecture: give one as in sm_90");
+    throw Error("--arch '" + printable(text) + "' is not an architecture: give one as in sm_90");
   }
 }
 

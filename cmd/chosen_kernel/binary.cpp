@@ -12,8 +12,8 @@
 #include "cmd/chosen_kernel/host_file.h"
 #include "cmd/input/forms.h"
 #include "cmd/log/log.h"
-#include "cmd/run_file/printable.h"
 #include "common/base/checked_reader.h"
+#include "common/base/printable.h"
 #include "common/cubin/cubin.h"
 #include "common/cubin/fatbin_format.h"
 #include "common/cubin/image.h"
@@ -84,9 +84,8 @@ std::optional<Binary> Binary::open(const std::string& path) {
 
 Binary Binary::open_with_ptx(const std::string& path) {
   struct stat status {};
-  if (stat(path.c_str(), &status) != 0)
-    throw SystemError("cannot read " + run_file::printable(path));
-  if (!S_ISREG(status.st_mode)) throw Error(run_file::printable(path) + " is not a regular file");
+  if (stat(path.c_str(), &status) != 0) throw SystemError("cannot read " + printable(path));
+  if (!S_ISREG(status.st_mode)) throw Error(printable(path) + " is not a regular file");
   Binary binary(path);
   if (!binary.list_cubins()) {
     const std::optional<Image> image = identify_image(binary.mapping_.bytes());
@@ -106,13 +105,13 @@ Binary::Binary(const std::string& path)
     : file_(path, O_RDONLY), mapping_(file_, Mapping::Access::read, 0, file_.size()) {}
 
 std::string Binary::name() const {
-  return run_file::printable(file_.path());
+  return printable(file_.path());
 }
 
 std::string Binary::place_of(size_t cubin) const {
   const std::string& member = cubins_[cubin].member;
   std::string place = name();
-  if (!member.empty()) place += fmt::format("({})", run_file::printable(member));
+  if (!member.empty()) place += fmt::format("({})", printable(member));
   return cubins_.size() == 1 ? place : fmt::format("{}, cubin {}", place, cubin);
 }
 
@@ -124,7 +123,7 @@ std::optional<debug_info::HostImage> Binary::host_image(size_t cubin) const {
 
 void Binary::note_damage(const std::string& place, const std::string& cause) {
   if (++damaged_ <= kMostWarnings) {
-    log::warning(fmt::format("left out {}: {}", place, run_file::printable(cause)));
+    log::warning(fmt::format("left out {}: {}", place, printable(cause)));
   } else if (damaged_ == kMostWarnings + 1) {
     log::warning(fmt::format("more parts of {} are damaged, and left out too", name()));
   }
@@ -137,7 +136,7 @@ bool Binary::list_cubins() {
     try {
       cubins_.push_back({entry_of_cubin(content)});
     } catch (const Error& error) {
-      throw Error(fmt::format("{}: {}", name(), run_file::printable(error.what())));
+      throw Error(fmt::format("{}: {}", name(), printable(error.what())));
     }
   } else if (text.starts_with(as_text(bytes_of(FatbinHeader::kMagic)))) {
     add_containers(content, "", true);

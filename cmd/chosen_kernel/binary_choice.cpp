@@ -9,9 +9,9 @@
 #include "cmd/chosen_kernel/architecture.h"
 #include "cmd/chosen_kernel/name_choice.h"
 #include "cmd/declarations/mangled.h"
-#include "cmd/run_file/printable.h"
 #include "cmd/wording/counts.h"
 #include "common/base/error.h"
+#include "common/base/printable.h"
 #include "common/cubin/cubin.h"
 #include "common/cubin/module_code.h"
 
@@ -106,12 +106,12 @@ size_t choose_namesake(Binary& binary, const std::string& name, const std::vecto
   if (versions.size() <= 1) return versions.empty() ? cubins.front() : versions.front();
   std::string message =
       fmt::format("{} has {} different kernels named {}. Choose one:", binary.name(),
-                  versions.size(), run_file::printable(declarations::readable_name(name)));
+                  versions.size(), printable(declarations::readable_name(name)));
   for (size_t i = 0; i < std::min(versions.size(), kMostVersionsListed); ++i) {
     const StoredCubin& cubin = binary.cubins()[versions[i]];
     message += fmt::format("\n  --cubin {}  {}", versions[i],
                            architecture_name(cubin.entry.sm, cubin.entry.target));
-    if (!cubin.member.empty()) message += ", in " + run_file::printable(cubin.member);
+    if (!cubin.member.empty()) message += ", in " + printable(cubin.member);
   }
   throw Error(message);
 }

@@ -12,9 +12,9 @@
 #include "cmd/log/log.h"
 #include "cmd/run_file/assembler.h"
 #include "cmd/run_file/beside.h"
-#include "cmd/run_file/printable.h"
-#include "cmd/run_file/reader.h"
+#include "cmd/run_reader/reader.h"
 #include "common/base/error.h"
+#include "common/base/printable.h"
 #include "common/cubin/module_code.h"
 
 namespace cudatap {
@@ -64,7 +64,7 @@ void warn_if_idle(const declarations::Signatures& signatures, const types::Typed
       std::ranges::any_of(typed.constants(typed.run().kernels[kernel].module), has_signature)) {
     return;
   }
-  log::warning(run_file::printable(
+  log::warning(printable(
       fmt::format("--signature declares {}, which is neither {} nor one of its constants",
                   unused.front(), declarations::function_name(typed.kernel_name(kernel)))));
 }
@@ -113,7 +113,7 @@ void ChosenKernel::State::take_from(Binary& binary, const KernelChoice& choice) 
     debug_info::HostFiles files;
     describe(cubin, found.name, binary.host_image(found.cubin), files);
   } catch (const Error& error) {
-    throw Error(fmt::format("{}: {}", cubin_place, run_file::printable(error.what())));
+    throw Error(fmt::format("{}: {}", cubin_place, printable(error.what())));
   }
   run.path = binary.name();
 }
@@ -124,8 +124,8 @@ void ChosenKernel::State::take_from_run(const KernelChoice& choice) {
   const run::Module& module = run.modules[run.kernels[chosen.kernel].module];
   if (!Hash::from_hex(module.cubin)) return;
   try {
-    cubin_place = run_file::printable(
-        fmt::format("{}/{}.cubin", run_file::folder_beside_run(run.file), module.cubin));
+    cubin_place =
+        printable(fmt::format("{}/{}.cubin", run_file::folder_beside_run(run.file), module.cubin));
   } catch (const Error&) {
     // It matters only to those who ask for the cubin, and they are told.
   }

@@ -5,9 +5,9 @@
 #include <map>
 
 #include "cmd/declarations/mangled.h"
-#include "cmd/run_file/printable.h"
 #include "cmd/wording/counts.h"
 #include "common/base/error.h"
+#include "common/base/printable.h"
 
 namespace cudatap {
 namespace {
@@ -31,7 +31,7 @@ std::string list_of_kernels(const std::set<std::string>& names) {
   }
   std::string text;
   for (const auto& [readable, mangled] : by_readable) {
-    text += "\n  " + run_file::printable(by_readable.count(readable) == 1 ? readable : mangled);
+    text += "\n  " + printable(by_readable.count(readable) == 1 ? readable : mangled);
   }
   if (names.size() > kMostNamesListed) {
     text += fmt::format("\n  and {} more", grouped(names.size() - kMostNamesListed));
@@ -75,7 +75,7 @@ std::string NameChoice::choose(const std::string& place) const {
     throw Error(fmt::format("{} has {}. Choose one with --kernel:{}", place,
                             count_of(best_.size(), "kernel"), list_of_kernels(best_)));
   }
-  const std::string wanted = run_file::printable(*wanted_);
+  const std::string wanted = printable(*wanted_);
   if (!best_.empty()) {
     throw Error(fmt::format("--kernel '{}' matches {} of {}. Give more of a name, or all of it:{}",
                             wanted, count_of(best_.size(), "kernel"), place,

@@ -8,10 +8,10 @@
 #include "cmd/chosen_kernel/architecture.h"
 #include "cmd/chosen_kernel/name_choice.h"
 #include "cmd/declarations/mangled.h"
-#include "cmd/run_file/printable.h"
 #include "cmd/run_file/selection.h"
 #include "cmd/wording/counts.h"
 #include "common/base/error.h"
+#include "common/base/printable.h"
 
 namespace cudatap {
 namespace {
@@ -54,7 +54,7 @@ run::Id choose_module(const run_file::Run& run, const std::vector<const run::Ker
   if (versions.size() == 1) return kernels.front()->id;
   std::string message = fmt::format(
       "{} has kernels named {} in {} different modules. Choose one by a launch:", run.path,
-      run_file::printable(declarations::readable_name(kernels.front()->name)), versions.size());
+      printable(declarations::readable_name(kernels.front()->name)), versions.size());
   for (const run_file::Launch& launch : run.launches) {
     const run::Kernel& kernel = run.kernels[launch.kernel];
     if (kernel.name != kernels.front()->name) continue;

@@ -1,8 +1,8 @@
 #include "cmd/collect/outcome.h"
 
 #include "cmd/log/log.h"
-#include "cmd/run_file/printable.h"
 #include "cmd/wording/counts.h"
+#include "common/base/printable.h"
 
 namespace cudatap {
 namespace {
@@ -22,7 +22,7 @@ void report_verification(const run::Verification& verify) {
 }  // namespace
 
 void report_outcome(const run::End& end, const std::string& output) {
-  for (const std::string& note : end.notes) log::warning(run_file::printable(note));
+  for (const std::string& note : end.notes) log::warning(printable(note));
   for (const run::Gap& gap : end.gaps) log::warning("the run is incomplete: " + gap.message);
   if (end.verify) report_verification(*end.verify);
   const std::string of_all =

@@ -6,7 +6,7 @@
 
 #include "cmd/command_line/verbs.h"
 #include "cmd/log/log.h"
-#include "cmd/run_file/printable.h"
+#include "common/base/printable.h"
 
 namespace cudatap {
 namespace {
@@ -24,7 +24,7 @@ int dispatch(std::vector<std::string> words) {
   app.set_version_flag("--version", "cudatap " CUDATAP_VERSION);
   app.require_subcommand(1);
   app.failure_message([](const CLI::App* parser, const CLI::Error& error) {
-    return run_file::printable_lines(CLI::FailureMessage::simple(parser, error));
+    return printable_lines(CLI::FailureMessage::simple(parser, error));
   });
   const std::vector<Verb> verbs = {add_run(app),
                                    add_show(app),

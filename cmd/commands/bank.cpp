@@ -8,8 +8,8 @@
 #include "cmd/render/banks/bank_json.h"
 #include "cmd/render/banks/bank_text.h"
 #include "cmd/render/output.h"
-#include "cmd/run_file/printable.h"
 #include "common/base/error.h"
+#include "common/base/printable.h"
 #include "common/cubin/elf.h"
 
 namespace cudatap {
@@ -77,7 +77,7 @@ int bank_command(const BankArguments& arguments) {
   int exit_code = 0;
   for (const banks::Answer& answer : answers) {
     if (answer.explanation.problem.empty()) continue;
-    log::error(run_file::printable(answer.explanation.problem));
+    log::error(printable(answer.explanation.problem));
     exit_code = kUnanswered;
   }
   return exit_code;

@@ -15,8 +15,8 @@
 #include "cmd/launch/environment.h"
 #include "cmd/launch/output_path.h"
 #include "cmd/log/log.h"
-#include "cmd/run_file/printable.h"
-#include "cmd/run_file/reader.h"
+#include "cmd/run_reader/reader.h"
+#include "common/base/printable.h"
 #include "common/base/scratch_folder.h"
 
 namespace cudatap {
@@ -96,7 +96,7 @@ int baseline_command(const BaselineArguments& arguments) {
   }
 
   run_file::Run first = run_file::read_run(folder.run(1));
-  first.path = run_file::printable(name);
+  first.path = printable(name);
   const types::TypedRun typed(first);
   diff::Learner learner(first);
   for (uint64_t number = 2; number <= arguments.runs && !runner.interruption(); ++number) {

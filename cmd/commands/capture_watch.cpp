@@ -5,10 +5,10 @@
 #include "cmd/capturing/capturer.h"
 #include "cmd/collect/recording_folder.h"
 #include "cmd/log/log.h"
-#include "cmd/run_file/printable.h"
 #include "cmd/serving/connections.h"
 #include "cmd/wording/counts.h"
 #include "common/base/kernel_pattern.h"
+#include "common/base/printable.h"
 
 namespace cudatap {
 namespace {
@@ -25,7 +25,7 @@ void warn_of_launches(const std::map<std::string, std::vector<uint64_t>>& by_rea
     const std::string more =
         launches.size() > 1 ? fmt::format(" and {} more", grouped(launches.size() - 1)) : "";
     log::warning(fmt::format("{} launch {}{}: {}", lack, std::ranges::min(launches), more,
-                             run_file::printable(reason)));
+                             printable(reason)));
   }
 }
 

@@ -6,7 +6,7 @@
 #include "cmd/render/check/reports.h"
 #include "cmd/render/output.h"
 #include "cmd/render/page.h"
-#include "cmd/run_file/reader.h"
+#include "cmd/run_reader/reader.h"
 #include "common/base/error.h"
 
 namespace cudatap {

@@ -4,10 +4,10 @@
 
 #include "cmd/check/check.h"
 #include "cmd/log/log.h"
-#include "cmd/run_file/printable.h"
-#include "cmd/run_file/reader.h"
+#include "cmd/run_reader/reader.h"
 #include "cmd/wording/counts.h"
 #include "cmd/wording/quoting.h"
+#include "common/base/printable.h"
 
 namespace cudatap {
 namespace {
@@ -44,7 +44,7 @@ void point_to_check(const Recorded& recorded, const std::string& name) {
     log::warning(std::string("cannot check the run: ") + trouble.what());
   }
   if (!what.empty()) {
-    log::info(what + "; see: cudatap check " + run_file::printable(quoted_where_needed(path)));
+    log::info(what + "; see: cudatap check " + printable(quoted_where_needed(path)));
   }
 }
 

@@ -16,7 +16,7 @@
 #include "cmd/render/html/diff_page.h"
 #include "cmd/render/job_text.h"
 #include "cmd/render/output.h"
-#include "cmd/run_file/reader.h"
+#include "cmd/run_reader/reader.h"
 #include "cmd/wording/counts.h"
 #include "common/base/error.h"
 

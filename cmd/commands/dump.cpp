@@ -12,11 +12,11 @@
 #include "cmd/render/memory/memory_view.h"
 #include "cmd/replay_plan/captured_memory.h"
 #include "cmd/run_file/beside.h"
-#include "cmd/run_file/printable.h"
-#include "cmd/run_file/reader.h"
 #include "cmd/run_file/saved_launches.h"
 #include "cmd/run_file/selection.h"
+#include "cmd/run_reader/reader.h"
 #include "cmd/wording/counts.h"
+#include "common/base/printable.h"
 
 namespace cudatap {
 namespace {
@@ -153,14 +153,14 @@ int dump_at_fault(const DumpArguments& arguments, const types::TypedRun& typed,
   Target target = arguments.symbol
                       ? fault_memory::symbol_target(typed, launch, *arguments.symbol)
                       : fault_memory::argument_target(typed, *launch, *arguments.argument);
-  target.name = run_file::printable(target.name);
+  target.name = printable(target.name);
   const run::CoreDump& dump = dump_for(run, target);
   if (arguments.argument) warn_of_launch(run, *launch, target);
   const Wanted wanted(arguments, target);
   fault_memory::SavedMemory memory(run_file::folder_beside_run(arguments.run), dump);
   std::vector<Bytes> parts = memory.read(wanted.address, wanted.size);
   const uint64_t size = trim(parts, wanted.unit);
-  for (const std::string& problem : memory.problems()) log::warning(run_file::printable(problem));
+  for (const std::string& problem : memory.problems()) log::warning(printable(problem));
   if (size == 0 && wanted.size != 0)
     throw Error(fmt::format("the run has nothing of {}: {}", target.name, why_missing(dump)));
 
@@ -188,12 +188,12 @@ int dump_captured(const DumpArguments& arguments, const types::TypedRun& typed,
         fmt::format("the run has no memory from after launch {}: {}", launch.n,
                     saved.no_outputs.empty()
                         ? "it faulted. Try --when before, or record with --crash for --when fault"
-                        : run_file::printable(saved.no_outputs)));
+                        : printable(saved.no_outputs)));
   }
   Target target = arguments.symbol
                       ? fault_memory::variable_target(typed, launch, saved, *arguments.symbol)
                       : fault_memory::argument_target(typed, launch, *arguments.argument, true);
-  target.name = run_file::printable(target.name);
+  target.name = printable(target.name);
   const Wanted wanted(arguments, target);
   const uint64_t size =
       replay::saved_extent(saved, wanted.address, wanted.size) / wanted.unit * wanted.unit;

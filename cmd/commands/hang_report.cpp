@@ -5,7 +5,7 @@
 #include "cmd/faults/rules.h"
 #include "cmd/log/log.h"
 #include "cmd/render/check/finding_text.h"
-#include "cmd/run_file/reader.h"
+#include "cmd/run_reader/reader.h"
 
 namespace cudatap {
 

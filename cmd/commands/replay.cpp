@@ -11,9 +11,9 @@
 #include "cmd/fault_memory/elements.h"
 #include "cmd/launch/brood.h"
 #include "cmd/render/replay/replay_view.h"
-#include "cmd/run_file/reader.h"
 #include "cmd/run_file/saved_launches.h"
 #include "cmd/run_file/selection.h"
+#include "cmd/run_reader/reader.h"
 #include "common/base/error.h"
 #include "common/base/file.h"
 
@@ -144,8 +144,8 @@ int replay_launches(const ReplayArguments& arguments) {
       reports.push_back(replayer.replay(*launch));
     } catch (const Error& refusal) {
       if (launches.size() == 1 && !arguments.json) throw;
-      reports.push_back({launch->n, launch->kernel, Report::Verdict::cannot_tell,
-                         run_file::printable(refusal.what())});
+      reports.push_back(
+          {launch->n, launch->kernel, Report::Verdict::cannot_tell, printable(refusal.what())});
     }
   }
   warn_of_idle_signatures(signatures, {&typed});

@@ -5,9 +5,9 @@
 #include "cmd/log/log.h"
 #include "cmd/other_code/recompile.h"
 #include "cmd/reproducer/reproducer.h"
-#include "cmd/run_file/printable.h"
 #include "cmd/wording/counts.h"
 #include "common/base/error.h"
+#include "common/base/printable.h"
 
 namespace cudatap {
 
@@ -36,7 +36,7 @@ void export_launch(const replay::Subject& subject, const replay::Changes& change
     log::warning("its outcome may differ, since " + doubt);
   log::info(
       fmt::format("wrote launch {} to {}, {} with its data. README.md there says how to run it",
-                  subject.launch.n, run_file::printable(folder), count_of(size, "byte")));
+                  subject.launch.n, printable(folder), count_of(size, "byte")));
 }
 
 }  // namespace cudatap

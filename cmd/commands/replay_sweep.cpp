@@ -6,9 +6,9 @@
 #include "cmd/other_code/build_options.h"
 #include "cmd/other_code/recompile.h"
 #include "cmd/render/replay/sweep_view.h"
-#include "cmd/run_file/printable.h"
 #include "cmd/wording/quoting.h"
 #include "common/base/error.h"
+#include "common/base/printable.h"
 
 namespace cudatap {
 namespace {
@@ -72,7 +72,7 @@ int sweep_launch(const ReplayArguments& arguments, const replay::Subject& subjec
   const unsigned sm = sweep_architecture(subject);
   const other_code::Code code =
       other_code::with_ptx(replay::code_to_run(subject, changes, sm),
-                           changes.code ? run_file::printable(*changes.code) : "the recorded code");
+                           changes.code ? printable(*changes.code) : "the recorded code");
   const std::vector<std::string> words = words_for_each_level(arguments, subject.launch.n);
   const sweep::Sweep sweep = sweep::run_sweep(
       code, sm, is_source ? std::vector<std::string>() : changes.compiler_options, words);
@@ -80,7 +80,7 @@ int sweep_launch(const ReplayArguments& arguments, const replay::Subject& subjec
   render::SweepView view{subject.typed, subject.launch, sweep, sweep.changes,
                          command_for_a_level(words, changes, is_source)};
   if (changes.code)
-    view.changes.insert(view.changes.begin(), "the PTX of " + run_file::printable(*changes.code));
+    view.changes.insert(view.changes.begin(), "the PTX of " + printable(*changes.code));
   arguments.json ? render::print_sweep_json(view) : render::print_sweep(view);
   if (sweep.verdict == sweep::Verdict::cannot_tell) return cannot_tell;
   return sweep.verdict == sweep::Verdict::same ? 0 : 1;

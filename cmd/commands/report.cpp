@@ -9,8 +9,8 @@
 #include "cmd/render/html/run_page.h"
 #include "cmd/render/output.h"
 #include "cmd/render/perfetto/trace_events.h"
-#include "cmd/run_file/reader.h"
 #include "cmd/run_file/selection.h"
+#include "cmd/run_reader/reader.h"
 #include "cmd/wording/counts.h"
 #include "common/base/error.h"
 

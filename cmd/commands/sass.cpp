@@ -7,8 +7,8 @@
 #include "cmd/render/output.h"
 #include "cmd/render/sass/sass_json.h"
 #include "cmd/render/sass/sass_text.h"
-#include "cmd/run_file/printable.h"
 #include "common/base/error.h"
+#include "common/base/printable.h"
 
 namespace cudatap {
 namespace {
@@ -19,7 +19,7 @@ std::unique_ptr<banks::BankMap> map_if_known(const ChosenKernel& chosen) {
     return std::make_unique<banks::BankMap>(chosen.typed(), chosen.kernel(), chosen.launch(),
                                             chosen.initial_constants());
   } catch (const Error& error) {
-    log::warning(run_file::printable(error.what()));
+    log::warning(printable(error.what()));
     return nullptr;
   }
 }
@@ -38,7 +38,7 @@ int sass_command(const SassArguments& arguments) {
   render::Output output;
   render::Page page(render::wants_colour());
   if (map && arguments.json) {
-    for (const std::string& remark : map->remarks()) log::warning(run_file::printable(remark));
+    for (const std::string& remark : map->remarks()) log::warning(printable(remark));
   } else if (map) {
     render::add_sass_heading(*map, chosen.cubin_place(), code.sources, page);
   }

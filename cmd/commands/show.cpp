@@ -5,8 +5,8 @@
 #include "cmd/render/launch_text.h"
 #include "cmd/render/output.h"
 #include "cmd/render/run_text.h"
-#include "cmd/run_file/reader.h"
 #include "cmd/run_file/selection.h"
+#include "cmd/run_reader/reader.h"
 
 namespace cudatap {
 

@@ -6,8 +6,8 @@
 #include <string>
 
 #include "cmd/log/log.h"
-#include "cmd/run_file/printable.h"
 #include "cmd/types/typed_run.h"
+#include "common/base/printable.h"
 
 namespace cudatap {
 
@@ -21,7 +21,7 @@ inline void warn_of_idle_signatures(const declarations::Signatures& signatures,
   for (const types::TypedRun* typed : runs) {
     for (std::string& objection : typed->objections()) warnings.insert(std::move(objection));
   }
-  for (const std::string& warning : warnings) log::warning(run_file::printable(warning));
+  for (const std::string& warning : warnings) log::warning(printable(warning));
 }
 
 }  // namespace cudatap

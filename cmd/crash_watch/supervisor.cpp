@@ -13,7 +13,7 @@
 #include "cmd/crash_watch/rescue_plan.h"
 #include "cmd/launch/environment.h"
 #include "cmd/log/log.h"
-#include "cmd/run_file/reader.h"
+#include "cmd/run_reader/reader.h"
 #include "common/base/checked_reader.h"
 
 namespace cudatap {

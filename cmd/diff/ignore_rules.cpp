@@ -8,15 +8,12 @@
 #include <utility>
 
 #include "cmd/input/text_file.h"
-#include "cmd/run_file/printable.h"
 #include "common/base/error.h"
-#include "common/base/pattern_cost.h"
+#include "common/base/printable.h"
 #include "common/base/trimmed.h"
 
 namespace cudatap::diff {
 namespace {
-
-using run_file::printable;
 
 constexpr std::string_view kBlanks = " \t";
 // Far more than anyone edits. It stops a run file or a device that was given by mistake.
@@ -145,15 +142,11 @@ Selector selector_in(std::string_view text, bool is_constant) {
 
 std::shared_ptr<const KernelPattern> pattern_in(std::string_view text) {
   if (text.empty()) throw Error("the kernel is missing");
-  if (const char* why = why_too_costly(text)) {
-    throw Error(fmt::format("{} could take too long to match: {}", in_quotes(text), why));
-  }
   try {
     return std::make_shared<KernelPattern>(std::string(text));
-  } catch (const Error& error) {
-    const std::string_view message = error.what();
-    throw Error(fmt::format("{} is not a regular expression ({}); put \\ before ( [ {{ and *",
-                            in_quotes(text), message.substr(message.rfind(": ") + 2)));
+  } catch (const BadPattern& bad) {
+    throw Error(fmt::format("{} {}; to match ( [ {{ or * itself, put \\ before it", in_quotes(text),
+                            bad.flaw));
   }
 }
 
@@ -228,7 +221,7 @@ void IgnoreRules::parse(std::string_view text, const std::string& name) {
     if (rule.empty()) continue;
     const IgnoreRule& added =
         rules_.emplace_back(rule_in(rule, fmt::format("{}:{}", name, number)));
-    if (added.kernels && (compiled += compiled_size_of(rule)) > kLargestPatterns) {
+    if (added.kernels && (compiled += added.kernels->compiled_size()) > kLargestPatterns) {
       throw Error(added.source +
                   ": the file's patterns take more than 128 MiB; use fewer or simpler ones");
     }

@@ -1,2 +1,2 @@
 cudatap_library(cmd_doctor
-  PRIVATE cmd_collect cmd_doctor_steps cmd_launch cmd_run_file cmd_tools cmd_wording fmt::fmt)
+  PRIVATE cmd_collect cmd_doctor_steps cmd_launch cmd_run_reader cmd_tools cmd_wording fmt::fmt)

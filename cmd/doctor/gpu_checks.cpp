@@ -4,7 +4,7 @@
 
 #include "cmd/doctor/known_run.h"
 #include "cmd/launch/brood.h"
-#include "cmd/run_file/reader.h"
+#include "cmd/run_reader/reader.h"
 
 namespace cudatap::doctor {
 namespace {

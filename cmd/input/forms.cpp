@@ -47,6 +47,13 @@ Compression compression_of(std::string_view start) {
                                                                : Compression::none;
 }
 
+std::string name_before_compression(const std::string& path) {
+  for (const std::string_view suffix : {".gz", ".zst", ".zstd"}) {
+    if (path.ends_with(suffix)) return path.substr(0, path.size() - suffix.size());
+  }
+  return path;
+}
+
 Encoding encoding_of(std::string_view start) {
   for (const auto& [mark, name] : kMarks) {
     if (start.starts_with(mark)) return {name, mark.size()};

@@ -13,6 +13,8 @@ inline constexpr size_t kTellingBytes = 512;
 
 enum class Compression : uint8_t { none, gzip, zstd };
 Compression compression_of(std::string_view start);
+// Without a last ".gz", ".zst" or ".zstd".
+std::string name_before_compression(const std::string& path);
 
 struct Encoding {
   // As iconv has it.

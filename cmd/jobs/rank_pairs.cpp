@@ -8,9 +8,9 @@
 #include <set>
 
 #include "cmd/jobs/run_set.h"
-#include "cmd/run_file/printable.h"
-#include "cmd/run_file/reader.h"
+#include "cmd/run_reader/reader.h"
 #include "common/base/error.h"
+#include "common/base/printable.h"
 
 namespace cudatap::jobs {
 namespace {
@@ -83,10 +83,9 @@ class RankPairs::Job {
     for (const std::string& rank : ranks) {
       const auto [first, is_new] = file_of_.emplace(rank, loaded->run.path);
       if (!is_new) {
-        throw Error(fmt::format(
-            "{} and {} both have {}: name the files of one job only", first->second,
-            loaded->run.path,
-            rank.empty() ? "launches of no rank" : "rank " + run_file::printable(rank)));
+        throw Error(fmt::format("{} and {} both have {}: name the files of one job only",
+                                first->second, loaded->run.path,
+                                rank.empty() ? "launches of no rank" : "rank " + printable(rank)));
       }
       waiting.emplace(rank, loaded);
     }
@@ -128,7 +127,7 @@ class RankPairs::Job {
   }
 
   std::string subject() const {
-    return run_file::printable(files_.front()) +
+    return printable(files_.front()) +
            (files_.size() == 1 ? " has" : " and the files beside it have");
   }
 
@@ -136,9 +135,9 @@ class RankPairs::Job {
     const auto first = file_of_.upper_bound("");
     if (first == file_of_.end()) return "since no launcher gave its processes ranks";
     const std::string& last = file_of_.rbegin()->first;
-    return run_file::printable(first->first == last
-                                   ? "only rank " + last
-                                   : fmt::format("only ranks from {} to {}", first->first, last));
+    return printable(first->first == last
+                         ? "only rank " + last
+                         : fmt::format("only ranks from {} to {}", first->first, last));
   }
 
  private:

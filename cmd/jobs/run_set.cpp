@@ -7,9 +7,9 @@
 #include <cstring>
 #include <set>
 
-#include "cmd/run_file/printable.h"
 #include "cmd/wording/quoting.h"
 #include "common/base/error.h"
+#include "common/base/printable.h"
 
 namespace cudatap::jobs {
 namespace {
@@ -84,12 +84,12 @@ std::vector<std::string> files_of(const std::string& name) {
   // A pattern that ends in a placeholder also matches the folders of cubins.
   std::erase_if(files, is_folder);
   if (files.empty()) {
-    throw Error(whole_folder ? run_file::printable(name) + " is a folder with no .json file"
-                             : "no file matches " + run_file::printable(name));
+    throw Error(whole_folder ? printable(name) + " is a folder with no .json file"
+                             : "no file matches " + printable(name));
   }
   // Nobody named it, and a FIFO would never end.
   if (const auto odd = std::ranges::find_if(files, is_special); odd != files.end()) {
-    throw Error(run_file::printable(*odd) + " is not a regular file");
+    throw Error(printable(*odd) + " is not a regular file");
   }
   std::ranges::sort(files, ByNumber());
   return files;

@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "cmd/input/forms.h"
 #include "cmd/log/log.h"
 #include "common/base/error.h"
 #include "common/format/ranks.h"
@@ -87,6 +88,10 @@ std::string expand_output_name(const std::string& pattern) {
 std::string replaceable_output(const std::string& name) {
   if (name.empty()) throw Error("the output has no name");
   if (name == "-") throw Error("cannot write the run to standard output: give a file's name");
+  if (const std::string plain = input::name_before_compression(name); plain != name) {
+    throw Error("cannot write " + name + ": a run is written as plain JSON. Name it " + plain +
+                ", and compress that");
+  }
   struct stat status {};
   if (stat(name.c_str(), &status) != 0) {
     if (errno != ENOENT || name.ends_with('/')) throw SystemError("cannot write " + name);

@@ -1,1 +1,1 @@
-cudatap_library(cmd_log PRIVATE cmd_run_file spdlog::spdlog)
+cudatap_library(cmd_log PRIVATE common_base spdlog::spdlog)

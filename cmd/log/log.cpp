@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <string>
 
-#include "cmd/run_file/printable.h"
+#include "common/base/printable.h"
 
 namespace cudatap::log {
 namespace {
@@ -29,15 +29,15 @@ bool colour_declined() {
 }
 
 void info(std::string_view message) {
-  logger().info(run_file::printable_lines(message));
+  logger().info(printable_lines(message));
 }
 
 void warning(std::string_view message) {
-  logger().warn("warning: " + run_file::printable_lines(message));
+  logger().warn("warning: " + printable_lines(message));
 }
 
 void error(std::string_view message) {
-  logger().error(run_file::printable_lines(message));
+  logger().error(printable_lines(message));
 }
 
 void be_quiet() {

@@ -1,3 +1,3 @@
 cudatap_library(cmd_other_code PUBLIC common_base
-  PRIVATE cmd_chosen_kernel cmd_declarations cmd_run_file cmd_tools cmd_wording
+  PRIVATE cmd_chosen_kernel cmd_declarations cmd_tools cmd_wording
     common_cubin fmt::fmt)

@@ -6,10 +6,10 @@
 
 #include "cmd/chosen_kernel/architecture.h"
 #include "cmd/other_code/build_options.h"
-#include "cmd/run_file/printable.h"
 #include "cmd/tools/tool.h"
 #include "cmd/tools/toolkit.h"
 #include "common/base/file.h"
+#include "common/base/printable.h"
 #include "common/base/scratch_folder.h"
 #include "common/cubin/ptx_tokens.h"
 
@@ -44,7 +44,7 @@ ByteBuffer run_compiler(const std::string& program, std::vector<std::string> wor
     if (!cubin.empty()) return {as_bytes(cubin).begin(), as_bytes(cubin).end()};
     result.failure = "wrote no cubin";
   }
-  failures += fmt::format("\n  {} {}{}", run_file::printable(program), result.failure,
+  failures += fmt::format("\n  {} {}{}", printable(program), result.failure,
                           tools::quoted_messages(result.messages, "the PTX"));
   return {};
 }
@@ -112,7 +112,7 @@ ByteBuffer compile_source(const std::string& path, const std::string& architectu
     throw Error(fmt::format(
         "cannot compile {}:{}\nIf its build has flags such as -I or -D, give each as in "
         "--compiler-option=-Iinclude",
-        run_file::printable(path), failures));
+        printable(path), failures));
   }
   return cubin;
 }

@@ -14,8 +14,8 @@
 #include "cmd/other_code/compilers.h"
 #include "cmd/other_code/namesake.h"
 #include "cmd/other_code/recompile.h"
-#include "cmd/run_file/printable.h"
 #include "common/base/error.h"
+#include "common/base/printable.h"
 #include "common/cubin/cubin.h"
 #include "common/cubin/module_code.h"
 
@@ -31,7 +31,7 @@ struct Offer {
 };
 
 std::string shown_name(const std::string& mangled) {
-  return run_file::printable(declarations::readable_name(mangled));
+  return printable(declarations::readable_name(mangled));
 }
 
 std::vector<std::string> kernels_in(const FatbinEntry& entry) {
@@ -64,7 +64,7 @@ std::vector<Offer> offers_of(Binary& binary, unsigned sm) {
       offers.push_back(std::move(offer));
     } catch (const Error& error) {
       if (containers.size() == 1) {
-        throw Error(fmt::format("{}: {}", binary.name(), run_file::printable(error.what())));
+        throw Error(fmt::format("{}: {}", binary.name(), printable(error.what())));
       }
       binary.note_damage(fmt::format("the fat binary at offset {:#x} of {}", offset, binary.name()),
                          error.what());
@@ -145,7 +145,7 @@ Code code_of(const Offer& offer, const std::string& name, const Request& request
   code.cubin =
       compile_ptx(*code.ptx, request.sm, overridden(stored.known, request.compiler_options));
   if (!stored.unknown.empty()) {
-    code.notes.push_back(run_file::printable(fmt::format(
+    code.notes.push_back(printable(fmt::format(
         "its PTX asks for {}, which ptxas is not given unless you name it with --compiler-option",
         fmt::join(stored.unknown, " "))));
   }
@@ -174,8 +174,8 @@ Code from_binary(const Request& request) {
       if (std::ranges::count(offer.kernels, name) == 0) continue;
       Code code = code_of(offer, name, request, binary.name());
       if (!versions.insert(kernel_fingerprint(code.cubin, name)).second) continue;
-      list += "\n  " + run_file::printable(name);
-      if (!offer.member.empty()) list += ", in " + run_file::printable(offer.member);
+      list += "\n  " + printable(name);
+      if (!offer.member.empty()) list += ", in " + printable(offer.member);
       if (!offer.cubin && !binary.is_ptx() && request.compiler_options.empty()) {
         code.notes.push_back(fmt::format(
             "{} has no cubin of this kernel for {}, so ptxas compiled its PTX. In the program the "
@@ -196,7 +196,7 @@ Code from_binary(const Request& request) {
 }
 
 Code from_source(const Request& request) {
-  const std::string place = run_file::printable(request.path);
+  const std::string place = printable(request.path);
   if (!version_of(request.path)) throw Error(place + " is not there, or not a regular file");
   const FatbinEntry::Target target =
       request.is_arch_specific ? FatbinEntry::Target::architecture : FatbinEntry::Target::plain;
@@ -218,7 +218,7 @@ Code from_source(const Request& request) {
 Code load(const Request& request) {
   Code code = is_source(request.path) ? from_source(request) : from_binary(request);
   if (!CubinElf(code.cubin).is_linked()) {
-    throw Error(run_file::printable(request.path) +
+    throw Error(printable(request.path) +
                 " has relocatable code, from -rdc or -dc, which cannot run before its device link: "
                 "give the linked program or library");
   }

@@ -8,8 +8,8 @@
 #include "cmd/other_code/build_options.h"
 #include "cmd/other_code/compilers.h"
 #include "cmd/other_code/namesake.h"
-#include "cmd/run_file/printable.h"
 #include "common/base/error.h"
+#include "common/base/printable.h"
 #include "common/cubin/elf.h"
 #include "common/cubin/find_section.h"
 #include "common/cubin/module_code.h"
@@ -90,11 +90,11 @@ Code recompiled(const Code& code, unsigned sm, const std::vector<std::string>& o
       namesake(code.kernel, read_cubin(fresh.cubin)->kernel_names());
   if (!name) {
     throw Error(fmt::format("the PTX has no kernel {}: give its .cu or .ptx file with --code",
-                            run_file::printable(declarations::readable_name(code.kernel))));
+                            printable(declarations::readable_name(code.kernel))));
   }
   fresh.kernel = *name;
   if (!earlier.unknown.empty()) {
-    fresh.notes.push_back(run_file::printable(
+    fresh.notes.push_back(printable(
         fmt::format("the cubin was made with {}, which ptxas is not given again unless you name it "
                     "with --compiler-option",
                     fmt::join(earlier.unknown, " "))));

@@ -4,14 +4,14 @@
 
 #include <algorithm>
 
-#include "cmd/run_file/printable.h"
+#include "common/base/printable.h"
 
 namespace cudatap::render {
 namespace {
 
 // Each line ends in a line break.
 std::string shown_text(const Outcome& outcome) {
-  const std::string lines = run_file::printable_lines(outcome.text);
+  const std::string lines = printable_lines(outcome.text);
   return lines.empty() || lines.ends_with('\n') ? lines : lines + '\n';
 }
 
@@ -51,7 +51,7 @@ std::string junit_case(const std::string& command, const Outcome& outcome) {
       {}
     </testcase>
 )",
-                     command, as_xml(run_file::printable(outcome.subject)), body);
+                     command, as_xml(printable(outcome.subject)), body);
 }
 
 }  // namespace
@@ -74,7 +74,7 @@ std::string junit_report(const Outcome& outcome) {
 
 std::string markdown_report(const Outcome& outcome) {
   static constexpr const char* kVerdicts[] = {"passed", "failed", "no verdict"};
-  const std::string text = run_file::printable(outcome.subject) + "\n\n" + shown_text(outcome);
+  const std::string text = printable(outcome.subject) + "\n\n" + shown_text(outcome);
   return fmt::format("### {0}: {1}\n\n{2}text\n{3}{2}\n", outcome.command,
                      kVerdicts[static_cast<size_t>(outcome.kind)], fence_for(text), text);
 }

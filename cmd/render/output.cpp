@@ -6,8 +6,8 @@
 
 #include <csignal>
 
-#include "cmd/run_file/printable.h"
 #include "common/base/error.h"
+#include "common/base/printable.h"
 
 namespace cudatap::render {
 namespace {
@@ -18,7 +18,7 @@ constexpr size_t kBufferSize = size_t{64} << 10;
 
 Output::Output(const std::string& path)
     : failure_(path == "-" ? "cannot write to standard output"
-                           : "cannot write " + run_file::printable(path)) {
+                           : "cannot write " + printable(path)) {
   // So that `diff | head` still exits with the verdict, and a size limit gives a message.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "cmd/log/log.h"
-#include "cmd/run_file/printable.h"
+#include "common/base/printable.h"
 
 namespace cudatap::render {
 namespace {
@@ -39,7 +39,7 @@ std::string clipped(std::string_view text, size_t width) {
 
 void Page::add(Block block) {
   for (Row& cells : block.rows) {
-    for (Cell& cell : cells) cell.text = run_file::printable(cell.text);
+    for (Cell& cell : cells) cell.text = printable(cell.text);
   }
   blocks_.push_back(std::move(block));
 }
@@ -76,7 +76,7 @@ void Page::append(Page& other, size_t indent) {
 void Page::fit(const Row& cells, std::vector<size_t>& widths) {
   widths.resize(std::max(widths.size(), cells.size()));
   for (size_t i = 0; i + 1 < cells.size(); ++i) {
-    widths[i] = std::max(widths[i], width_of(run_file::printable(cells[i].text)));
+    widths[i] = std::max(widths[i], width_of(printable(cells[i].text)));
   }
 }
 

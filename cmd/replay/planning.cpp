@@ -9,10 +9,10 @@
 #include "cmd/replay/variables.h"
 #include "cmd/run_file/beside.h"
 #include "cmd/run_file/host_memory.h"
-#include "cmd/run_file/printable.h"
 #include "cmd/types/value.h"
 #include "cmd/wording/counts.h"
 #include "common/base/error.h"
+#include "common/base/printable.h"
 #include "common/cubin/module_code.h"
 
 namespace cudatap::replay {
@@ -163,10 +163,10 @@ Planned make_plan(const Subject& subject, const Changes& changes, unsigned sm) {
   Plan& plan = planned.plan;
   take_configuration(subject.typed.run(), subject.launch, plan);
   for (const std::string& doubt : subject.saved.doubts) {
-    planned.doubts.push_back(run_file::printable(doubt));
+    planned.doubts.push_back(printable(doubt));
   }
   for (const std::string& doubt : subject.saved.unsaved) {
-    planned.unsaved.push_back(run_file::printable(doubt));
+    planned.unsaved.push_back(printable(doubt));
   }
   doubt_host_pointers(subject, planned);
   planned.doubts.insert(planned.doubts.end(), planned.unsaved.begin(), planned.unsaved.end());
@@ -177,7 +177,7 @@ Planned make_plan(const Subject& subject, const Changes& changes, unsigned sm) {
   planned.notes = code.notes;
   const bool is_other = code.cubin != recorded.cubin || code.kernel != recorded.kernel;
   if (changes.code) {
-    planned.changes.push_back("the code of " + run_file::printable(*changes.code));
+    planned.changes.push_back("the code of " + printable(*changes.code));
   } else if (!changes.compiler_options.empty()) {
     planned.changes.emplace_back("the code, compiled again from its PTX");
   } else if (is_other) {

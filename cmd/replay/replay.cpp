@@ -7,8 +7,8 @@
 #include "cmd/blobs/blobs.h"
 #include "cmd/replay_gpu/loaded_kernel.h"
 #include "cmd/replay_gpu/restored_memory.h"
-#include "cmd/run_file/printable.h"
 #include "cmd/wording/counts.h"
+#include "common/base/printable.h"
 #include "common/driver/result_name.h"
 
 namespace cudatap::replay {
@@ -86,7 +86,7 @@ std::pair<Verdict, std::string> judge_endings(const run::SavedLaunch& saved, con
   }
   if (!saved.result) {
     return {Verdict::cannot_tell, fmt::format("the replay {}, but the recording has no end: {}",
-                                              replayed, run_file::printable(saved.no_outputs))};
+                                              replayed, printable(saved.no_outputs))};
   }
   if (report.result == saved.result) return {Verdict::same, "it " + replayed + ", as it did then"};
   const std::string both = fmt::format("the replay {}, and the recorded launch {}", replayed,
@@ -114,8 +114,7 @@ std::pair<Verdict, std::string> judge(const run::SavedLaunch& saved, const Plann
                 "that, or a stray write of its own that does not always happen"};
   }
   if (saved.has_outputs()) return {Verdict::same, ""};
-  return {Verdict::cannot_tell,
-          "the recording lacks its outputs: " + run_file::printable(saved.no_outputs)};
+  return {Verdict::cannot_tell, "the recording lacks its outputs: " + printable(saved.no_outputs)};
 }
 
 // Agreement dispels a doubt, unless that is of memory which was not compared. An unchanged launch

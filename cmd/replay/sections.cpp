@@ -8,8 +8,8 @@
 #include "cmd/fault_memory/elements.h"
 #include "cmd/fault_memory/target.h"
 #include "cmd/run_file/address_space.h"
-#include "cmd/run_file/printable.h"
 #include "cmd/types/field.h"
+#include "common/base/printable.h"
 
 namespace cudatap::replay {
 namespace {
@@ -116,7 +116,7 @@ std::vector<Section> sections_of(const Subject& subject, const run::TypeRef& fal
       section.is_reached = buffer_around(at) != nullptr;
       if (const auto owner = space.resolve(at, 0)) section.allocation = owner->allocation;
       if (const auto start = starts.find(at); start != starts.end()) {
-        section.name = run_file::printable(start->second.name);
+        section.name = printable(start->second.name);
         section.type = start->second.type;
         section.rank = start->second.rank;
       } else {

@@ -6,9 +6,9 @@
 #include "cmd/declarations/mangled.h"
 #include "cmd/other_code/namesake.h"
 #include "cmd/replay_plan/captured_memory.h"
-#include "cmd/run_file/printable.h"
 #include "cmd/wording/counts.h"
 #include "common/base/error.h"
+#include "common/base/printable.h"
 #include "common/cubin/module_code.h"
 #include "common/cubin/reach.h"
 #include "common/cubin/symbol_names.h"
@@ -21,7 +21,7 @@ bool was_saved(const run::SavedLaunch& saved, const run::SavedVariable& variable
 }
 
 std::string spoken(const std::string& name) {
-  return run_file::printable(declarations::readable_name(name));
+  return printable(declarations::readable_name(name));
 }
 
 class Counterparts {
@@ -122,7 +122,7 @@ void connect_variables(const ByteBuffer& cubin, bool is_other,
     editor.tie_for_good(addresses);
     plan.cubin = editor.write();
   } catch (const Error& failure) {
-    const std::string cause = run_file::printable(failure.what());
+    const std::string cause = printable(failure.what());
     if (uses_any) throw Error("its variables cannot be put at their recorded addresses: " + cause);
     planned.notes.push_back("the variables that it does not use have their initial values: " +
                             cause);

@@ -6,10 +6,10 @@
 
 #include "cmd/declarations/mangled.h"
 #include "cmd/replay_plan/address_ranges.h"
-#include "cmd/run_file/printable.h"
 #include "cmd/types/value.h"
 #include "cmd/wording/counts.h"
 #include "common/base/checked_reader.h"
+#include "common/base/printable.h"
 
 namespace cudatap::reproducer {
 namespace {
@@ -75,7 +75,7 @@ std::string cpp_arguments(const replay::Plan& plan, const Background& background
 // Empty if the recording has a fault or the outputs.
 std::string why_no_outcome(const run::SavedLaunch& saved) {
   if (!saved.result) return "the recording did not see the launch end";
-  return saved.result == 0 ? run_file::printable(saved.no_outputs) : "";
+  return saved.result == 0 ? printable(saved.no_outputs) : "";
 }
 
 std::string cpp_launch(const replay::Plan& plan, const Background& background) {
@@ -133,7 +133,7 @@ std::string cpp_memory(const run::SavedLaunch& saved, const MemoryFiles& memory,
 
 // Markdown takes an indented line as it is.
 std::string readme_line(std::string_view label, std::string_view text) {
-  return fmt::format("    {:<10}{}\n", label, run_file::printable(text));
+  return fmt::format("    {:<10}{}\n", label, printable(text));
 }
 
 std::string readme_facts(const replay::Plan& plan, const Background& background) {

@@ -7,8 +7,8 @@
 
 #include "cmd/reproducer/memory_files.h"
 #include "cmd/reproducer/project_text.h"
-#include "cmd/run_file/printable.h"
 #include "common/base/file.h"
+#include "common/base/printable.h"
 #include "common/base/scratch_folder.h"
 
 namespace cudatap::reproducer {
@@ -36,7 +36,7 @@ void write_project_files(const replay::Plan& plan, const std::string& folder,
 // there may be a mount point or someone's current folder.
 uint64_t fill_folder(const replay::Plan& plan, const std::string& folder,
                      const Background& background) {
-  const std::string failure = "cannot write in " + run_file::printable(folder);
+  const std::string failure = "cannot write in " + printable(folder);
   const ScratchFolder partial(folder + "/partial-", failure);
   write_project_files(plan, partial.path(), background);
   const std::vector<std::filesystem::path> files(
@@ -60,7 +60,7 @@ void check_folder(const std::string& folder) {
   if (!std::filesystem::exists(std::filesystem::symlink_status(folder, failure))) return;
   if (!std::filesystem::is_directory(folder, failure) ||
       !std::filesystem::is_empty(folder, failure)) {
-    throw Error(run_file::printable(folder) +
+    throw Error(printable(folder) +
                 " is there already, and is not an empty folder: give a new name");
   }
 }
@@ -69,7 +69,7 @@ uint64_t write_project(const replay::Plan& plan, const std::string& folder,
                        const Background& background) {
   check_folder(folder);
   const bool is_new = mkdir(folder.c_str(), S_IRWXU) == 0;
-  if (!is_new && errno != EEXIST) throw SystemError("cannot create " + run_file::printable(folder));
+  if (!is_new && errno != EEXIST) throw SystemError("cannot create " + printable(folder));
   try {
     return fill_folder(plan, folder, background);
   } catch (...) {

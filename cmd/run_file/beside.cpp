@@ -5,11 +5,12 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "cmd/input/forms.h"
 #include "cmd/input/kept_file.h"
-#include "cmd/run_file/printable.h"
 #include "common/base/error.h"
 #include "common/base/file.h"
 #include "common/base/hash.h"
+#include "common/base/printable.h"
 
 namespace cudatap::run_file {
 namespace {
@@ -18,12 +19,6 @@ namespace fs = std::filesystem;
 
 // The largest cubin of cuBLASLt has 17 MB.
 constexpr uint64_t kLargestKeptCubin = uint64_t{1} << 30;
-
-std::string before_compression(const std::string& path) {
-  const std::string suffix = fs::path(path).extension();
-  const bool has_suffix = suffix == ".gz" || suffix == ".zst" || suffix == ".zstd";
-  return path.substr(0, path.size() - (has_suffix ? suffix.size() : 0));
-}
 
 bool lies_beside(const std::string& folder, const std::string& run_file) {
   std::error_code absent;
@@ -42,7 +37,8 @@ std::string folder_beside_run(const std::string& path) {
   }
   std::error_code absent;
   const std::string real = fs::weakly_canonical(path, absent);
-  for (const std::string& name : {path, before_compression(path), real, before_compression(real)}) {
+  for (const std::string& name :
+       {path, input::name_before_compression(path), real, input::name_before_compression(real)}) {
     std::string folder = name + ".d";
     if (!fs::is_directory(folder, absent)) continue;
     if (lies_beside(folder, path) || lies_beside(folder, real)) return folder;
@@ -50,7 +46,7 @@ std::string folder_beside_run(const std::string& path) {
                 " is a symbolic link that leads out of the run's folder, which cudatap does not "
                 "follow. If you trust it, move the run to where it leads");
   }
-  return before_compression(fs::is_symlink(path, absent) ? real : path) + ".d";
+  return input::name_before_compression(fs::is_symlink(path, absent) ? real : path) + ".d";
 }
 
 ByteBuffer read_kept_cubin(const Run& run, const std::string& path, const run::Module& module) {

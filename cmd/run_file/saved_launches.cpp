@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "cmd/run_file/printable.h"
 #include "cmd/run_file/tables.h"
 #include "common/base/error.h"
+#include "common/base/printable.h"
 
 namespace cudatap::run_file {
 namespace {

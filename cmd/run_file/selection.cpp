@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "cmd/run_file/printable.h"
 #include "common/base/error.h"
+#include "common/base/printable.h"
 
 namespace cudatap::run_file {
 namespace {

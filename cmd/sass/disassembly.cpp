@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <set>
 
-#include "cmd/run_file/printable.h"
 #include "cmd/sass/nvdisasm.h"
 #include "common/base/error.h"
+#include "common/base/printable.h"
 #include "common/cubin/reach.h"
 
 namespace cudatap::sass {
@@ -31,7 +31,7 @@ std::vector<uint32_t> functions_reached(const Cubin& cubin, uint32_t kernel) {
 
 std::vector<Function> list_kernel(Bytes cubin, const Cubin& index, const std::string& kernel) {
   const std::optional<uint32_t> symbol = index.find_kernel(kernel);
-  if (!symbol) throw Error("the kernel's cubin has no kernel named " + run_file::printable(kernel));
+  if (!symbol) throw Error("the kernel's cubin has no kernel named " + printable(kernel));
   std::vector<Function> functions =
       run_nvdisasm({cubin, index.elf().sm(), functions_reached(index, *symbol), kernel});
   const std::string_view section = index.elf().section(index.elf().symbol(*symbol).section).name;

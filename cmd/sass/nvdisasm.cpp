@@ -6,11 +6,11 @@
 #include <algorithm>
 #include <array>
 
-#include "cmd/run_file/printable.h"
 #include "cmd/sass/text.h"
 #include "cmd/tools/tool.h"
 #include "cmd/tools/toolkit.h"
 #include "common/base/checked_reader.h"
+#include "common/base/printable.h"
 
 namespace cudatap::sass {
 namespace {
@@ -109,7 +109,7 @@ std::vector<Function> run_nvdisasm(const CodeRequest& request) {
   std::vector<std::optional<Release>> tried;
   for (const std::string& program : find_disassemblers()) {
     const std::optional<Release> release = tried.emplace_back(release_of(program));
-    message += "\n  " + run_file::printable(program);
+    message += "\n  " + printable(program);
     if (release) message += fmt::format(" (CUDA {}.{})", release->first, release->second);
     if (release && *release < first_release_for(request)) {
       message += " is too old";

@@ -10,9 +10,9 @@
 #include <memory>
 #include <set>
 
-#include "cmd/run_file/printable.h"
 #include "cmd/tools/tool.h"
 #include "common/base/error.h"
+#include "common/base/printable.h"
 #include "common/base/take_until.h"
 #include "common/base/trimmed.h"
 
@@ -69,7 +69,7 @@ std::vector<std::string> toolkit_programs(const std::string& name, const char* s
   if (const std::string named = variable(setting); !named.empty()) {
     if (!real_program(named).empty()) return {named};
     throw Error(fmt::format("{} is {}, which is not a program: give the path of {}, or unset it",
-                            setting, run_file::printable(named), name));
+                            setting, printable(named), name));
   }
   std::vector<std::string> programs;
   std::set<std::string> seen{""};
@@ -90,7 +90,7 @@ std::string quoted_messages(std::string messages, std::string_view input) {
   std::string quoted;
   for (std::string_view rest = messages; !rest.empty();) {
     const std::string_view line = trimmed(take_until(rest, "\n"));
-    if (!line.empty()) quoted += "\n    " + run_file::printable(line);
+    if (!line.empty()) quoted += "\n    " + printable(line);
   }
   return quoted;
 }

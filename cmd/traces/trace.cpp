@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "cmd/run_file/json_fields.h"
+#include "cmd/run_reader/json_fields.h"
 #include "cmd/sass/text.h"
 #include "common/base/file.h"
 

@@ -4,7 +4,6 @@
 #include <array>
 #include <new>
 
-#include "common/base/error.h"
 #include "common/base/pattern_cost.h"
 
 namespace cudatap {
@@ -46,15 +45,17 @@ std::string expand_digit_classes(std::string_view rest) {
 
 KernelPattern::KernelPattern(const std::string& expression) {
   const std::string expanded = expand_digit_classes(expression);
-  if (const char* why = why_too_costly(expanded)) {
-    throw Error("--kernel '" + expression + "' could take too long to match: " + why);
+  const auto [why, size] = cost_of_pattern(expanded);
+  if (why != nullptr) {
+    throw BadPattern(expression, std::string("could take too long to match: ") + why);
   }
+  compiled_size_ = size;
   const int failure = regcomp(&compiled_, expanded.c_str(), REG_EXTENDED | REG_NOSUB);
   if (failure == REG_ESPACE) throw std::bad_alloc();
   if (failure != 0) {
     std::array<char, 128> cause{};
     regerror(failure, &compiled_, cause.data(), cause.size());
-    throw Error("--kernel '" + expression + "' is not a regular expression: " + cause.data());
+    throw BadPattern(expression, std::string("is not a regular expression: ") + cause.data());
   }
 }
 

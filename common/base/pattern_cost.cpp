@@ -155,14 +155,10 @@ class PatternScanner {
 
 }  // namespace
 
-const char* why_too_costly(std::string_view expression) {
-  return PatternScanner(expression).scan();
-}
-
-uint64_t compiled_size_of(std::string_view expression) {
+PatternCost cost_of_pattern(std::string_view expression) {
   PatternScanner scanner(expression);
-  scanner.scan();
-  return 2048 + 128 * expression.size() + 8 * scanner.operators() * scanner.operators();
+  const char* why = scanner.scan();
+  return {why, 2048 + 128 * expression.size() + 8 * scanner.operators() * scanner.operators()};
 }
 
 }  // namespace cudatap

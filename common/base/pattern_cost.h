@@ -7,10 +7,14 @@
 
 namespace cudatap {
 
-// Null if the POSIX extended expression is cheap, or else why it is not. It may be malformed.
-const char* why_too_costly(std::string_view expression);
+struct PatternCost {
+  // Null if it is cheap.
+  const char* why_too_costly = nullptr;
+  // Roughly the bytes that it takes once it is compiled.
+  uint64_t compiled_size = 0;
+};
 
-// Roughly the bytes that it takes once it is compiled.
-uint64_t compiled_size_of(std::string_view expression);
+// Of a POSIX extended expression, which may be malformed.
+PatternCost cost_of_pattern(std::string_view expression);
 
 }  // namespace cudatap

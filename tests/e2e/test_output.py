@@ -62,7 +62,7 @@ def test_host_pid_and_rank_in_the_name(cudatap, variable):
 
 
 @pytest.mark.parametrize("output", ["no/such/folder/run.json", "folder", "file/run.json",
-                                    "/proc/run.json"])
+                                    "/proc/run.json", "run.json.zst", "run.json.gz"])
 def test_an_unwritable_output_is_refused_before_the_program_starts(cudatap, output):
     (cudatap.directory / "folder").mkdir()
     (cudatap.directory / "file").touch()

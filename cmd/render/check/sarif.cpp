@@ -7,8 +7,8 @@
 
 #include "cmd/render/check/finding_text.h"
 #include "cmd/render/json_text.h"
-#include "cmd/run_file/printable.h"
 #include "cmd/run_file/sites.h"
+#include "common/base/printable.h"
 
 namespace cudatap::render {
 namespace {
@@ -22,7 +22,7 @@ constexpr size_t kMostResults = 25'000;
 std::string plain_message(const std::string& text) {
   const bool has_link = text.find("](") != std::string::npos;
   std::string plain;
-  for (const char c : run_file::printable(text)) {
+  for (const char c : printable(text)) {
     if (c == '{' || c == '}') plain += c;
     if (has_link && (c == '[' || c == ']' || c == '\\')) plain += '\\';
     plain += c;

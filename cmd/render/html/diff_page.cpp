@@ -13,8 +13,8 @@
 #include "cmd/render/html/document.h"
 #include "cmd/render/html/run_index.h"
 #include "cmd/render/job_text.h"
-#include "cmd/run_file/printable.h"
 #include "cmd/wording/counts.h"
+#include "common/base/printable.h"
 
 namespace cudatap::render::html {
 namespace {
@@ -178,7 +178,7 @@ nlohmann::json outcome_index(const Outcome& outcome) {
   static constexpr Ink kInks[] = {Ink::green, Ink::red, Ink::yellow};
   const Cell verdict{outcome.text.substr(0, outcome.text.find('\n')),
                      kInks[static_cast<size_t>(outcome.kind)]};
-  return {{"title", run_file::printable(outcome.subject)},
+  return {{"title", printable(outcome.subject)},
           {"verdict", inked(verdict)},
           {"runs", nlohmann::json::array()}};
 }
@@ -213,7 +213,7 @@ std::string diff_page(const Outcome& outcome, const DiffSide& a, const DiffSide&
   for (const ShownRun& shown : runs) index["runs"].push_back(run_index(shown, store));
   for (const size_t side : {0, 1}) {
     const std::optional<std::string>& rank = side == 0 ? a.rank : b.rank;
-    if (rank && !rank->empty()) index["runs"][side]["rank"] = run_file::printable(*rank);
+    if (rank && !rank->empty()) index["runs"][side]["rank"] = printable(*rank);
   }
   return document(store, store.add(index.dump()));
 }

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "cmd/render/html/series.h"
-#include "cmd/run_file/printable.h"
 #include "cmd/types/value.h"
+#include "common/base/printable.h"
 
 namespace cudatap::render::html {
 namespace {
@@ -21,7 +21,7 @@ Piece add_series(const Series& series, Store& store) {
   const bool has_reals = series.role == types::Field::Role::untyped && !has_pointers;
   nlohmann::json json;
   for (const Series::Reading& reading : series.readings) {
-    json["texts"].push_back(run_file::printable(reading.text));
+    json["texts"].push_back(printable(reading.text));
     json["heights"].push_back(reading.is_pointer == has_pointers ? reading.height : NAN);
     if (has_reals) json["reals"].push_back(reading.as_real);
   }
@@ -46,7 +46,7 @@ void list_series(const VariableSeries& variable, const std::string& name, Store&
     const bool is_wide =
         series.role == types::Field::Role::untyped && place.size == run_file::kAddressSize;
     const bool varies = series.changes.size() > 1 || series.changes.front().from > 0;
-    list.push_back({run_file::printable(name + place.path) + (is_wide ? " (8 bytes)" : ""), varies,
+    list.push_back({printable(name + place.path) + (is_wide ? " (8 bytes)" : ""), varies,
                     add_series(series, store)});
   }
 }

@@ -11,9 +11,9 @@
 #include "cmd/render/short_names.h"
 #include "cmd/render/site_view.h"
 #include "cmd/render/stream_tracks.h"
-#include "cmd/run_file/printable.h"
 #include "cmd/run_file/sites.h"
 #include "cmd/wording/counts.h"
+#include "common/base/printable.h"
 
 namespace cudatap::render::html {
 namespace {
@@ -41,7 +41,7 @@ void add_timeline(const ShownRun& shown, nlohmann::json& index) {
   for (const auto& [stream, layer] : tracks.tracks) {
     const run::Process& process = run.processes[run.contexts[run.streams[stream].context].process];
     const std::string prefix = run.processes.size() > 1 ? process_in_words(process) + ", " : "";
-    names.push_back(layer > 0 ? "" : run_file::printable(prefix + stream_in_words(run, stream)));
+    names.push_back(layer > 0 ? "" : printable(prefix + stream_in_words(run, stream)));
   }
   for (const char* key : {"called", "start", "end"}) index[key] = nlohmann::json::array();
   for (const Launch* launch : shown.launches) {
@@ -59,9 +59,9 @@ void add_kernels(const ShownRun& shown, Store& store, nlohmann::json& index) {
   nlohmann::json& kernels = index["kernels"] = nlohmann::json::array();
   for (const run::Kernel& kernel : shown.typed.run().kernels) {
     const std::string& name = shown.typed.kernel_name(kernel.id);
-    kernels.push_back({{"name", run_file::printable(name)},
-                       {"short", run_file::printable(names.of(name))},
-                       {"mangled", run_file::printable(kernel.name)},
+    kernels.push_back({{"name", printable(name)},
+                       {"short", printable(names.of(name))},
+                       {"mangled", printable(kernel.name)},
                        {"arguments", plots.arguments[kernel.id]},
                        {"constants", plots.constants[kernel.module]}});
   }

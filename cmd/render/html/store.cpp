@@ -5,7 +5,7 @@
 #include <new>
 #include <utility>
 
-#include "cmd/run_file/printable.h"
+#include "common/base/printable.h"
 
 namespace cudatap::render::html {
 namespace {
@@ -80,7 +80,7 @@ std::vector<Chunk> Store::take_chunks() {
 }
 
 std::string inked(const Cell& cell) {
-  return digit_of(cell.ink) + run_file::printable(cell.text);
+  return digit_of(cell.ink) + printable(cell.text);
 }
 
 }  // namespace cudatap::render::html

@@ -7,10 +7,10 @@
 
 #include "cmd/render/json_text.h"
 #include "cmd/render/output.h"
-#include "cmd/run_file/printable.h"
 #include "cmd/types/scalar.h"
 #include "cmd/wording/counts.h"
 #include "common/base/hex.h"
+#include "common/base/printable.h"
 
 namespace cudatap::render {
 namespace {
@@ -69,7 +69,7 @@ void print_memory(const MemoryView& view, bool in_full) {
   const uint64_t shown = in_full ? count : std::min(count, kLinesShown * in_line);
   Output output;
   output.write(
-      run_file::printable(fmt::format(
+      printable(fmt::format(
           "{} {}: {} at {:#x}{}", view.target.name, view.moment,
           elements ? fmt::format("{} x {}{}", grouped(count), elements->scalar->name,
                                  elements->width > 1 ? fmt::format("[{}]", elements->width) : "")

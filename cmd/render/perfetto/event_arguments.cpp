@@ -6,16 +6,15 @@
 #include "cmd/render/json_text.h"
 #include "cmd/render/site_view.h"
 #include "cmd/render/variable_rows.h"
-#include "cmd/run_file/printable.h"
 #include "cmd/run_file/sites.h"
 #include "cmd/types/value.h"
 #include "common/base/hex.h"
+#include "common/base/printable.h"
 
 namespace cudatap::render {
 namespace {
 
 using Json = nlohmann::ordered_json;
-using run_file::printable;
 
 // A viewer holds all of a trace in memory, and every launch repeats its constants.
 constexpr size_t kLongestEventValue = 400;

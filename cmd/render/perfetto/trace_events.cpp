@@ -12,14 +12,13 @@
 #include "cmd/render/run_text.h"
 #include "cmd/render/short_names.h"
 #include "cmd/render/stream_tracks.h"
-#include "cmd/run_file/printable.h"
 #include "cmd/run_file/timeline.h"
+#include "common/base/printable.h"
 
 namespace cudatap::render {
 namespace {
 
 using Json = nlohmann::ordered_json;
-using run_file::printable;
 
 class TraceWriter {
  public:

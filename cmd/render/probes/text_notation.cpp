@@ -10,9 +10,9 @@
 #include "cmd/probing/advice.h"
 #include "cmd/render/probes/item_value.h"
 #include "cmd/render/probes/notation.h"
-#include "cmd/run_file/printable.h"
 #include "cmd/types/scalar.h"
 #include "cmd/wording/counts.h"
+#include "common/base/printable.h"
 
 namespace cudatap::render {
 namespace {
@@ -21,7 +21,6 @@ using probing::AddressMap;
 using probing::Record;
 using probing::RecordState;
 using run::TypeKind;
-using run_file::printable;
 
 // The few that are longer push their values to the right.
 constexpr size_t kProbedInstructionWidth = 40;
@@ -165,7 +164,7 @@ void write_message(const Record& record, TextBuffer& out) {
   record.site->planned.message(record.before(), record.after(), message);
   if (message.ends_with('\n')) message.pop_back();
   std::ranges::replace(message, '\t', ' ');
-  out << "  " << run_file::printable_lines(message);
+  out << "  " << printable_lines(message);
 }
 
 void write_thread(const Record& record, TextBuffer& out) {

@@ -7,7 +7,7 @@
 #include "cmd/render/launch_json.h"
 #include "cmd/render/launch_text.h"
 #include "cmd/render/run_text.h"
-#include "cmd/run_file/reader.h"
+#include "cmd/run_reader/reader.h"
 #include "input_file.h"
 #include "targets.h"
 

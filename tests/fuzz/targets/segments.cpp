@@ -7,7 +7,7 @@
 
 #include "cmd/collect/collector.h"
 #include "cmd/collect/json_line.h"
-#include "cmd/run_file/reader.h"
+#include "cmd/run_reader/reader.h"
 #include "common/base/scratch_folder.h"
 #include "targets.h"
 

@@ -14,7 +14,7 @@ if(CUDATAP_PLAIN_PROGRAM)
   return()
 endif()
 test_program(print_in_flight print_in_flight.cpp)
-target_link_libraries(print_in_flight PRIVATE cmd_ordering)
+target_link_libraries(print_in_flight PRIVATE cmd_ordering cmd_run_reader)
 # Where a bundle has the libraries that it shares with cudatap.
 set_target_properties(print_in_flight PROPERTIES
   INSTALL_RPATH "$ORIGIN/../../../${CUDATAP_LIBRARY_DIR}/bundled" BUILD_WITH_INSTALL_RPATH ON)

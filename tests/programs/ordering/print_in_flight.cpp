@@ -5,7 +5,7 @@
 #include <cstdlib>
 
 #include "cmd/ordering/in_flight.h"
-#include "cmd/run_file/reader.h"
+#include "cmd/run_reader/reader.h"
 
 int main(int argc, char** argv) {
   using namespace cudatap;

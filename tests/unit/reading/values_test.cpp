@@ -5,9 +5,9 @@
 #include <set>
 
 #include "cmd/render/short_names.h"
-#include "cmd/run_file/printable.h"
 #include "cmd/types/scalar.h"
 #include "cmd/types/value.h"
+#include "common/base/printable.h"
 #include "run_builder.h"
 
 namespace cudatap::testing {
@@ -233,9 +233,8 @@ TEST(ShortNames, KeepWhatTellsKernelsApart) {
 }
 
 TEST(Printable, SpellsOutWhatATerminalWouldObey) {
-  EXPECT_EQ(run_file::printable("a\x1b[2J\n\xc2\x9b\xff \xc3\xa9"),
-            "a\\x1b[2J\\x0a\\xc2\\x9b\\xff \xc3\xa9");
-  EXPECT_EQ(run_file::valid_utf8("\xed\xa0"), "\xef\xbf\xbd\xef\xbf\xbd");
+  EXPECT_EQ(printable("a\x1b[2J\n\xc2\x9b\xff \xc3\xa9"), "a\\x1b[2J\\x0a\\xc2\\x9b\\xff \xc3\xa9");
+  EXPECT_EQ(valid_utf8("\xed\xa0"), "\xef\xbf\xbd\xef\xbf\xbd");
 }
 
 }  // namespace

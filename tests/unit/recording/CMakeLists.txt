@@ -1,1 +1,1 @@
-cudatap_unit_tests(recording_tests LINK cmd_collect cmd_diff interposer_capture)
+cudatap_unit_tests(recording_tests LINK cmd_collect cmd_diff cmd_run_reader interposer_capture)

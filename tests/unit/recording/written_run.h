@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cmd/collect/run_writer.h"
-#include "cmd/run_file/reader.h"
+#include "cmd/run_reader/reader.h"
 #include "common/base/scratch_folder.h"
 
 namespace cudatap::testing {
@@ -24,6 +24,9 @@ class WrittenRun {
     for (const run::Declaration& parameter : kernel.declarations) types_.add(parameter.type);
     writer_.write(kernel, types_);
   }
+
+  // For the records that reach the collector as lines of a log.
+  const std::string& folder() const { return folder_.path(); }
 
   run_file::Run read_back(const run::End& end) {
     const std::string path = folder_.path() + "/run.json";

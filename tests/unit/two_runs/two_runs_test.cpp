@@ -5,7 +5,7 @@
 #include <random>
 
 #include "cmd/diff/compare.h"
-#include "cmd/run_file/reader.h"
+#include "cmd/run_reader/reader.h"
 #include "run_builder.h"
 
 namespace cudatap::run_file {

@@ -1,4 +1,4 @@
-#include "cmd/run_file/reader.h"
+#include "cmd/run_reader/reader.h"
 
 #include <fmt/core.h>
 
@@ -10,12 +10,12 @@
 #include "cmd/run_file/assembler.h"
 #include "cmd/run_file/both.h"
 #include "cmd/run_file/graph_assembler.h"
-#include "cmd/run_file/json_splitter.h"
-#include "cmd/run_file/launch_scanner.h"
-#include "cmd/run_file/printable.h"
-#include "cmd/run_file/record_parser.h"
 #include "cmd/run_file/synchronisation.h"
 #include "cmd/run_file/timeline.h"
+#include "cmd/run_reader/json_splitter.h"
+#include "cmd/run_reader/launch_scanner.h"
+#include "cmd/run_reader/record_parser.h"
+#include "common/base/printable.h"
 
 namespace cudatap::run_file {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace cudatap::run_file {
+namespace cudatap {
 
 // Replaces each byte that is not part of a UTF-8 character by U+FFFD.
 std::string valid_utf8(std::string_view text);
@@ -15,4 +15,4 @@ std::string printable(std::string_view text);
 // The same, but line breaks stay.
 std::string printable_lines(std::string_view text);
 
-}  // namespace cudatap::run_file
+}  // namespace cudatap

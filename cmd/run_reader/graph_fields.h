@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cmd/run_file/assembler.h"
-#include "cmd/run_file/json_fields.h"
+#include "cmd/run_reader/json_fields.h"
 
 namespace cudatap::run_file {
 

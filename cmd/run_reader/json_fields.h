@@ -13,10 +13,10 @@
 #include <vector>
 
 #include "cmd/records/records.h"
-#include "cmd/run_file/printable.h"
 #include "common/base/error.h"
 #include "common/base/hash.h"
 #include "common/base/hex.h"
+#include "common/base/printable.h"
 
 namespace cudatap::run_file {
 

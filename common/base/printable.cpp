@@ -1,4 +1,4 @@
-#include "cmd/run_file/printable.h"
+#include "common/base/printable.h"
 
 #include <algorithm>
 #include <cstdint>
@@ -6,7 +6,7 @@
 
 #include "common/base/hex.h"
 
-namespace cudatap::run_file {
+namespace cudatap {
 namespace {
 
 struct Character {
@@ -79,4 +79,4 @@ std::string printable_lines(std::string_view text) {
   return lines + printable(text);
 }
 
-}  // namespace cudatap::run_file
+}  // namespace cudatap

@@ -1,4 +1,4 @@
-#include "cmd/run_file/json_splitter.h"
+#include "cmd/run_reader/json_splitter.h"
 
 #include <fmt/core.h>
 

@@ -1,8 +1,8 @@
 // Reads the records of captured launches. Only record_parser.cpp includes it.
 #pragma once
 
-#include "cmd/run_file/json_fields.h"
 #include "cmd/run_file/saved_launches.h"
+#include "cmd/run_reader/json_fields.h"
 
 namespace cudatap::run_file {
 

@@ -3,7 +3,7 @@
 
 #include "cmd/run_file/assembler.h"
 #include "cmd/run_file/faults.h"
-#include "cmd/run_file/json_fields.h"
+#include "cmd/run_reader/json_fields.h"
 
 namespace cudatap::run_file {
 

@@ -1,8 +1,8 @@
 // Reads a kernel's `banks`, and a launch's measured ones. Only record_parser.cpp includes it.
 #pragma once
 
-#include "cmd/run_file/json_fields.h"
 #include "cmd/run_file/measurements.h"
+#include "cmd/run_reader/json_fields.h"
 
 namespace cudatap::run_file {
 

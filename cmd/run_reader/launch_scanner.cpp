@@ -1,4 +1,4 @@
-#include "cmd/run_file/launch_scanner.h"
+#include "cmd/run_reader/launch_scanner.h"
 
 #include <cstring>
 #include <utility>

@@ -6,7 +6,15 @@
 #include <concepts>
 #include <tuple>
 
+#include "cmd/records/contents.h"
+#include "cmd/records/faults.h"
+#include "cmd/records/graph.h"
+#include "cmd/records/limits.h"
+#include "cmd/records/nan.h"
 #include "cmd/records/records.h"
+#include "cmd/records/saved_launch.h"
+#include "cmd/records/sites.h"
+#include "cmd/records/sync.h"
 #include "common/base/hex.h"
 #include "seeded.h"
 
@@ -50,6 +58,46 @@ RECORD_FIELDS(run::Timing, a, b, c)
 RECORD_FIELDS(run::Gap, a, b)
 RECORD_FIELDS(run::Verification, a, b, c)
 RECORD_FIELDS(run::End, a, b, c, d, e, f, g, h)
+RECORD_FIELDS(Hash, a, b)
+RECORD_FIELDS(LimitValues, a)
+RECORD_FIELDS(content::Changes, a, b, c, d, e)
+RECORD_FIELDS(run::Sync, a, b, c, d, e, f, g, h, i, j)
+RECORD_FIELDS(run::Frame, a, b, c, d, e, f, g, h)
+RECORD_FIELDS(run::Stack, a, b)
+RECORD_FIELDS(run::Site, a, b, c, d, e)
+RECORD_FIELDS(run::Fault, a, b, c, d, e, f)
+RECORD_FIELDS(run::Unfinished, a, b, c)
+RECORD_FIELDS(run::Progress, a, b, c, d)
+RECORD_FIELDS(run::Timeout, a, b, c)
+RECORD_FIELDS(run::DeviceLine, a, b)
+RECORD_FIELDS(run::CodePlace, a, b, c, d)
+RECORD_FIELDS(run::ThreadGroup, a, b, c, d, e, f)
+RECORD_FIELDS(run::FaultedThread, a, b, c, d)
+RECORD_FIELDS(run::FaultedAccess, a, b, c, d, e, f)
+RECORD_FIELDS(run::FaultedWarp, a, b, c, d, e, f, g, h, i)
+RECORD_FIELDS(run::DumpedGrid, a, b, c, d, e, f, g)
+RECORD_FIELDS(run::KeptFile, a, b)
+RECORD_FIELDS(run::CoreDump, a, b, c, d, e, f, g, h)
+RECORD_FIELDS(run::NanSourceLine, a, b)
+RECORD_FIELDS(run::NanOperand, a, b)
+RECORD_FIELDS(run::NanSighting, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p)
+RECORD_FIELDS(run::Nan, a, b, c, d, e)
+RECORD_FIELDS(run::NanGap, a, b, c)
+RECORD_FIELDS(run::NanCoverage, a, b, c, d, e)
+RECORD_FIELDS(run::Piece, a, b, c, d)
+RECORD_FIELDS(run::ReachedBuffer, a, b)
+RECORD_FIELDS(run::SavedVariable, a, b, c, d)
+RECORD_FIELDS(run::FunctionAttribute, a, b)
+RECORD_FIELDS(run::SavedLaunch, a, b, c, d, e, f, g, h, i, j, k, l, m)
+RECORD_FIELDS(run::LaunchLimits, a, b, c)
+RECORD_FIELDS(run::Access, a, b, c, d, e, f, g, h)
+RECORD_FIELDS(run::HostRegion, a, b, c, d)
+RECORD_FIELDS(run::ContentHash, a, b)
+RECORD_FIELDS(run::BufferContent, a, b, c, d, e, f, g, h, i, j)
+RECORD_FIELDS(run::Write, a, b, c, d, e, f, g, h, i)
+RECORD_FIELDS(run::Capture, a, b, c, d, e)
+RECORD_FIELDS(run::GraphNode, a, b)
+RECORD_FIELDS(run::Graph, a, b)
 // NOLINTEND(bugprone-macro-parentheses)
 #undef RECORD_FIELDS
 
@@ -123,6 +171,16 @@ std::string spelled(const Value& value) {
                fields_of(value));
     return text + '}';
   }
+}
+
+template <class... Tables>
+std::string lines_of(const Tables&... tables) {
+  std::string lines;
+  const auto add = [&lines](const auto& table) {
+    for (const auto& record : table) lines += spelled(record) + '\n';
+  };
+  (add(tables), ...);
+  return lines;
 }
 
 }  // namespace cudatap::testing

@@ -195,16 +195,6 @@ class RoundTrip {
     written_ += spelled(record) + '\n';
   }
 
-  template <class... Tables>
-  static std::string lines_of(const Tables&... tables) {
-    std::string lines;
-    const auto add = [&lines](const auto& table) {
-      for (const auto& record : table) lines += spelled(record) + '\n';
-    };
-    (add(tables), ...);
-    return lines;
-  }
-
   Random& random_;
   run::Header header_;
   WrittenRun file_;

@@ -6,6 +6,7 @@ CUDATAP_TEST_PREFIX    an installation to test as well
 
 import os
 import pwd
+import re
 import shutil
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from pathlib import Path
 import pytest
 
 import harness
+from links import broken_links
 
 pytestmark = [pytest.mark.stand_in,
               pytest.mark.skipif(bool(harness.SANITIZE), reason="a sanitized build is not packed")]
@@ -102,6 +104,11 @@ def assert_is_complete(prefix, man_page="cudatap.1", zsh_folder="site-functions"
                  f"share/zsh/{zsh_folder}/_cudatap", "share/doc/cudatap/README.md",
                  "share/doc/cudatap/docs/install.md", "lib/cmake/cudatap/cudatapConfig.cmake"):
         assert (prefix / name).stat().st_size > 0
+    manual = prefix / "share/doc/cudatap"
+    assert not [link for page in manual.rglob("*.md") for link in broken_links(page)]
+    for program in manual.rglob("*.cu"):
+        for header in re.findall(r'#include "(.*)"', program.read_text()):
+            assert (program.parent / header).exists()
 
 
 def assert_is_stripped(prefix):

@@ -77,7 +77,7 @@ run::Options with_capture_window(run::Options options) {
     if (options.max_capture) throw Error("--max-capture needs --capture");
     return options;
   }
-  const KernelPattern well_formed(*options.capture);
+  const KernelPattern well_formed(*options.capture, "--capture");
   if (options.nan || options.read_banks) {
     throw Error(
         fmt::format("{} runs patched kernels, and --capture is for those of the program: "

@@ -1,7 +1,5 @@
 #include "cmd/commands/diff.h"
 
-#include <fmt/core.h>
-
 #include <map>
 
 #include "cmd/commands/signatures.h"
@@ -17,7 +15,6 @@
 #include "cmd/render/job_text.h"
 #include "cmd/render/output.h"
 #include "cmd/run_reader/reader.h"
-#include "cmd/wording/counts.h"
 #include "common/base/error.h"
 
 namespace cudatap {
@@ -41,8 +38,11 @@ void print_result(const std::string& text) {
   render::write_whole("-", text);
 }
 
-void print_rules(const std::vector<const diff::Comparison*>& comparisons) {
+void print_rules(const std::vector<const diff::Comparison*>& comparisons,
+                 const diff::IgnoreRules& known) {
   render::Page page(false);
+  // They may be appended to that file.
+  if (known.has_unended_line()) page.line();
   std::set<std::string> printed;
   for (const diff::Comparison* comparison : comparisons) {
     for (const std::string& rule : diff::rules_for(*comparison)) {
@@ -88,7 +88,7 @@ class DiffCommand {
     warn_of_idle_signatures(signatures_, {&a, &b});
     const diff::Comparison comparison = diff::compare(a, b, options_);
     if (arguments_.print_rules) {
-      print_rules({&comparison});
+      print_rules({&comparison}, rules_);
     } else {
       print_result(arguments_.json ? render::comparison_json(comparison)
                                    : comparison_text(comparison, a, b, colour_));
@@ -107,7 +107,7 @@ class DiffCommand {
       std::vector<const diff::Comparison*> comparisons;
       comparisons.reserve(job.ranks.size());
       for (const jobs::RankComparison& rank : job.ranks) comparisons.push_back(&rank.comparison);
-      print_rules(comparisons);
+      print_rules(comparisons, rules_);
     } else {
       print_result(arguments_.json ? render::job_json(job) : render::job_text(job, colour_));
     }
@@ -154,14 +154,7 @@ class DiffCommand {
       pairs.within(a);
     }
     std::ranges::sort(job.ranks, jobs::ByNumber(), [](const auto& rank) { return rank.b.rank; });
-    for (const std::string& file : pairs.files_without_ranks()) {
-      job.unseen.push_back(file + " has no launches");
-    }
-    if (const auto [count, first] = pairs.absent_ranks(); count > 0) {
-      job.unseen.push_back(
-          fmt::format("no file has rank {}{}", first,
-                      count > 1 ? ", nor " + count_of(count - 1, "later one") : ""));
-    }
+    job.unseen = pairs.unseen();
     return job;
   }
 

@@ -4,8 +4,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <filesystem>
-
+#include "cmd/commands/report_files.h"
 #include "cmd/commands/signatures.h"
 #include "cmd/fault_memory/saved_memory.h"
 #include "cmd/faults/unfinished.h"
@@ -229,10 +228,7 @@ int dump_command(const DumpArguments& arguments) {
       (arguments.argument && !arguments.launch)) {
     throw Error("dump needs --launch N and --arg K, or else --symbol NAME");
   }
-  std::error_code absent;
-  if (arguments.output && std::filesystem::equivalent(*arguments.output, arguments.run, absent)) {
-    throw Error("-o would overwrite the run");
-  }
+  if (arguments.output) check_output(*arguments.output, {arguments.run});
   declarations::Signatures signatures(arguments.signatures);
   const run_file::Run run = run_file::read_run(arguments.run);
   const run::Options& options = run.header.options;

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "cmd/collect/recording_folder.h"
+#include "cmd/input/forms.h"
 #include "cmd/launch/core_dumps.h"
 #include "cmd/launch/environment.h"
 #include "cmd/launch/output_path.h"
@@ -179,6 +180,7 @@ int probe_command(const ProbeArguments& arguments) {
   probing::Planner planner(arguments.probes, arguments.signatures);
   run.options.kernel = kernels_of(arguments.probes);
   const std::string output = arguments.output.empty() ? "" : expand_output_name(arguments.output);
+  input::refuse_name_of_compressed(output);
   const std::string kept =
       run.output.empty() ? "" : replaceable_output(expand_output_name(run.output));
   if (!kept.empty() && !output.empty() && name_one_file(kept, output)) {

@@ -21,7 +21,7 @@ namespace {
 constexpr size_t kKernelsWorthANotice = 20;
 
 run_file::Run read_single_run(const ExportArguments& arguments) {
-  refuse_to_overwrite(arguments.output, {arguments.run});
+  check_output(arguments.output, {arguments.run});
   if (jobs::is_set(arguments.run)) {
     const std::vector<std::string> files = jobs::files_of(arguments.run);
     throw Error(fmt::format("{} is a job of {}, and this takes one run. Name one, such as {}",
@@ -72,7 +72,7 @@ void tell_written(const std::string& output, const SelectedRun& selected) {
 
 int report_command(const ReportArguments& arguments) {
   namespace html = render::html;
-  refuse_to_overwrite(arguments.output, arguments.ignore_files);
+  check_output(arguments.output, arguments.ignore_files);
   const diff::IgnoreRules rules(arguments.ignore_files);
   const SelectedRun selected(arguments);
   if (selected.launches.size() > html::kMostLaunches) {

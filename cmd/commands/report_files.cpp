@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
+#include "cmd/input/forms.h"
 #include "cmd/render/html/diff_page.h"
 #include "cmd/render/output.h"
 #include "common/base/error.h"
@@ -32,7 +33,7 @@ void ReportFiles::check_against(const std::vector<std::string>& inputs) const {
       throw Error(
           fmt::format("{} and {} name one file, {}: give each its own", other, option, its_path));
     }
-    refuse_to_overwrite(*path, inputs);
+    check_output(*path, inputs);
     earlier.emplace_back(option, *path);
   }
 }
@@ -45,7 +46,8 @@ void ReportFiles::write(const render::Outcome& outcome, const std::string& sarif
   if (html) render::write_whole(*html, page.empty() ? render::html::outcome_page(outcome) : page);
 }
 
-void refuse_to_overwrite(const std::string& output, const std::vector<std::string>& inputs) {
+void check_output(const std::string& output, const std::vector<std::string>& inputs) {
+  input::refuse_name_of_compressed(output);
   for (const std::string& input : inputs) {
     if (!are_one_file(output, input)) continue;
     throw Error("the output would overwrite " + input + ": give it a name of its own");

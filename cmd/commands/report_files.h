@@ -23,7 +23,7 @@ struct ReportFiles {
              const std::string& page = "") const;
 };
 
-// Throws Error if `output` is one of the inputs, by any name.
-void refuse_to_overwrite(const std::string& output, const std::vector<std::string>& inputs);
+// Throws Error if `output` is one of the inputs, by any name, or is named as if compressed.
+void check_output(const std::string& output, const std::vector<std::string>& inputs);
 
 }  // namespace cudatap

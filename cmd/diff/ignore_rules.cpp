@@ -145,8 +145,7 @@ std::shared_ptr<const KernelPattern> pattern_in(std::string_view text) {
   try {
     return std::make_shared<KernelPattern>(std::string(text));
   } catch (const BadPattern& bad) {
-    throw Error(fmt::format("{} {}; to match ( [ {{ or * itself, put \\ before it", in_quotes(text),
-                            bad.flaw));
+    throw Error(in_quotes(text) + ' ' + bad.flaw);
   }
 }
 
@@ -212,6 +211,7 @@ IgnoreRules::IgnoreRules(const std::vector<std::string>& paths) {
 void IgnoreRules::parse(std::string_view text, const std::string& name) {
   constexpr uint64_t kLargestPatterns = uint64_t{128} << 20;
   uint64_t compiled = 0;
+  has_unended_line_ |= !text.empty() && !text.ends_with('\n');
   for (size_t number = 1; !text.empty(); ++number) {
     std::string line(text.substr(0, text.find('\n')));
     text.remove_prefix(std::min(text.size(), line.size() + 1));

@@ -73,9 +73,12 @@ class IgnoreRules {
   // Adds the rules in `text`, which is the content of the file `name`.
   void parse(std::string_view text, const std::string& name);
   const std::vector<IgnoreRule>& all() const { return rules_; }
+  // Whether a file lacks its last line break.
+  bool has_unended_line() const { return has_unended_line_; }
 
  private:
   std::vector<IgnoreRule> rules_;
+  bool has_unended_line_ = false;
 };
 
 }  // namespace cudatap::diff

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "common/base/error.h"
+
 namespace cudatap::input {
 namespace {
 
@@ -52,6 +54,13 @@ std::string name_before_compression(const std::string& path) {
     if (path.ends_with(suffix)) return path.substr(0, path.size() - suffix.size());
   }
   return path;
+}
+
+void refuse_name_of_compressed(const std::string& output) {
+  const std::string plain = name_before_compression(output);
+  if (plain == output) return;
+  throw Error("cannot write " + output + ": cudatap does not compress it. Name it " + plain +
+              ", and compress that");
 }
 
 Encoding encoding_of(std::string_view start) {

@@ -15,6 +15,8 @@ enum class Compression : uint8_t { none, gzip, zstd };
 Compression compression_of(std::string_view start);
 // Without a last ".gz", ".zst" or ".zstd".
 std::string name_before_compression(const std::string& path);
+// For an output, since none is compressed. Throws Error if its name has such an ending.
+void refuse_name_of_compressed(const std::string& output);
 
 struct Encoding {
   // As iconv has it.

@@ -9,6 +9,7 @@
 
 #include "cmd/jobs/run_set.h"
 #include "cmd/run_reader/reader.h"
+#include "cmd/wording/counts.h"
 #include "common/base/error.h"
 #include "common/base/printable.h"
 
@@ -35,13 +36,11 @@ std::optional<uint32_t> rank_number(std::string_view text) {
   return failure == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
 }
 
-// As torchrun tells it. 0 where nothing does.
-uint32_t world_size_of(const run_file::Run& run) {
+// 0 where no launcher tells it.
+uint32_t job_size_in(const run_file::Run& run) {
   uint32_t size = 0;
   for (const run::Process& process : run.processes) {
-    const auto told = process.environment.find("WORLD_SIZE");
-    if (told == process.environment.end() || !process.environment.contains("RANK")) continue;
-    size = std::max(size, rank_number(told->second).value_or(0));
+    size = std::max(size, rank_number(run_file::job_size_of(process)).value_or(0));
   }
   return size;
 }
@@ -78,8 +77,8 @@ class RankPairs::Job {
     if (devices_ == Devices::by_use) number_devices_by_use(run);
     const auto loaded = std::make_shared<const LoadedRun>(std::move(run), &pairs_.signatures_);
     const std::set<std::string> ranks = ranks_in(loaded->run);
-    world_size_ = std::max(world_size_, world_size_of(loaded->run));
-    if (ranks.empty()) pairs_.files_without_ranks_.push_back(loaded->run.path);
+    note_size(loaded->run);
+    if (ranks.empty()) pairs_.unseen_.push_back(loaded->run.path + " has no launches");
     for (const std::string& rank : ranks) {
       const auto [first, is_new] = file_of_.emplace(rank, loaded->run.path);
       if (!is_new) {
@@ -88,6 +87,7 @@ class RankPairs::Job {
                                 rank.empty() ? "launches of no rank" : "rank " + printable(rank)));
       }
       waiting.emplace(rank, loaded);
+      if (const auto number = rank_number(rank)) pairs_.numbers_.insert(*number);
     }
     return true;
   }
@@ -108,24 +108,6 @@ class RankPairs::Job {
     }
   }
 
-  // Those in the gaps among the ranks that were read, or among all that the job is known to have.
-  AbsentRanks absent_ranks() const {
-    std::set<uint64_t> numbers;
-    for (const auto& entry : file_of_) {
-      if (const auto number = rank_number(entry.first)) numbers.insert(*number);
-    }
-    AbsentRanks absent;
-    if (numbers.empty()) return absent;
-    uint64_t next = world_size_ > 0 ? 0 : *numbers.begin();
-    if (world_size_ > *numbers.rbegin()) numbers.insert(world_size_);
-    for (const uint64_t number : numbers) {
-      if (absent.count == 0) absent.first = next;
-      absent.count += number - next;
-      next = number + 1;
-    }
-    return absent;
-  }
-
   std::string subject() const {
     return printable(files_.front()) +
            (files_.size() == 1 ? " has" : " and the files beside it have");
@@ -141,11 +123,24 @@ class RankPairs::Job {
   }
 
  private:
+  // A job does not replace the files of ranks that only an earlier, larger one had.
+  void note_size(const run_file::Run& run) {
+    const uint32_t size = job_size_in(run);
+    pairs_.largest_size_ = std::max(pairs_.largest_size_, size);
+    if (size == 0 || !file_of_size_.emplace(size, run.path).second) return;
+    if (file_of_size_.size() != 2) return;
+    const auto& [fewer, one] = *file_of_size_.begin();
+    const auto& [more, other] = *file_of_size_.rbegin();
+    pairs_.unseen_.push_back(
+        fmt::format("{} is of a job of {} and {} of one of {}, so one may be left over", one,
+                    count_of(fewer, "rank"), other, more));
+  }
+
   RankPairs& pairs_;
   const Files& files_;
   Devices devices_;
   size_t next_ = 0;
-  uint32_t world_size_ = 0;
+  std::map<uint32_t, std::string> file_of_size_;
   std::map<std::string, std::string, ByNumber> file_of_;
 };
 
@@ -162,6 +157,7 @@ void RankPairs::across(const Files& a, const Files& b) {
   }
   for (const auto& [rank, run] : job_a.waiting) visit_({rank, run}, {rank, nullptr});
   for (const auto& [rank, run] : job_b.waiting) visit_({rank, nullptr}, {rank, run});
+  note_absent_ranks();
 }
 
 void RankPairs::within(const Files& files) {
@@ -184,7 +180,7 @@ void RankPairs::within(const Files& files) {
     throw Error(fmt::format("{} no two ranks to compare, {}; to compare two runs, name both",
                             job.subject(), job.ranks_in_words()));
   }
-  absent_ranks_ = job.absent_ranks();
+  note_absent_ranks();
 }
 
 void RankPairs::chosen(const Files& a, const std::string& rank_a, const Files& b,
@@ -198,9 +194,26 @@ void RankPairs::chosen(const Files& a, const std::string& rank_a, const Files& b
     job_a.keep({rank_a});
     job_b.keep({rank_b});
   }
-  files_without_ranks_.clear();
+  unseen_.clear();
   visit_({rank_a, job_a.waiting.at(rank_a)},
          {rank_b, (b.empty() ? job_a : job_b).waiting.at(rank_b)});
+}
+
+// Those in the gaps among the ranks that were read, or among all that a job is known to have.
+void RankPairs::note_absent_ranks() {
+  if (numbers_.empty()) return;
+  uint64_t next = largest_size_ > 0 ? 0 : *numbers_.begin();
+  if (largest_size_ > *numbers_.rbegin()) numbers_.insert(largest_size_);
+  uint64_t count = 0;
+  uint64_t first = 0;
+  for (const uint64_t number : numbers_) {
+    if (count == 0) first = next;
+    count += number - next;
+    next = number + 1;
+  }
+  if (count == 0) return;
+  unseen_.push_back(fmt::format("no file has rank {}{}", first,
+                                count > 1 ? ", nor " + count_of(count - 1, "later one") : ""));
 }
 
 }  // namespace cudatap::jobs

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -28,11 +29,6 @@ struct Rank {
   std::shared_ptr<const LoadedRun> in;
 };
 
-struct AbsentRanks {
-  uint64_t count = 0;
-  uint64_t first = 0;
-};
-
 class RankPairs {
  public:
   using Files = std::vector<std::string>;
@@ -49,18 +45,21 @@ class RankPairs {
   // Rank `rank_a` of `a` with rank `rank_b` of `b`, which is empty where it is the same job.
   void chosen(const Files& a, const std::string& rank_a, const Files& b, const std::string& rank_b);
 
-  // The files in which no process used CUDA, so that their ranks are unknown.
-  const Files& files_without_ranks() const { return files_without_ranks_; }
-  // After `within`, those that the job must have had, and no file has.
-  AbsentRanks absent_ranks() const { return absent_ranks_; }
+  // Why the files may not be the whole job: they lack a rank, no process of one used CUDA, or one
+  // is of another job.
+  const std::vector<std::string>& unseen() const { return unseen_; }
 
  private:
   class Job;
 
+  void note_absent_ranks();
+
   declarations::Signatures& signatures_;
   Visit visit_;
-  Files files_without_ranks_;
-  AbsentRanks absent_ranks_;
+  std::vector<std::string> unseen_;
+  // Of all files that were read.
+  std::set<uint64_t> numbers_;
+  uint32_t largest_size_ = 0;
 };
 
 }  // namespace cudatap::jobs

@@ -18,8 +18,8 @@ namespace {
 
 // Empty outside a launcher.
 std::string own_rank() {
-  for (const char* name : kRankVariables) {
-    const char* value = std::getenv(name);
+  for (const RankVariables& variables : kRankVariables) {
+    const char* value = std::getenv(variables.rank);
     if (value != nullptr && *value != '\0') return value;
   }
   return "";
@@ -88,10 +88,7 @@ std::string expand_output_name(const std::string& pattern) {
 std::string replaceable_output(const std::string& name) {
   if (name.empty()) throw Error("the output has no name");
   if (name == "-") throw Error("cannot write the run to standard output: give a file's name");
-  if (const std::string plain = input::name_before_compression(name); plain != name) {
-    throw Error("cannot write " + name + ": a run is written as plain JSON. Name it " + plain +
-                ", and compress that");
-  }
+  input::refuse_name_of_compressed(name);
   struct stat status {};
   if (stat(name.c_str(), &status) != 0) {
     if (errno != ENOENT || name.ends_with('/')) throw SystemError("cannot write " + name);

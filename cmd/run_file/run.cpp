@@ -16,6 +16,17 @@ const Pointer* find_pointer(std::span<const Pointer> pointers, size_t at) {
   return found != pointers.end() && found->at == at ? &*found : nullptr;
 }
 
+// By the innermost one that gave the process a rank.
+std::string told_by_launcher(const run::Process& process, const char* RankVariables::*which) {
+  for (const RankVariables& variables : kRankVariables) {
+    if (!process.environment.contains(variables.rank)) continue;
+    if (variables.*which == nullptr) return "";
+    const auto told = process.environment.find(variables.*which);
+    return told == process.environment.end() ? "" : told->second;
+  }
+  return "";
+}
+
 }  // namespace
 
 const Pointer* Bank::pointer_at(uint32_t at) const {
@@ -68,11 +79,11 @@ std::string filter_of(const run::Options& options) {
 }
 
 std::string rank_of(const run::Process& process) {
-  for (const char* name : kRankVariables) {
-    const auto rank = process.environment.find(name);
-    if (rank != process.environment.end()) return rank->second;
-  }
-  return "";
+  return told_by_launcher(process, &RankVariables::rank);
+}
+
+std::string job_size_of(const run::Process& process) {
+  return told_by_launcher(process, &RankVariables::size);
 }
 
 std::string ending_of(const run::End& end) {

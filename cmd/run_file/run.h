@@ -205,6 +205,8 @@ std::string filter_of(const run::Options& options);
 
 // Empty for a process that no launcher gave one.
 std::string rank_of(const run::Process& process);
+// How many ranks that launcher started. Empty if it does not tell.
+std::string job_size_of(const run::Process& process);
 
 // "exit code 0", "signal 11 (SIGSEGV)", or empty if cudatap did not see the program end.
 std::string ending_of(const run::End& end);

@@ -43,11 +43,11 @@ std::string expand_digit_classes(std::string_view rest) {
 
 }  // namespace
 
-KernelPattern::KernelPattern(const std::string& expression) {
+KernelPattern::KernelPattern(const std::string& expression, const char* option) {
   const std::string expanded = expand_digit_classes(expression);
   const auto [why, size] = cost_of_pattern(expanded);
   if (why != nullptr) {
-    throw BadPattern(expression, std::string("could take too long to match: ") + why);
+    throw BadPattern(option, expression, std::string("could take too long to match: ") + why);
   }
   compiled_size_ = size;
   const int failure = regcomp(&compiled_, expanded.c_str(), REG_EXTENDED | REG_NOSUB);
@@ -55,7 +55,9 @@ KernelPattern::KernelPattern(const std::string& expression) {
   if (failure != 0) {
     std::array<char, 128> cause{};
     regerror(failure, &compiled_, cause.data(), cause.size());
-    throw BadPattern(expression, std::string("is not a regular expression: ") + cause.data());
+    throw BadPattern(option, expression,
+                     std::string("is not a regular expression: ") + cause.data() +
+                         "; to match ( [ { or * itself, put \\ before it");
   }
 }
 

@@ -12,8 +12,8 @@
 namespace cudatap {
 
 struct BadPattern : Error {
-  BadPattern(const std::string& expression, const std::string& its_flaw)
-      : Error("--kernel '" + expression + "' " + its_flaw), flaw(its_flaw) {}
+  BadPattern(const std::string& option, const std::string& expression, const std::string& its_flaw)
+      : Error(option + " '" + expression + "' " + its_flaw), flaw(its_flaw) {}
 
   // "is not a regular expression: …"
   std::string flaw;
@@ -24,7 +24,7 @@ struct BadPattern : Error {
 class KernelPattern {
  public:
   // Throws BadPattern for a malformed expression, and for one that pattern_cost.h finds too costly.
-  explicit KernelPattern(const std::string& expression);
+  explicit KernelPattern(const std::string& expression, const char* option = "--kernel");
   ~KernelPattern();
   KernelPattern(const KernelPattern&) = delete;
   KernelPattern& operator=(const KernelPattern&) = delete;

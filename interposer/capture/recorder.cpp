@@ -18,7 +18,7 @@ namespace {
 // With those for the rank, the only variables that a run stores. Any other may be a secret.
 constexpr std::array kSettingVariables = {"CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER",
                                           "CUDA_LAUNCH_BLOCKING", "CUDA_MODULE_LOADING",
-                                          "CUDA_FORCE_PTX_JIT",   "WORLD_SIZE"};
+                                          "CUDA_FORCE_PTX_JIT"};
 
 constinit std::atomic<Recorder*> the_recorder = nullptr;
 constinit std::mutex creation;
@@ -78,7 +78,10 @@ void Recorder::record_process() {
   Tail tail;
   tail.add_string(executable_path()).add_string({arguments.data(), arguments.size() - 1});
   std::vector<const char*> names(kSettingVariables.begin(), kSettingVariables.end());
-  names.insert(names.end(), kRankVariables.begin(), kRankVariables.end());
+  for (const auto& [rank, size] : kRankVariables) {
+    names.push_back(rank);
+    if (size != nullptr) names.push_back(size);
+  }
   for (const char* name : names) {
     if (const char* value = std::getenv(name)) {
       tail.add_string(std::string(name) + '=' + value);

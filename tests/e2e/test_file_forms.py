@@ -218,3 +218,26 @@ def test_no_packed_rank_is_passed_over(cudatap, name):
         result = cudatap.run("check", name)
         assert result.exit_code == 2 and file in result.stderr
         (folder / file).unlink()
+
+
+@pytest.mark.parametrize("words", [
+    "export a.json --perfetto out.gz", "report a.json -o out.zst", "check a.json --sarif out.gz",
+    "diff a.json a.json --html out.gz", "dump a.json --symbol x -o out.gz",
+    "probe --at all -o out.gz true"])
+def test_no_output_is_named_as_if_compressed(cudatap, words):
+    (cudatap.directory / "a.json").write_bytes(ADD)
+    result = cudatap.run(*words.split())
+    assert result.exit_code == (125 if words.startswith("probe") else 2)
+    assert "does not compress it. Name it out," in result.stderr
+    assert not list(cudatap.directory.glob("out*"))
+
+
+@pytest.mark.parametrize("ending", ["", "\n"])
+def test_printed_rules_can_be_appended_to_the_ignore_file(cudatap, ending):
+    (cudatap.directory / "a.json").write_bytes(ADD)
+    rules = cudatap.directory / "ci.ignore"
+    rules.write_text("grid" + ending)
+    words = ("diff", "a.json", OTHER_ADD, "--ignore", rules)
+    rules.write_text(rules.read_text() + cudatap.run(*words, "--print-rules").stdout)
+    assert rules.read_text().startswith("grid\nargument 1")
+    assert cudatap.run(*words).exit_code == 0

@@ -119,8 +119,28 @@ def test_a_job_with_a_rank_that_left_no_file_is_not_the_same(cudatap, ranks, siz
     for rank in ranks:
         cudatap.record("scenarios", "tags", 1, 1, output="a.%r.json",
                        env={"RANK": rank, **({"WORLD_SIZE": size} if size else {})})
-    found = json.loads(cudatap.run("diff", "--json", "a.%r.json").stdout)
-    assert (found["verdict"], found["unseen"]) == ("unknown" if unseen else "same", unseen)
+    for named in (["a.%r.json"], ["a.%r.json"] * 2):
+        found = json.loads(cudatap.run("diff", "--json", *named).stdout)
+        assert (found["verdict"], found["unseen"]) == ("unknown" if unseen else "same", unseen)
+
+
+@pytest.mark.parametrize("rank, size", [
+    ("RANK", "WORLD_SIZE"), ("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"),
+    ("PMI_RANK", "PMI_SIZE"), ("SLURM_PROCID", "SLURM_STEP_NUM_TASKS")])
+def test_a_file_left_from_a_larger_job_is_not_taken_for_a_rank(cudatap, rank, size):
+    def record(output, ranks):
+        for number in range(ranks):
+            # The size is that of the launcher which gave the rank, not of one around it.
+            cudatap.record("scenarios", "tags", 1, 1, output=output,
+                           env={"SLURM_STEP_NUM_TASKS": 9, rank: number, size: ranks})
+
+    record("good.%r.json", 2)
+    record("new.%r.json", 2)
+    assert cudatap.diff("good.%r.json", "new.%r.json").exit_code == 0
+    record("new.%r.json", 1)
+    result = cudatap.diff("good.%r.json", "new.%r.json")
+    assert result.exit_code == 2
+    assert "new.0.json is of a job of 1 rank and new.1.json of one of 2" in result.stdout
 
 
 def test_chosen_ranks(cudatap):

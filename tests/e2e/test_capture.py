@@ -168,7 +168,7 @@ def test_the_cap_is_for_the_whole_run(cudatap):
                        ["--max-capture", "2500K"], data=b"\1\0\0\0" + noise(MEGABYTE - 4, 1))
     assert recording.told["a"] == 3**5
     assert [report["verdict"] for report in replay_all(cudatap, recording, exit_code=2)] == [
-        "same", *["cannot_tell"] * 4]
+        "same", *["unknown"] * 4]
     assert sum(blob.stat().st_size for blob in blobs_of(recording)) <= 2500 << 10
 
 
@@ -311,3 +311,9 @@ def test_a_dump_as_json_keeps_the_sign_of_zero(cudatap):
     result = cudatap.run("dump", recording, "--launch", 0, "--arg", 0, "--when", "before", "--type",
                          "float32", "--json")
     assert repr(json.loads(result.stdout)["values"]) == "[-0.0]"
+
+
+def test_a_malformed_pattern_is_blamed_on_its_own_option(cudatap):
+    result = cudatap.run("run", "--capture", "a(", "true")
+    assert result.exit_code == 125
+    assert "--capture 'a(' is not a regular expression" in result.stderr

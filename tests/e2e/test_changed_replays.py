@@ -109,7 +109,7 @@ exec {real} "$@"
     report, levels = sweep(cudatap, recording, "--launch", 0, "--code", ptx, exit_code=1,
                            env={**TOOLS, "CUDATAP_PTXAS": ptxas})
     assert [(level["verdict"], level["agrees_with"]) for level in levels.values()] == [
-        ("same", ["-O3"]), ("different", []), ("cannot_tell", []), ("same", ["-O0"])]
+        ("same", ["-O3"]), ("different", []), ("unknown", []), ("same", ["-O0"])]
     assert "out of registers" in levels["-O2"]["reason"]
     assert levels["-O1"]["replay"]["buffers"][0]["differing"] == 8
     assert shlex.split(levels["-O1"]["command"])[-2:] == [f"--code={ptx}", "--compiler-option=-O1"]

@@ -76,7 +76,7 @@ class Visit:
         assert not list(scratch.iterdir())
         self.exit_code = result.exit_code
         self.report = json.loads(result.stdout)
-        assert self.report["verdict"] == ["works", "problems", "cannot_tell"][self.exit_code]
+        assert self.report["verdict"] == ["works", "problems", "unknown"][self.exit_code]
         self.checks = {f"{check['name']} {check.get('gpu', '')}".strip(): check
                        for check in self.report["checks"]}
         for check in self.checks.values():

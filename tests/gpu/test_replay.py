@@ -118,7 +118,7 @@ def test_textures_are_refused(cudatap):
 def test_what_lies_outside_the_capture_is_never_laid_at_the_kernels_door(cudatap, command, cause):
     report = replay(cudatap, capture(cudatap, *command), 1)
     assert report["verdict"] == "same" or (
-        report["verdict"] == "cannot_tell" and cause in report["reason"]), report
+        report["verdict"] == "unknown" and cause in report["reason"]), report
 
 
 @pytest.mark.parametrize("tool, sign", [

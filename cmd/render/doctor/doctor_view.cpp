@@ -26,7 +26,7 @@ Look look_of(doctor::Status status) {
 
 Look look_of(doctor::Verdict verdict) {
   constexpr std::array<Look, 3> kLooks{
-      {{"works", Ink::green}, {"problems", Ink::red}, {"cannot_tell", Ink::yellow}}};
+      {{"works", Ink::green}, {"problems", Ink::red}, {"unknown", Ink::yellow}}};
   return kLooks.at(static_cast<size_t>(verdict));
 }
 

@@ -156,7 +156,7 @@ ReplayJson difference_json(const Difference& difference) {
 }
 
 ReplayJson report_json(const types::TypedRun& typed, const Report& report) {
-  constexpr std::array kVerdicts = {"same", "different", "cannot_tell"};
+  constexpr std::array kVerdicts = {"same", "different", "unknown"};
   ReplayJson json = {{"launch", report.launch},
                      {"kernel", typed.kernel_name(report.kernel)},
                      {"verdict", kVerdicts.at(static_cast<size_t>(report.verdict))}};

@@ -12,7 +12,7 @@ namespace cudatap::render {
 namespace {
 
 const char* sweep_verdict_name(sweep::Verdict verdict) {
-  constexpr std::array kNames = {"same", "different", "cannot_tell"};
+  constexpr std::array kNames = {"same", "different", "unknown"};
   return kNames.at(static_cast<size_t>(verdict));
 }
 

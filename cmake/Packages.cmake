@@ -3,8 +3,9 @@
 
 install(FILES README.md DESTINATION share/doc/cudatap)
 install(DIRECTORY docs DESTINATION share/doc/cudatap)
-# What they link to.
-install(FILES examples/workflow.yml DESTINATION share/doc/cudatap/examples)
+# What their examples use.
+install(FILES examples/add.cu examples/blur.cu examples/workflow.yml
+  DESTINATION share/doc/cudatap/examples)
 install(DIRECTORY tests/gpu/programs/bisect tests/gpu/programs/probes
   DESTINATION share/doc/cudatap/tests/gpu/programs FILES_MATCHING PATTERN "*.cu" PATTERN "*.h")
 install(FILES tests/gpu/programs/gpu_clock.h tests/gpu/programs/scenario.h

@@ -54,7 +54,9 @@ function(cudatap_add_regression_test)
       "$<TARGET_FILE:cudatap::cudatap>" "${arg_NAME}" "${baseline}" "${stem}"
       ${arg_DIFF} -- ${arg_RECORD} -- ${command}
     WORKING_DIRECTORY "${arg_WORKING_DIRECTORY}")
+  get_filename_component(folder "${baseline}" DIRECTORY)
   add_custom_target("${arg_NAME}-baseline"
+    COMMAND "${CMAKE_COMMAND}" -E make_directory "${folder}"
     COMMAND cudatap::cudatap baseline -o "${baseline}" ${runs} ${arg_RECORD} -- ${command}
     WORKING_DIRECTORY "${arg_WORKING_DIRECTORY}" USES_TERMINAL VERBATIM)
 endfunction()

@@ -30,7 +30,7 @@ class ProbeList {
 
   std::vector<probe_plan::Probe> finish() {
     if (probes_.empty())
-      throw Error("probe needs a place, as in --at blur.cu:42, --at op:STG or --at all");
+      throw Error("probe needs a place, as in --at blur.cu:36, --at op:STG or --at all");
     if (kernels_given_ > 1 && is_kernel_unused_) throw unused_kernel();
     for (probe_plan::Probe& probe : probes_) {
       if (is_kernel_unused_) probe.kernel = kernel_;

@@ -164,7 +164,7 @@ Verb add_probe(CLI::App& app) {
   add_signature_option(*parser, arguments->signatures);
   add_launcher_options(*parser, arguments->run, "Probe");
   return running_verb(parser,
-                      "cudatap probe --kernel blur --at blur.cu:42 --if 'threadIdx.x == 0' ./app",
+                      "cudatap probe --kernel blur --at blur.cu:36 --if 'threadIdx.x == 0' ./app",
                       arguments->run.command, [arguments, parser] {
                         arguments->probes = probes_given(*parser);
                         return probe_command(*arguments);

@@ -16,7 +16,7 @@ enable_testing()
 find_package(cudatap REQUIRED)
 add_executable(app IMPORTED)
 set_target_properties(app PROPERTIES IMPORTED_LOCATION "{program}")
-cudatap_add_regression_test(NAME sum BASELINE "good run.json" RUNS 2
+cudatap_add_regression_test(NAME sum BASELINE "new folder/good run.json" RUNS 2
   RECORD --cupti off DIFF --strict COMMAND env "WORDS=a;b c" app add 10 ${{SECOND}})
 """
 
@@ -40,7 +40,7 @@ def test_the_cmake_function_adds_a_test_and_a_target(cudatap):
     assert "--target sum-baseline" in missing.stdout
 
     cmake("--build", "out", "--target", "sum-baseline")
-    header = harness.Run(source / "good run.json").header
+    header = harness.Run(source / "new folder/good run.json").header
     assert (header.options.cupti, header.command[1]) == ("off", "WORDS=a;b c")
     assert ctest(15).exit_code == 0
     assert harness.Run(cudatap.directory / "out/sum.json").header.command == header.command

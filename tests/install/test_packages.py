@@ -102,7 +102,8 @@ def assert_does_the_main_job(user, prefix):
 def assert_is_complete(prefix, man_page="cudatap.1", zsh_folder="site-functions"):
     for name in (f"share/man/man1/{man_page}", "share/bash-completion/completions/cudatap",
                  f"share/zsh/{zsh_folder}/_cudatap", "share/doc/cudatap/README.md",
-                 "share/doc/cudatap/docs/install.md", "lib/cmake/cudatap/cudatapConfig.cmake"):
+                 "share/doc/cudatap/docs/install.md", "share/doc/cudatap/examples/blur.cu",
+                 "lib/cmake/cudatap/cudatapConfig.cmake"):
         assert (prefix / name).stat().st_size > 0
     manual = prefix / "share/doc/cudatap"
     assert not [link for page in manual.rglob("*.md") for link in broken_links(page)]

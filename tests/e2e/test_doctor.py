@@ -248,6 +248,8 @@ def test_a_tool_that_only_starts_is_not_called_fine(cudatap, tmp_path):
 def test_a_broken_installation(tmp_path, content, status):
     (tmp_path / "bin").mkdir()
     (tmp_path / "lib/cudatap").mkdir(parents=True)
+    if (bundled := harness.LIBRARY.with_name("bundled")).exists():
+        (tmp_path / "lib/cudatap/bundled").symlink_to(bundled)
     if content:
         (tmp_path / "lib/cudatap/libcudatap.so").write_text(content)
     with harness.Cudatap(tmp_path, shutil.copy(harness.EXECUTABLE, tmp_path / "bin")) as cudatap:

@@ -77,7 +77,7 @@ class Model:
         return past
 
 
-@pytest.mark.parametrize("seed, streams", enumerate([4, 9, 20, 70]))
+@pytest.mark.parametrize("seed, streams", list(enumerate([4, 9, 20, 70])))
 def test_random_calls_agree_with_the_model(cudatap, seed, streams):
     choose = random.Random(seed)
     run, model = MadeUpRun(streams), Model(streams)

@@ -35,6 +35,7 @@ STAND_IN = BUILD / "tests/stand_in_driver"
 # Only ends a hang. No test asserts how long anything takes.
 PATIENCE_SECONDS = 120
 
+TSAN_OPTIONS = "halt_on_error=1:die_after_fork=0:atexit_sleep_ms=0"
 SANITIZER_REPORT = re.compile(r"(ERROR|WARNING|FATAL): \w+Sanitizer|: runtime error: ")
 
 
@@ -61,7 +62,7 @@ def environment(overrides=None):
         # scripts/test.sh has UBSan trap, which is an illegal instruction.
         variables["ASAN_OPTIONS"] = "handle_sigill=1"
         variables["UBSAN_OPTIONS"] = "print_stacktrace=1"
-        variables["TSAN_OPTIONS"] = "halt_on_error=1:die_after_fork=0:atexit_sleep_ms=0"
+        variables["TSAN_OPTIONS"] = TSAN_OPTIONS
     variables.update(overrides or {})
     return {name: str(value) for name, value in variables.items() if value is not None}
 

@@ -78,8 +78,10 @@ def test_sigkill_at_a_random_moment_loses_no_launch(cudatap, victim, seed):
 @pytest.mark.parametrize("options", [[], ["--stacks"]], ids=["default", "stacks"])
 def test_forks_while_threads_launch(cudatap, options):
     threads, count, forks = 4, 1500, 30
+    # In a child, TSan takes the parent's threads that had ended for leaks.
+    tsan = harness.TSAN_OPTIONS + ":report_thread_leaks=0"
     recorded = cudatap.record("scenarios", "fork_under_load", threads, count, forks,
-                              options=options)
+                              options=options, env={"TSAN_OPTIONS": tsan})
     by_process = collections.defaultdict(list)
     for launch in recorded.launches:
         by_process[launch.process.id].append(launch)

@@ -96,7 +96,7 @@ def test_raw_files_npy_and_text(module_cudatap, crashed):
     ([*INPUT, "--when", "before"], "record with --capture"),
     ([*INPUT, "--type", "quad"], "--type 'quad' is not known"),
     ([*INPUT, "--type", "int32", "--skip", 62], "has only 62 elements"),
-    ([*INPUT, "-o", "run0.json"], "the output would overwrite")])
+    ([*INPUT, "-o", "run0.json"], "run0.json: give it a name of its own")])
 def test_dump_refuses(module_cudatap, crashed, options, message):
     result = module_cudatap.run("dump", crashed, *options)
     assert result.exit_code == 2 and message in result.stderr

@@ -27,11 +27,11 @@ int exit_code_if_untold(const ReplayArguments& arguments) {
 }
 
 int exit_code_of(const ReplayArguments& arguments, std::span<const Report> reports) {
-  const auto has = [&](Report::Verdict verdict) {
+  const auto has = [&](diff::Verdict verdict) {
     return std::ranges::count(reports, verdict, &Report::verdict) != 0;
   };
-  if (has(Report::Verdict::different)) return 1;
-  return !has(Report::Verdict::cannot_tell) ? 0 : exit_code_if_untold(arguments);
+  if (has(diff::Verdict::different)) return 1;
+  return !has(diff::Verdict::unknown) ? 0 : exit_code_if_untold(arguments);
 }
 
 std::vector<const run_file::Launch*> launches_to_replay(const run_file::Run& run,
@@ -145,7 +145,7 @@ int replay_launches(const ReplayArguments& arguments) {
     } catch (const Error& refusal) {
       if (launches.size() == 1 && !arguments.json) throw;
       reports.push_back(
-          {launch->n, launch->kernel, Report::Verdict::cannot_tell, printable(refusal.what())});
+          {launch->n, launch->kernel, diff::Verdict::unknown, printable(refusal.what())});
     }
   }
   warn_of_idle_signatures(signatures, {&typed});

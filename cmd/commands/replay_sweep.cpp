@@ -82,8 +82,8 @@ int sweep_launch(const ReplayArguments& arguments, const replay::Subject& subjec
   if (changes.code)
     view.changes.insert(view.changes.begin(), "the PTX of " + printable(*changes.code));
   arguments.json ? render::print_sweep_json(view) : render::print_sweep(view);
-  if (sweep.verdict == sweep::Verdict::cannot_tell) return cannot_tell;
-  return sweep.verdict == sweep::Verdict::same ? 0 : 1;
+  if (sweep.verdict == diff::Verdict::unknown) return cannot_tell;
+  return sweep.verdict == diff::Verdict::same ? 0 : 1;
 }
 
 }  // namespace cudatap

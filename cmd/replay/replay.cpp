@@ -14,7 +14,7 @@
 namespace cudatap::replay {
 namespace {
 
-using Verdict = Report::Verdict;
+using diff::Verdict;
 
 // What holds the GPU's resources. Letting go of those would wait for a kernel that hangs.
 struct OnGpu {
@@ -85,8 +85,8 @@ std::pair<Verdict, std::string> judge_endings(const run::SavedLaunch& saved, con
             fmt::format("run {} {}, and those before it ran to their end", report.runs, replayed)};
   }
   if (!saved.result) {
-    return {Verdict::cannot_tell, fmt::format("the replay {}, but the recording has no end: {}",
-                                              replayed, printable(saved.no_outputs))};
+    return {Verdict::unknown, fmt::format("the replay {}, but the recording has no end: {}",
+                                          replayed, printable(saved.no_outputs))};
   }
   if (report.result == saved.result) return {Verdict::same, "it " + replayed + ", as it did then"};
   const std::string both = fmt::format("the replay {}, and the recorded launch {}", replayed,
@@ -98,7 +98,7 @@ std::pair<Verdict, std::string> judge_endings(const run::SavedLaunch& saved, con
                             "end of a buffer, and that is not saved"
                           : "The fault may depend on timing, or be in a page that a replay maps "
                             "whole and for writing";
-  return {Verdict::cannot_tell, both + ". " + cause};
+  return {Verdict::unknown, both + ". " + cause};
 }
 
 std::pair<Verdict, std::string> judge(const run::SavedLaunch& saved, const Planned& planned,
@@ -108,13 +108,13 @@ std::pair<Verdict, std::string> judge(const run::SavedLaunch& saved, const Plann
   }
   if (saved.has_outputs() && report.differing_runs != 0) return {Verdict::different, ""};
   if (const uint64_t beside = report.comparison.changed_by_others) {
-    return {Verdict::cannot_tell,
+    return {Verdict::unknown,
             "its buffers agree, but " + count_of(beside, "byte") +
                 " beside them changed while it was recorded, and not in the replay: other work did "
                 "that, or a stray write of its own that does not always happen"};
   }
   if (saved.has_outputs()) return {Verdict::same, ""};
-  return {Verdict::cannot_tell, "the recording lacks its outputs: " + printable(saved.no_outputs)};
+  return {Verdict::unknown, "the recording lacks its outputs: " + printable(saved.no_outputs)};
 }
 
 // Agreement dispels a doubt, unless that is of memory which was not compared. An unchanged launch
@@ -130,7 +130,7 @@ void weigh_doubts(const Planned& planned, Report& report) {
   if (report.reason.empty())
     report.reason = agrees ? "the saved memory agrees" : "the outputs differ";
   report.reason += ", but the replay may be wrong: " + all;
-  report.verdict = Verdict::cannot_tell;
+  report.verdict = Verdict::unknown;
 }
 
 void add_notes(const Planned& planned, const Settings& settings, Report& report) {

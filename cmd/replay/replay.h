@@ -3,6 +3,7 @@
 
 #include <chrono>
 
+#include "cmd/diff/comparison.h"
 #include "cmd/replay/comparison.h"
 #include "cmd/replay_gpu/gpu.h"
 
@@ -17,11 +18,9 @@ struct Settings {
 };
 
 struct Report {
-  enum class Verdict : uint8_t { same, different, cannot_tell };
-
   uint64_t launch = 0;
   run::Id kernel = 0;
-  Verdict verdict = Verdict::cannot_tell;
+  diff::Verdict verdict = diff::Verdict::unknown;
   // Empty where the buffers say it all. Like the next two, it is fit for a terminal.
   std::string reason;
   std::vector<std::string> changes;

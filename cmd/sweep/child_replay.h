@@ -4,11 +4,12 @@
 #include <string>
 #include <vector>
 
+#include "cmd/diff/comparison.h"
 #include "cmd/records/records.h"
 
 namespace cudatap::sweep {
 
-enum class Verdict : uint8_t { same, different, cannot_tell };
+using diff::Verdict;
 
 struct DifferingBuffer {
   std::string name;
@@ -20,7 +21,7 @@ struct DifferingBuffer {
 
 // What `replay --json` says. Its texts are fit for a terminal.
 struct ChildReport {
-  Verdict verdict = Verdict::cannot_tell;
+  Verdict verdict = Verdict::unknown;
   std::string reason;
   // False if it was refused.
   bool has_run = false;

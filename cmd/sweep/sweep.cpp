@@ -44,7 +44,7 @@ void compare_levels(Sweep& sweep) {
 }
 
 Verdict verdict_of_all(const std::vector<Level>& levels) {
-  for (const Verdict verdict : {Verdict::different, Verdict::cannot_tell}) {
+  for (const Verdict verdict : {Verdict::different, Verdict::unknown}) {
     if (std::ranges::any_of(levels,
                             [=](const Level& each) { return each.replay.verdict == verdict; })) {
       return verdict;

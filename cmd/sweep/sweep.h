@@ -20,7 +20,7 @@ struct Level {
 struct Sweep {
   std::vector<Level> levels;
   // Different if any level is, and the same if all are.
-  Verdict verdict = Verdict::cannot_tell;
+  Verdict verdict = Verdict::unknown;
   // Fit for a terminal. The changes are those other than of the code.
   std::vector<std::string> changes;
   std::vector<std::string> notes;

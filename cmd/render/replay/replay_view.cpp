@@ -93,16 +93,16 @@ void add_runs(const Report& report, std::vector<Row>& rows) {
 }
 
 void add_report(const Report& report, const std::string& kernel, Page& page) {
-  const bool is_same = report.verdict == Report::Verdict::same;
+  const bool is_same = report.verdict == diff::Verdict::same;
   const bool is_exact = report.comparison.differences.empty();
-  const char* verdict = report.verdict == Report::Verdict::different ? "differs from the recording"
-                        : !is_same                                   ? "cannot tell"
-                        : is_exact                                   ? "the same as recorded"
+  const char* verdict = report.verdict == diff::Verdict::different ? "differs from the recording"
+                        : !is_same                                 ? "cannot tell"
+                        : is_exact                                 ? "the same as recorded"
                                    : "the same as recorded, within the tolerance";
   page.line(fmt::format("launch {}, {}: {}", report.launch, kernel, verdict),
-            is_same                                        ? Ink::green
-            : report.verdict == Report::Verdict::different ? Ink::red
-                                                           : Ink::yellow);
+            is_same                                      ? Ink::green
+            : report.verdict == diff::Verdict::different ? Ink::red
+                                                         : Ink::yellow);
   if (!report.reason.empty()) page.line("  " + report.reason);
   std::vector<Row> rows;
   rows.reserve(report.changes.size());
@@ -156,10 +156,9 @@ ReplayJson difference_json(const Difference& difference) {
 }
 
 ReplayJson report_json(const types::TypedRun& typed, const Report& report) {
-  constexpr std::array kVerdicts = {"same", "different", "unknown"};
   ReplayJson json = {{"launch", report.launch},
                      {"kernel", typed.kernel_name(report.kernel)},
-                     {"verdict", kVerdicts.at(static_cast<size_t>(report.verdict))}};
+                     {"verdict", name_of(report.verdict)}};
   if (!report.reason.empty()) json["reason"] = report.reason;
   json["changes"] = report.changes;
   json["result"] = or_null(report.result);
@@ -195,17 +194,16 @@ void print_replays(const types::TypedRun& typed, std::span<const Report> reports
   Page page(wants_colour());
   const ShortNames names({&typed});
   for (const Report& report : reports) {
-    if (report.verdict == Report::Verdict::same && report.notes.empty()) continue;
+    if (report.verdict == diff::Verdict::same && report.notes.empty()) continue;
     add_report(report, names.of(typed.kernel_name(report.kernel)), page);
     page.line();
   }
-  const auto count = [&](Report::Verdict verdict) {
+  const auto count = [&](diff::Verdict verdict) {
     return grouped(std::ranges::count(reports, verdict, &Report::verdict));
   };
   page.line(fmt::format("{}: {} the same as recorded, {} different, {} not told",
-                        count_of(reports.size(), "launch", "launches"),
-                        count(Report::Verdict::same), count(Report::Verdict::different),
-                        count(Report::Verdict::cannot_tell)));
+                        count_of(reports.size(), "launch", "launches"), count(diff::Verdict::same),
+                        count(diff::Verdict::different), count(diff::Verdict::unknown)));
   write_whole("-", page.take());
 }
 

@@ -11,22 +11,17 @@
 namespace cudatap::render {
 namespace {
 
-const char* sweep_verdict_name(sweep::Verdict verdict) {
-  constexpr std::array kNames = {"same", "different", "unknown"};
-  return kNames.at(static_cast<size_t>(verdict));
-}
-
-Ink sweep_ink(sweep::Verdict verdict) {
+Ink sweep_ink(diff::Verdict verdict) {
   constexpr std::array kInks = {Ink::green, Ink::red, Ink::yellow};
   return kInks.at(static_cast<size_t>(verdict));
 }
 
 // It may have several lines.
 std::string level_against_recording(const sweep::ChildReport& report) {
-  std::string text = report.verdict == sweep::Verdict::different     ? "differs"
-                     : report.verdict == sweep::Verdict::cannot_tell ? "cannot tell"
-                     : report.tolerated != 0 ? "the same, within the tolerance"
-                                             : "the same";
+  std::string text = report.verdict == diff::Verdict::different ? "differs"
+                     : report.verdict == diff::Verdict::unknown ? "cannot tell"
+                     : report.tolerated != 0                    ? "the same, within the tolerance"
+                                                                : "the same";
   if (!report.reason.empty()) return text + ": " + report.reason;
   if (report.buffers.empty()) return text;
   const sweep::DifferingBuffer& first = report.buffers.front();
@@ -68,13 +63,13 @@ void add_level_table(const std::vector<sweep::Level>& levels, Page& page) {
 }
 
 std::string sweep_heading(const sweep::Sweep& sweep) {
-  if (sweep.verdict == sweep::Verdict::same) return "the same as recorded at every level";
+  if (sweep.verdict == diff::Verdict::same) return "the same as recorded at every level";
   const auto count = std::ranges::count_if(sweep.levels, [&](const sweep::Level& level) {
     return level.replay.verdict == sweep.verdict;
   });
   return fmt::format(
       "{} at {} of {} levels",
-      sweep.verdict == sweep::Verdict::different ? "differs from the recording" : "cannot tell",
+      sweep.verdict == diff::Verdict::different ? "differs from the recording" : "cannot tell",
       count, sweep.levels.size());
 }
 
@@ -100,8 +95,7 @@ void print_sweep_json(const SweepView& view) {
   using nlohmann::ordered_json;
   ordered_json levels = ordered_json::array();
   for (const sweep::Level& level : view.sweep.levels) {
-    ordered_json json = {{"level", level.option},
-                         {"verdict", sweep_verdict_name(level.replay.verdict)}};
+    ordered_json json = {{"level", level.option}, {"verdict", name_of(level.replay.verdict)}};
     if (!level.replay.reason.empty()) json["reason"] = level.replay.reason;
     if (level.code) json["code"] = level.code->hex();
     json["agrees_with"] = level.agrees_with;
@@ -111,7 +105,7 @@ void print_sweep_json(const SweepView& view) {
   }
   write_whole("-", json_text({{"launch", view.launch.n},
                               {"kernel", view.typed.kernel_name(view.launch.kernel)},
-                              {"verdict", sweep_verdict_name(view.sweep.verdict)},
+                              {"verdict", name_of(view.sweep.verdict)},
                               {"changes", view.changes},
                               {"levels", levels},
                               {"notes", view.sweep.notes}}));

@@ -21,7 +21,6 @@ namespace {
 constexpr size_t kKernelsWorthANotice = 20;
 
 run_file::Run read_single_run(const ExportArguments& arguments) {
-  check_output(arguments.output, {arguments.run});
   if (jobs::is_set(arguments.run)) {
     const std::vector<std::string> files = jobs::files_of(arguments.run);
     throw Error(fmt::format("{} is a job of {}, and this takes one run. Name one, such as {}",
@@ -72,7 +71,9 @@ void tell_written(const std::string& output, const SelectedRun& selected) {
 
 int report_command(const ReportArguments& arguments) {
   namespace html = render::html;
-  check_output(arguments.output, arguments.ignore_files);
+  std::vector<std::string> inputs = arguments.ignore_files;
+  inputs.push_back(arguments.run);
+  check_output(arguments.output, inputs);
   const diff::IgnoreRules rules(arguments.ignore_files);
   const SelectedRun selected(arguments);
   if (selected.launches.size() > html::kMostLaunches) {
@@ -94,6 +95,7 @@ int report_command(const ReportArguments& arguments) {
 }
 
 int export_command(const ExportArguments& arguments) {
+  check_output(arguments.output, {arguments.run});
   const SelectedRun selected(arguments);
   if (selected.run.timings.empty() && !selected.launches.empty()) {
     log::info(

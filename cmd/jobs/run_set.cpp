@@ -55,6 +55,7 @@ std::vector<std::string> matches_of(const std::string& pattern) {
 // there to be refused, so that no rank is passed over.
 std::vector<std::string> plain_or_packed(const std::string& plain) {
   std::set<std::string> seen;
+  // A pattern that ends in a placeholder matches a packed file under two suffixes.
   std::set<std::string> taken;
   std::vector<std::string> files;
   for (const std::string suffix : {"", ".zst", ".zstd", ".gz", ".xz", ".bz2", ".lz4", ".zip"}) {

@@ -106,6 +106,12 @@ std::string flaw_in(const Type& type) {
   return is_walkable(type, 1, 0, budget) ? "" : "it is nested too deeply, or has too many parts";
 }
 
+uint64_t parts_of(const Type& type) {
+  uint64_t budget = kMostParts;
+  is_walkable(type, 1, 0, budget);
+  return kMostParts - budget;
+}
+
 bool same_layout(const Type& a, const Type& b) {
   if (&a == &b) return true;
   if (a.kind != b.kind || a.size != b.size) return false;

@@ -82,6 +82,9 @@ inline uint32_t Member::size() const {
 // Type that is made, and for what it refers to: all who walk a type rely on it.
 std::string flaw_in(const Type& type);
 
+// How many values and members a walk of it visits.
+uint64_t parts_of(const Type& type);
+
 // Whether both give each bit the same member name and the same reading. Type names do not count.
 bool same_layout(const Type& a, const Type& b);
 

@@ -20,6 +20,16 @@
 namespace cudatap::run_file {
 namespace {
 
+// A short record can name a type of millions of parts. Walking this many takes about a second.
+constexpr uint64_t kMostTypeParts = 250'000'000;
+
+// A program may load a module with a large table any number of times, so that must count nothing.
+uint64_t parts_beyond_size(const run::Declaration& variable) {
+  if (!variable.type) return 0;
+  const uint64_t parts = parts_of(*variable.type);
+  return parts - std::min(parts, uint64_t{2} * variable.type->size);
+}
+
 // The aligned words, but for those in padding: the stale pointers there would pair up buffers.
 std::vector<uint32_t> address_places_of(const run::Kernel& kernel) {
   std::vector<uint32_t> places;
@@ -106,6 +116,14 @@ void Assembler::add(const run::Stream& stream) {
 void Assembler::add(Id id, run::Type type) {
   check(type);
   append<run::TypeRef>(data_types_, id, std::make_shared<run::Type>(std::move(type)), "data_type");
+  count_type_parts(parts_of(*data_types_.back()));
+}
+
+void Assembler::count_type_parts(uint64_t parts) {
+  type_parts_ += parts;
+  if (type_parts_ <= kMostTypeParts) return;
+  throw PastLimit(fmt::format("its data types and their uses have more than {} million parts",
+                              kMostTypeParts / 1'000'000));
 }
 
 const run::TypeRef& Assembler::data_type(Id id) const {
@@ -121,6 +139,9 @@ void Assembler::add(run::TensorMap map) {
 void Assembler::add(run::Module module) {
   look_up(run_.contexts, module.context, "context");
   check(module);
+  for (const run::ConstantSymbol& symbol : module.constants) {
+    count_type_parts(parts_beyond_size(symbol.declaration));
+  }
   const Id id = module.id;
   append(run_.modules, id, std::move(module), "module");
 }
@@ -128,6 +149,9 @@ void Assembler::add(run::Module module) {
 void Assembler::add(run::Kernel kernel) {
   look_up(run_.modules, kernel.module, "module");
   check(kernel);
+  for (const run::Declaration& parameter : kernel.declarations) {
+    count_type_parts(parts_beyond_size(parameter));
+  }
   const Id id = kernel.id;
   append(run_.kernels, id, std::move(kernel), "kernel");
   address_places_.emplace_back();

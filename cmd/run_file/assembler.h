@@ -10,8 +10,14 @@
 #include "cmd/run_file/constant_resolver.h"
 #include "cmd/run_file/graph_assembler.h"
 #include "cmd/run_file/run.h"
+#include "common/base/error.h"
 
 namespace cudatap::run_file {
+
+// The run is sound, but too large.
+struct PastLimit : Error {
+  using Error::Error;
+};
 
 class Assembler {
  public:
@@ -55,11 +61,13 @@ class Assembler {
   Run finish(run::Header header, run::End end) &&;
 
  private:
+  void count_type_parts(uint64_t parts);
   void store_params(const run::Launch& record, const AddressSpace& space, Launch& launch);
   Id store_details(const run::Launch& record, const AddressSpace& space);
 
   Run run_;
   std::vector<run::TypeRef> data_types_;
+  uint64_t type_parts_ = 0;
   // By kernel: where in its parameters an address may be. It waits for a launch, which has those
   // bytes, so that a short record cannot claim much memory.
   std::vector<std::optional<std::vector<uint32_t>>> address_places_;

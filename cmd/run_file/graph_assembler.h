@@ -5,14 +5,8 @@
 #include <map>
 
 #include "cmd/run_file/graphs.h"
-#include "common/base/error.h"
 
 namespace cudatap::run_file {
-
-// The run is sound, but too large.
-struct PastLimit : Error {
-  using Error::Error;
-};
 
 class Assembler;
 

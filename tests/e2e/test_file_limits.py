@@ -96,6 +96,51 @@ def test_short_records_cannot_claim_much_memory(cudatap):
     assert "more than a GPU has" in refusal(cudatap, "show", with_records(cudatap, [module]), **cap)
 
 
+def unions(first, levels):
+    """Types of 8 bytes. Each has twice the parts of the one before it."""
+    return [{"type": "data_type", "id": first, "kind": "pointer", "name": "p", "size": 8},
+            *({"type": "data_type", "id": first + level + 1, "kind": "union", "name": "u",
+               "size": 8, "members": [{"name": "m", "data_type": first + level, "offset": 0}] * 2}
+              for level in range(levels))]
+
+
+FIRST_TYPE = ADD.count(b'"type":"data_type"')
+
+
+def uses_of(data_type, use, count):
+    typed = {"data_type": data_type["id"], "type_source": "host_dwarf"}
+    if use == "member":
+        return [{**data_type, "id": data_type["id"] + n} for n in range(1, count + 1)]
+    if use == "parameter":
+        return [{"type": "kernel", "id": n, "module": 0, "name": "k", "constants": "none",
+                 "params": [[0, data_type["size"]]], "declarations": [typed]}
+                for n in range(1, count + 1)]
+    return [{"type": "module", "id": n, "context": 0, "source": "cubin",
+             "constants": [{"name": "c", "offset": 0, "size": data_type["size"], **typed}]}
+            for n in range(1, count + 1)]
+
+
+@pytest.mark.parametrize("use", ["member", "parameter", "constant"])
+def test_the_parts_of_all_types_have_one_limit_together(cudatap, use):
+    cap = memory_cap(CAP)
+    types = unions(FIRST_TYPE, 20)
+    few = with_records(cudatap, types + uses_of(types[-1], use, 10))
+    assert cudatap.run("show", few, **cap).exit_code == 0
+    many = with_records(cudatap, types + uses_of(types[-1], use, 10_000))
+    assert "past a limit: its data types and their uses have more than 250 million" in refusal(
+        cudatap, "show", many, **cap)
+
+
+@pytest.mark.parametrize("use", ["parameter", "constant"])
+def test_a_table_that_is_loaded_again_and_again_is_within_that_limit(cudatap, use):
+    cap = memory_cap(2 * CAP)
+    types = [{"type": "data_type", "id": FIRST_TYPE, "kind": "char", "name": "char", "size": 1},
+             {"type": "data_type", "id": FIRST_TYPE + 1, "kind": "array", "name": "table",
+              "size": 32_000, "element": FIRST_TYPE}]
+    run = with_records(cudatap, types + uses_of(types[-1], use, 8000))
+    assert cudatap.run("show", run, **cap).exit_code == 0
+
+
 def test_a_run_that_does_not_fit_in_memory_says_so(cudatap):
     nodes, replays = 10_000, 1000
     node = {**json.loads(LAUNCH.rstrip(b",\n")), "type": "kernel_node", "id": 0}

@@ -128,6 +128,51 @@ def test_a_page_tells_why_it_has_no_sass(cudatap):
                                                                 "alone.json"))
 
 
+def test_a_page_refuses_more_than_a_million_launches(cudatap):
+    if harness.SANITIZE:
+        pytest.skip("a million launches take too long under a sanitizer")
+    nodes, replays = 1000, 1001
+    node = {"type": "kernel_node", "id": 0, "kernel": 1, "stream": 0, "thread": 0, "time": 0,
+            "grid": [1, 1, 1], "block": [1, 1, 1], "shared": 0, "params": "", "result": 0}
+    records = [node, {"type": "graph", "id": 0, "nodes": [{"kind": "kernel"}] * nodes},
+               {"type": "graph_update", "graph": 0,
+                "nodes": [{"node": index, "kernel_node": 0} for index in range(nodes)]}]
+    records += [{"type": "graph_launch", "thread": 0, "stream": 0, "time": 1, "handle": "0x1",
+                 "result": 0, "graph": 0, "n": 1 + index * nodes, "launches": nodes}
+                for index in range(replays)]
+    count = nodes * replays + 1
+    path = pages.write_run(cudatap.directory / "run.json", [("rare", []), ("common", [])],
+                           [{"params": ""}], records)
+    run = json.loads(path.read_text())
+    run["end"].update(launches=count, launches_seen=count)
+    path.write_text(json.dumps(run))
+
+    result = cudatap.run("report", path, "-o", "run.html")
+    assert result.exit_code == 2 and "a page holds at most 1,000,000" in result.stderr
+    assert not (cudatap.directory / "run.html").exists()
+    assert len(Page(report(cudatap, path, "--kernel", "rare")).table()) == 1
+    assert cudatap.run("diff", path, path, "--html", "diff.html").exit_code == 0
+    text = Page(cudatap.directory / "diff.html").pieces
+    assert "the launches are left out, since a page holds at most 1,000,000" in str(text)
+
+
+def test_past_a_pages_rows_a_launch_names_the_command_for_its_bank(cudatap):
+    # Each of the kernels gets a hundredth of the rows. The first one's maps count over 16,000 each.
+    launches = [{"params": struct.pack("<i", n).hex(), "constants": 0} for n in range(6)]
+    launches += [{"kernel": kernel, "params": ""} for kernel in range(1, 100)] * 7
+    path = pages.write_run(cudatap.directory / "run.json", [("_Z1ki", [4])] + [("o", [])] * 99,
+                           launches, [{"type": "constants", "id": 0, "bytes": "00" * 65536}])
+    run = json.loads(path.read_text())
+    first = {record["type"]: record for record in reversed(run["records"])}
+    first["module"]["constants"] = [{"name": "c", "offset": 0, "size": 65536, "bank_offset": 0}]
+    first["kernel"].update(constants="read", banks={"parameter_base": 528})
+    path.write_text(json.dumps(run))
+
+    page = Page(report(cudatap, path, "--no-sass", "--launch", 5))
+    assert_as_printed(cudatap, path, page, [3, 5, 6])
+    assert page.view(4)["bank"][-1] == f"cudatap bank {path} --launch 4"
+
+
 def test_an_incomplete_run_says_so(cudatap):
     result = cudatap.run("report", RECORDINGS / "graph.json")
     page = Page(cudatap.directory / "cudatap.html")

@@ -9,6 +9,7 @@
 #include "cmd/records/contents.h"
 #include "cmd/records/faults.h"
 #include "cmd/records/graph.h"
+#include "cmd/records/host_memory.h"
 #include "cmd/records/limits.h"
 #include "cmd/records/nan.h"
 #include "cmd/records/records.h"
@@ -98,6 +99,8 @@ RECORD_FIELDS(run::Write, a, b, c, d, e, f, g, h, i)
 RECORD_FIELDS(run::Capture, a, b, c, d, e)
 RECORD_FIELDS(run::GraphNode, a, b)
 RECORD_FIELDS(run::Graph, a, b)
+RECORD_FIELDS(run::HostRange, a, b)
+RECORD_FIELDS(run::HostMemory, a, b, c, d)
 // NOLINTEND(bugprone-macro-parentheses)
 #undef RECORD_FIELDS
 

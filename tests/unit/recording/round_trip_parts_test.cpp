@@ -13,6 +13,7 @@
 #include "cmd/run_file/contents.h"
 #include "cmd/run_file/faults.h"
 #include "cmd/run_file/graphs.h"
+#include "cmd/run_file/host_memory.h"
 #include "cmd/run_file/limits.h"
 #include "cmd/run_file/nans.h"
 #include "cmd/run_file/saved_launches.h"
@@ -165,6 +166,23 @@ TEST(AnyLimit, IsReadAsItWasWritten) {
   });
 }
 
+TEST(AnyHostMemory, IsReadAsItWasWritten) {
+  for_many_seeds(100, [](Random& random) {
+    auto memory = any<run::HostMemory>(random);
+    memory.process = 0;
+    uint64_t end = 0;
+    for (run::HostRange& range : memory.ranges) {
+      range.start = end + 1 + range.start / 8;
+      end = range.end = range.start + 1 + range.end / 8;
+    }
+
+    OneOfEach file;
+    file.add(memory);
+    const auto [canary, stack, ranges] = file.read_back({}).host_memory->processes.at(0);
+    EXPECT_EQ(spelled(run::HostMemory{0, canary, stack, ranges}), spelled(memory));
+  });
+}
+
 TEST(AnyWait, IsReadAsItWasWritten) {
   for_many_seeds(100, [](Random& random) {
     OneOfEach file;
@@ -227,6 +245,102 @@ TEST(AnyGraph, IsReadAsItWasWritten) {
     written += file.line_for(graph);
     const run_file::Run run = file.read_back({});
     EXPECT_EQ(lines_of(run.timeline->captures, run.graphs->all), written);
+  });
+}
+
+// The reader gives no replay back as a record, but a launch for each node that ran.
+class ReplayedGraph {
+ public:
+  explicit ReplayedGraph(Random& random) : random_(random) {
+    file_.add(run::Module{});
+    file_.add(run::Kernel{.params = {{{0, kParamsSize}}}});
+    file_.add(run::Graph{0, std::vector<run::GraphNode>(kNodes, {NodeKind::kernel})});
+    for (uint32_t node = 0; node < kNodes; ++node) update(node);
+  }
+
+  void update(uint32_t index) {
+    Node& node = nodes_.at(index);
+    node.params = random_.bytes(kParamsSize);
+    node.launch = {.grid = any<run::Dimensions>(random_),
+                   .block = any<run::Dimensions>(random_),
+                   .shared = any<uint32_t>(random_),
+                   .params = node.params};
+    node.state = {.node = index,
+                  .kernel_node = settings_++,
+                  .disabled = random_.one_in(4),
+                  .in_range = random_.one_in(2)};
+    if (random_.one_in(2)) node.state.snapshot = random_.below(2);
+    file_.add(run::KernelNode{*node.state.kernel_node, false, node.launch});
+    file_.add(run::GraphUpdate{0, {node.state}});
+  }
+
+  void replay() {
+    run::GraphLaunch replay{.time = any<uint64_t>(random_),
+                            .result = any<run::Result>(random_),
+                            .graph = 0,
+                            .n = next_number_,
+                            .skipped = random_.below(2),
+                            .out_of_range = random_.one_in(3),
+                            .snapshots = {{{}, random_text(random_)}, {{}, random_text(random_)}}};
+    uint32_t selected = 0;
+    for (const Node& node : nodes_) {
+      if (node.state.disabled) continue;
+      const uint64_t n = next_number_++;
+      if ((replay.out_of_range && !node.state.in_range) || selected++ < replay.skipped) continue;
+      ++replay.launches;
+      const auto& snapshot = node.state.snapshot;
+      written_ += line(n, replay.time, replay.result, node.launch, node.params, node.state.node,
+                       snapshot ? replay.snapshots[*snapshot].constants_unknown : "");
+    }
+    launches_ += replay.launches;
+    file_.add(replay);
+  }
+
+  void expect_to_read_it_all() {
+    const run_file::Run run = file_.read_back({.launches = launches_});
+    std::string read;
+    for (const run_file::Launch& launch : run.launches) {
+      read += line(launch.n, launch.time, launch.result, launch, launch.params().bytes,
+                   run.graphs->nodes.at(launch.node).index,
+                   run.details[launch.details].constants_unknown);
+    }
+    EXPECT_EQ(read, written_);
+  }
+
+  static constexpr uint32_t kNodes = 5;
+
+ private:
+  static constexpr uint32_t kParamsSize = 12;
+
+  struct Node {
+    ByteBuffer params;
+    run::Launch launch;
+    run::NodeState state;
+  };
+
+  static std::string line(uint64_t n, uint64_t time, run::Result result, const auto& shape,
+                          Bytes params, uint32_t node, const std::string& constants_unknown) {
+    return spelled(std::array<uint64_t, 4>{n, time, shape.shared, node}) + spelled(result) +
+           spelled(shape.grid) + spelled(shape.block) + to_hex(params) + constants_unknown + '\n';
+  }
+
+  Random& random_;
+  OneOfEach file_;
+  std::array<Node, kNodes> nodes_;
+  run::Id settings_ = 0;
+  uint64_t next_number_ = 0;
+  uint64_t launches_ = 0;
+  std::string written_;
+};
+
+TEST(AnyReplayOfAGraph, IsReadAsItsNodesWereAtThatTime) {
+  for_many_seeds(100, [](Random& random) {
+    ReplayedGraph graph(random);
+    for (int step = 0; step < 8; ++step) {
+      graph.replay();
+      graph.update(random.below(ReplayedGraph::kNodes));
+    }
+    graph.expect_to_read_it_all();
   });
 }
 

@@ -66,7 +66,7 @@ mkdir -p "$bundle/lib/cudatap/bundled"
 copy_from "$build" bin lib/cudatap examples tests/{programs,kernels,gpu,bench}
 copy_from "$root" pytest.ini README.md docs examples/recordings \
   interposer/loader/entry_points.def scripts/{build-folder,test-gpu,benchmark,record-examples}.sh \
-  scripts/pack_faults.py
+  scripts/{pack_faults,record_version}.py
 # Some tests and benchmarks compile their programs there.
 (cd "$root" && copy_from . tests/*.py tests/{e2e,kernels,recordings,gpu,bench,programs,truth} \
   examples/*.cu tests/unit/debug_info/kernels/typed.*)

@@ -12,7 +12,7 @@ import harness  # noqa: E402
 
 # TSan is only in the library. These test the reading side, or record programs of one thread.
 NOT_FOR_TSAN = ("test_bank", "test_binaries", "test_sass", "test_reading", "test_recordings",
-                "test_file_", "test_perfetto", "test_hostile_names",
+                "test_file_", "test_perfetto", "test_hostile_names", "test_released_versions",
                 "test_report", "test_baseline", "test_noise", "test_origins", "test_ranks",
                 "test_rebuilds", "test_types", "test_options", "test_output", "test_code",
                 "test_programs", "test_truth_model", "test_probe_command", "test_probe_dumps",

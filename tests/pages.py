@@ -94,6 +94,16 @@ def write_run(path, kernels, launches, records=(), **end):
     return path
 
 
+def replayed_graph(node, nodes, replays):
+    """The records of a graph that has `node` many times. Its launches are numbered from 1."""
+    return [node, {"type": "graph", "id": 0, "nodes": [{"kind": "kernel"}] * nodes},
+            {"type": "graph_update", "graph": 0,
+             "nodes": [{"node": index, "kernel_node": 0} for index in range(nodes)]},
+            *({"type": "graph_launch", "thread": 0, "stream": 0, "time": 1, "handle": "0x1",
+               "result": 0, "graph": 0, "n": 1 + index * nodes, "launches": nodes}
+              for index in range(replays))]
+
+
 # What JavaScript would round, lose or spell otherwise, for odd(long, unsigned long, float, double).
 ODD_VALUES = [
     ("9007199254740993", "18446744073709551615", "-0.0", "5e-324"),

@@ -9,6 +9,7 @@ import pytest
 
 from content_hashes import Scripts
 from kept_runs import RECORDINGS, memory_cap, refusal
+from pages import replayed_graph
 from replays import capture
 
 ADD = (RECORDINGS / "add-10-15.json").read_bytes()
@@ -96,15 +97,15 @@ def test_short_records_cannot_claim_much_memory(cudatap):
     assert "more than a GPU has" in refusal(cudatap, "show", with_records(cudatap, [module]), **cap)
 
 
+FIRST_TYPE = ADD.count(b'"type":"data_type"')
+
+
 def unions(first, levels):
     """Types of 8 bytes. Each has twice the parts of the one before it."""
     return [{"type": "data_type", "id": first, "kind": "pointer", "name": "p", "size": 8},
             *({"type": "data_type", "id": first + level + 1, "kind": "union", "name": "u",
                "size": 8, "members": [{"name": "m", "data_type": first + level, "offset": 0}] * 2}
               for level in range(levels))]
-
-
-FIRST_TYPE = ADD.count(b'"type":"data_type"')
 
 
 def uses_of(data_type, use, count):
@@ -142,14 +143,8 @@ def test_a_table_that_is_loaded_again_and_again_is_within_that_limit(cudatap, us
 
 
 def test_a_run_that_does_not_fit_in_memory_says_so(cudatap):
-    nodes, replays = 10_000, 1000
     node = {**json.loads(LAUNCH.rstrip(b",\n")), "type": "kernel_node", "id": 0}
-    records = [node, {"type": "graph", "id": 0, "nodes": [{"kind": "kernel"}] * nodes},
-               {"type": "graph_update", "graph": 0,
-                "nodes": [{"node": index, "kernel_node": 0} for index in range(nodes)]}]
-    records += [{"type": "graph_launch", "thread": 0, "stream": 0, "time": 1, "handle": "0x1",
-                 "result": 0, "graph": 0, "n": 1 + index * nodes, "launches": nodes}
-                for index in range(replays)]
+    records = replayed_graph(node, nodes=10_000, replays=1000)
     assert "run does not fit in the memory" in refusal(
         cudatap, "show", with_records(cudatap, records), **memory_cap(CAP))
 

@@ -134,12 +134,7 @@ def test_a_page_refuses_more_than_a_million_launches(cudatap):
     nodes, replays = 1000, 1001
     node = {"type": "kernel_node", "id": 0, "kernel": 1, "stream": 0, "thread": 0, "time": 0,
             "grid": [1, 1, 1], "block": [1, 1, 1], "shared": 0, "params": "", "result": 0}
-    records = [node, {"type": "graph", "id": 0, "nodes": [{"kind": "kernel"}] * nodes},
-               {"type": "graph_update", "graph": 0,
-                "nodes": [{"node": index, "kernel_node": 0} for index in range(nodes)]}]
-    records += [{"type": "graph_launch", "thread": 0, "stream": 0, "time": 1, "handle": "0x1",
-                 "result": 0, "graph": 0, "n": 1 + index * nodes, "launches": nodes}
-                for index in range(replays)]
+    records = pages.replayed_graph(node, nodes, replays)
     count = nodes * replays + 1
     path = pages.write_run(cudatap.directory / "run.json", [("rare", []), ("common", [])],
                            [{"params": ""}], records)
